@@ -1,0 +1,46 @@
+// The interface of a target. The CPU, CUDA and the reference interpreter each implement it.
+#ifndef EVOC_RUNTIME_EXECUTOR_H
+#define EVOC_RUNTIME_EXECUTOR_H
+
+#include "runtime/Error.h"
+#include "runtime/Program.h"
+
+#include <functional>
+#include <optional>
+#include <span>
+
+namespace evoc {
+
+/// Receives the track slot of each completed generation, in order, on the calling thread. It is
+/// called for a generation that a `stop when` ends, and not for one that a fault ends.
+using TrackSink = std::function<void(uint32_t generation, std::span<const std::byte> slot)>;
+
+struct Progress {
+  /// The last generation that ran.
+  uint32_t generation = 0;
+  /// The number of the check that ended the run in that generation, if one did.
+  std::optional<uint32_t> haltedBy;
+};
+
+class Executor {
+public:
+  virtual ~Executor() = default;
+
+  virtual const ProgramInfo &program() const = 0;
+  /// "cpu", "cuda" or "reference".
+  virtual std::string_view target() const = 0;
+  /// What it runs on, for people: "AVX-512, 2 threads", or the name of a GPU.
+  virtual std::string device() const = 0;
+
+  /// Begins a run, or begins again, with generation 0. `params` follows `program().params`.
+  virtual Expected<Progress> start(uint64_t seed, std::span<const Tensor> params,
+                                   const TrackSink &sink) = 0;
+  /// Runs up to `generations` more; fewer if a check ends the run, and none if one already has.
+  virtual Expected<Progress> advance(uint32_t generations, const TrackSink &sink) = 0;
+  /// A state as the last generation left it. `index` follows `program().states`.
+  virtual Expected<Tensor> readState(size_t index) = 0;
+};
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,127 @@
+// A compiled program: the steps of a generation, where their buffers lie, and their code.
+// The compiler makes a plan, a bundle stores one, and an executor runs one.
+#ifndef EVOC_RUNTIME_PLAN_H
+#define EVOC_RUNTIME_PLAN_H
+
+#include "runtime/Program.h"
+
+#include <array>
+#include <optional>
+#include <variant>
+
+namespace evoc {
+
+/// Every buffer in the arena starts at a multiple of this.
+constexpr uint64_t arenaAlignmentBytes = 64;
+
+/// The address of a buffer. In generation g it is `offsetBytes[g % 2]` past the start of its
+/// space; the two offsets differ for a state that swaps between two buffers.
+struct Binding {
+  enum class Space {
+    Arena,
+    /// The track slot of generation g. Kernels write all of its tracks, and may read them back.
+    TrackSlot,
+  };
+  Space space = Space::Arena;
+  std::array<uint64_t, 2> offsetBytes{};
+  uint64_t bytes = 0;
+};
+
+/// A generated kernel, run over `rows` independent rows.
+struct KernelStep {
+  /// The entry's name in each CpuCode and in the CudaCode.
+  std::string name;
+  int32_t rows = 1;
+  /// A rough count of scalar operations per row, to judge whether threads are worth waking.
+  uint64_t workPerRow = 1;
+  std::vector<Binding> arguments;
+};
+
+/// Writes the indices (int) of the k best scores, best first. Ties go to the lower index, -0 ties
+/// with +0, and NaN comes last, also when `largest` is set.
+struct TopKStep {
+  std::string name;
+  /// F32 or I32.
+  ElementType scoreType = ElementType::F32;
+  /// The scores, as one or more pieces that are numbered end to end.
+  std::vector<Binding> segments;
+  int32_t k = 1;
+  bool largest = false;
+  Binding result;
+  /// `scratchBytes(scores)` bytes with no contents before or after.
+  Binding scratch;
+
+  static constexpr size_t maxSegments = 4;
+  static constexpr uint64_t scratchBytes(uint64_t scores) { return 16 * scores + 256; }
+};
+
+using Step = std::variant<KernelStep, TopKStep>;
+
+/// What kernels share with the run loop. Generated code relies on this layout.
+struct Control {
+  static constexpr uint64_t running = ~uint64_t{0};
+  /// `generation << 32 | check number`, lowered with an atomic minimum when a check holds. The
+  /// rest of that generation still runs; no step of a later one may write anything.
+  uint64_t halt = running;
+  uint64_t seed = 0;
+  /// CUDA only: what a kernel adds to its `generationOffset`, so that a graph can be replayed.
+  uint32_t baseGeneration = 0;
+};
+
+/// Computes rows [firstRow, endRow). `buffers` follows KernelStep::arguments. It does not look at
+/// `halt`: the executor does, between generations.
+using CpuKernel = void (*)(void *const *buffers, Control *control, uint32_t generation,
+                           int32_t firstRow, int32_t endRow);
+
+struct CpuCode {
+  struct Entry {
+    uint64_t offsetBytes = 0;
+    /// `firstRow` must be a multiple of this, and so must `endRow` unless it ends the rows.
+    int32_t rowGranule = 1;
+  };
+  /// The instructions it needs: "x86-64-v3" (AVX2) or "x86-64-v4" (AVX-512).
+  std::string level;
+  /// Code and constants with no relocations and no outside symbols: it runs from any page start.
+  std::vector<std::byte> image;
+  std::map<std::string, Entry> entries;
+};
+
+/// Each entry takes `(Control *, uint32_t generationOffset, buffer...)`, all in global memory, and
+/// returns at once if its generation is past `halt`.
+struct CudaCode {
+  struct Entry {
+    uint32_t blocks = 1, threadsPerBlock = 32;
+  };
+  std::string ptx;
+  std::map<std::string, Entry> entries;
+};
+
+/// Bytes that are put in the arena before generation 0 and never change.
+struct ConstantData {
+  uint64_t offsetBytes = 0;
+  std::vector<std::byte> data;
+};
+
+struct Plan {
+  ProgramInfo program;
+  /// 0 or 2.
+  int optimizationLevel = 2;
+
+  /// States included. The arena starts with no defined contents but constants and parameters.
+  uint64_t arenaBytes = 0;
+  std::vector<ConstantData> constants;
+  /// In the order of `program.params`; the executor fills them before generation 0.
+  std::vector<Binding> params;
+  /// In the order of `program.states`: where each lies once generation g has ended.
+  std::vector<Binding> states;
+
+  /// Generation 0, and each later one. A step may read what any step before it wrote.
+  std::vector<Step> initialSteps, generationSteps;
+
+  std::vector<CpuCode> cpuCode;
+  std::optional<CudaCode> cudaCode;
+};
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,40 @@
+// Typed arrays on the host: parameters, states and tracked values as they enter and leave a run.
+#ifndef EVOC_RUNTIME_TENSOR_H
+#define EVOC_RUNTIME_TENSOR_H
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace evoc {
+
+/// A bool takes one byte, 0 or 1.
+enum class ElementType { F32, I32, I64, Bool };
+
+int64_t sizeInBytes(ElementType type);
+/// The name in Evo: "f32", "int", "i64" or "bool".
+std::string_view nameOf(ElementType type);
+
+struct TensorType {
+  ElementType element = ElementType::F32;
+  /// Empty for a scalar.
+  std::vector<int64_t> shape;
+
+  int64_t elementCount() const;
+  int64_t bytes() const { return elementCount() * sizeInBytes(element); }
+  /// As in Evo: "f32[4096, 128]", or "f32" for a scalar.
+  std::string toString() const;
+  bool operator==(const TensorType &) const = default;
+};
+
+/// Row-major and little-endian.
+struct Tensor {
+  TensorType type;
+  std::vector<std::byte> data;
+};
+
+} // namespace evoc
+
+#endif

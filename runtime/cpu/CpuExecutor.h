@@ -1,0 +1,27 @@
+// Runs a plan on this machine's cores.
+#ifndef EVOC_RUNTIME_CPU_CPUEXECUTOR_H
+#define EVOC_RUNTIME_CPU_CPUEXECUTOR_H
+
+#include "runtime/Executor.h"
+#include "runtime/Plan.h"
+
+#include <memory>
+
+namespace evoc {
+
+struct CpuSettings {
+  /// 0 means the cores available to this process.
+  int threads = 0;
+  /// The CpuCode::level to run. Empty means the best in the plan that this processor has.
+  std::string level;
+};
+
+/// Whether this processor and its operating system can run code of that CpuCode::level.
+bool hostSupports(std::string_view level);
+
+Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan> plan,
+                                                      const CpuSettings &settings);
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,19 @@
+// Runs a plan on an NVIDIA GPU. The driver is loaded on first use, so nothing links against it.
+#ifndef EVOC_RUNTIME_CUDA_CUDAEXECUTOR_H
+#define EVOC_RUNTIME_CUDA_CUDAEXECUTOR_H
+
+#include "runtime/Executor.h"
+#include "runtime/Plan.h"
+
+#include <memory>
+
+namespace evoc {
+
+/// The name of the GPU that a run would use, or why there is none.
+Expected<std::string> findCudaDevice();
+
+Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan);
+
+} // namespace evoc
+
+#endif

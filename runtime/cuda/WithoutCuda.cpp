@@ -1,0 +1,15 @@
+// Takes the CUDA executor's place in a build that had no CUDA toolkit.
+#include "runtime/cuda/CudaExecutor.h"
+
+namespace evoc {
+
+Expected<std::string> findCudaDevice() {
+  return badInput("this build cannot use a GPU: install the CUDA toolkit and build again");
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real executor keeps the plan.
+Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> /*plan*/) {
+  return tl::unexpected(findCudaDevice().error());
+}
+
+} // namespace evoc

@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# evoc_add_tests(<name> SOURCES <file>... [LIBRARIES <target>...] [ENVIRONMENT <NAME=value>])
+# A GoogleTest program whose cases are each a CTest test.
+function(evoc_add_tests name)
+  cmake_parse_arguments(arg "" "ENVIRONMENT" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name} PRIVATE EVOC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  if(arg_ENVIRONMENT)
+    set(environment ENVIRONMENT ${arg_ENVIRONMENT})
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 ${environment})
+endfunction()
+
+# Reports tests that this build left out as skipped.
+function(evoc_skip_tests name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo '${reason}'; exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+add_subdirectory(numerics)
+add_subdirectory(runtime)
+if(EVOC_HAVE_CUDA)
+  add_subdirectory(emulator)
+  add_subdirectory(cuda)
+else()
+  evoc_skip_tests(Emulator "needs the CUDA toolkit")
+  evoc_skip_tests(CudaExecutor "needs the CUDA toolkit")
+endif()

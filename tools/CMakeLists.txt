@@ -1,0 +1,6 @@
+add_subdirectory(common)
+add_subdirectory(evo-run)
+if(EVOC_BUILD_COMPILER)
+  add_subdirectory(evoc)
+  add_subdirectory(evo-opt)
+endif()
