@@ -89,7 +89,7 @@ constexpr std::array sin = std::to_array<float>({
     -0x1.55554cp-3f,
     0x1.110ed2p-7f,
     -0x1.9f6e9p-13f,
-    0x1.5d9e3ep-19f,
+    0x1.5d973ep-19f,
 });
 
 /// tan(r) = r + r^3 P(r^2), for |r| <= pi / 4
