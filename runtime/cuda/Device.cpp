@@ -1,0 +1,131 @@
+// Finds the GPU, and makes and frees what a run holds on it.
+#include "runtime/cuda/Device.h"
+
+#include <algorithm>
+#include <array>
+
+namespace evoc::cuda {
+
+static double toMebibytes(uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
+Expected<Card> findCard() {
+  Expected<const Driver *> loaded = Driver::get();
+  EVOC_TRY(loaded);
+  const Driver &driver = **loaded;
+
+  int count = 0;
+  EVOC_TRY(driver.deviceGetCount(&count));
+  if (count == 0)
+    return noDevice();
+  CUdevice handle = 0;
+  EVOC_TRY(driver.deviceGet(&handle, 0));
+  std::array<char, 256> name{};
+  EVOC_TRY(driver.deviceGetName(name.data(), name.size() - 1, handle));
+
+  int major = 0;
+  int minor = 0;
+  EVOC_TRY(driver.deviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, handle));
+  EVOC_TRY(driver.deviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle));
+  if (std::pair(major, minor) < std::pair(7, 5))
+    return badInput("the GPU, {}, is too old: it has compute capability {}.{}, and evoc needs 7.5 "
+                    "or later",
+                    name.data(), major, minor);
+  return Card{&driver, handle, name.data()};
+}
+
+Expected<std::unique_ptr<Device>> Device::open() {
+  Expected<Card> card = findCard();
+  EVOC_TRY(card);
+  CUcontext context = nullptr;
+  EVOC_TRY(card->driver->primaryContextRetain(&context, card->handle));
+  return std::unique_ptr<Device>(new Device(std::move(*card), context));
+}
+
+Device::~Device() {
+  // Failures are dropped: after a kernel's fault, which was reported, every call fails again.
+  auto each = [](const auto &function, const auto &handles) {
+    for (auto handle : handles)
+      function.raw(handle);
+  };
+  if (driver().contextPush.raw(context) == CUDA_SUCCESS) {
+    each(driver().streamSynchronize, streams);
+    each(driver().graphExecDestroy, executables);
+    each(driver().moduleUnload, modules);
+    each(driver().eventDestroy, events);
+    each(driver().streamDestroy, streams);
+    each(driver().memFreeHost, pinnedAllocations);
+    each(driver().memFree, allocations);
+    CUcontext popped = nullptr;
+    driver().contextPop.raw(&popped);
+  }
+  driver().primaryContextRelease.raw(card.handle);
+}
+
+Expected<void> Device::allocate(CUdeviceptr &address, uint64_t bytes, std::string_view purpose) {
+  // The driver refuses 0 bytes.
+  CUresult result = driver().memAlloc.raw(&address, std::max<uint64_t>(bytes, 1));
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    size_t freeBytes = 0;
+    size_t totalBytes = 0;
+    EVOC_TRY(driver().memGetInfo(&freeBytes, &totalBytes));
+    return runFailure("the GPU is out of memory: {} need {:.1f} MiB, and {} has {:.1f} MiB free "
+                      "of {:.1f}",
+                      purpose, toMebibytes(bytes), name(), toMebibytes(freeBytes),
+                      toMebibytes(totalBytes));
+  }
+  EVOC_TRY(driver().memAlloc.check(result));
+  allocations.push_back(address);
+  return {};
+}
+
+Expected<void> Device::allocatePinned(std::byte *&address, uint64_t bytes) {
+  void *memory = nullptr;
+  EVOC_TRY(driver().memAllocHost(&memory, bytes));
+  pinnedAllocations.push_back(memory);
+  address = static_cast<std::byte *>(memory);
+  return {};
+}
+
+Expected<void> Device::createStream(CUstream &stream) {
+  EVOC_TRY(driver().streamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  streams.push_back(stream);
+  return {};
+}
+
+Expected<void> Device::createEvent(CUevent &event) {
+  EVOC_TRY(driver().eventCreate(&event, CU_EVENT_DISABLE_TIMING));
+  events.push_back(event);
+  return {};
+}
+
+Expected<void> Device::loadModule(CUmodule &module, const std::string &ptx) {
+  std::array<char, 4096> log{};
+  std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in the pointer's place.
+  std::array<void *, 2> values{log.data(), reinterpret_cast<void *>(log.size() - 1)};
+  CUresult result =
+      driver().moduleLoad.raw(&module, ptx.c_str(), options.size(), options.data(), values.data());
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+    return badInput("the NVIDIA driver is too old for this program's GPU code: update the driver");
+  if (result != CUDA_SUCCESS) {
+    std::string detail = driver().describe(result) + '\n' + log.data();
+    detail.erase(detail.find_last_not_of('\n') + 1);
+    return runFailure("the NVIDIA driver could not compile the program's GPU code: {}", detail);
+  }
+  modules.push_back(module);
+  return {};
+}
+
+Expected<void> Device::instantiate(CUgraphExec &executable, CUgraph graph) {
+  EVOC_TRY(driver().graphInstantiate(&executable, graph, 0));
+  executables.push_back(executable);
+  return {};
+}
+
+Expected<void> Device::waitForStreams() const {
+  for (CUstream stream : streams)
+    EVOC_TRY(driver().streamSynchronize(stream));
+  return {};
+}
+
+} // namespace evoc::cuda

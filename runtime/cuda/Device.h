@@ -1,0 +1,68 @@
+// The GPU that a run uses, and the owner of everything that the run holds on it.
+#ifndef EVOC_RUNTIME_CUDA_DEVICE_H
+#define EVOC_RUNTIME_CUDA_DEVICE_H
+
+#include "runtime/cuda/Driver.h"
+
+#include <memory>
+#include <vector>
+
+namespace evoc::cuda {
+
+struct Card {
+  const Driver *driver = nullptr;
+  CUdevice handle = 0;
+  std::string name;
+};
+
+/// The first GPU that the driver shows, if it is recent enough. Makes no context.
+Expected<Card> findCard();
+
+class Device {
+public:
+  /// Retains the card's primary context, which is shared with any CUDA code in the host program.
+  static Expected<std::unique_ptr<Device>> open();
+  /// Waits for the streams, then frees all that the functions below made.
+  ~Device();
+  Device(const Device &) = delete;
+  Device &operator=(const Device &) = delete;
+
+  const Driver &driver() const { return *card.driver; }
+  const std::string &name() const { return card.name; }
+
+  /// Runs `work` with the context current, then gives the thread its own context back.
+  /// Every function below, and every driver call, belongs inside it.
+  template <class Work> Expected<void> withContext(Work &&work) const {
+    EVOC_TRY(driver().contextPush(context));
+    Expected<void> outcome = work();
+    CUcontext popped = nullptr;
+    Expected<void> restored = driver().contextPop(&popped);
+    return outcome ? restored : outcome;
+  }
+
+  /// `purpose` names the memory in an error.
+  Expected<void> allocate(CUdeviceptr &address, uint64_t bytes, std::string_view purpose);
+  Expected<void> allocatePinned(std::byte *&address, uint64_t bytes);
+  /// The stream never waits for the host program's default stream.
+  Expected<void> createStream(CUstream &stream);
+  Expected<void> createEvent(CUevent &event);
+  Expected<void> loadModule(CUmodule &module, const std::string &ptx);
+  Expected<void> instantiate(CUgraphExec &executable, CUgraph graph);
+  Expected<void> waitForStreams() const;
+
+private:
+  Device(Card card, CUcontext context) : card(std::move(card)), context(context) {}
+
+  Card card;
+  CUcontext context;
+  std::vector<CUdeviceptr> allocations;
+  std::vector<void *> pinnedAllocations;
+  std::vector<CUstream> streams;
+  std::vector<CUevent> events;
+  std::vector<CUmodule> modules;
+  std::vector<CUgraphExec> executables;
+};
+
+} // namespace evoc::cuda
+
+#endif

@@ -1,0 +1,161 @@
+// Chooses the kernels, grids and arguments for each step, and chains them in a graph.
+#include "runtime/cuda/Launches.h"
+
+#include "runtime/cuda/TopKArguments.h"
+
+#include <algorithm>
+#include <span>
+
+namespace evoc::embedded {
+std::string_view topkPtx();
+} // namespace evoc::embedded
+
+namespace evoc::cuda {
+namespace {
+
+static_assert(topk::maxSegments == TopKStep::maxSegments);
+
+template <class Value> void addArgument(Launch &launch, const Value &value) {
+  auto bytes = std::as_bytes(std::span(&value, 1));
+  launch.arguments.emplace_back(bytes.begin(), bytes.end());
+}
+
+/// Every kernel's first two arguments say which generation it is in.
+template <class... Values>
+Launch makeLaunch(CUfunction function, uint32_t blocks, uint32_t threadsPerBlock,
+                  const Frame &frame, const Values &...values) {
+  Launch launch{function, blocks, threadsPerBlock};
+  addArgument(launch, frame.control);
+  addArgument(launch, frame.generationOffset);
+  (addArgument(launch, values), ...);
+  return launch;
+}
+
+uint32_t divideRoundingUp(uint64_t dividend, uint64_t divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+
+topk::Query makeQuery(const TopKStep &step, const Frame &frame) {
+  topk::Query query{};
+  for (size_t segment = 0; segment < topk::maxSegments; ++segment) {
+    query.firstIndex[segment] = query.count;
+    if (segment < step.segments.size()) {
+      query.segmentAddress[segment] = frame.addressOf(step.segments[segment]);
+      query.count += step.segments[segment].bytes / sizeInBytes(step.scoreType);
+    }
+  }
+  query.k = step.k;
+  query.isFloat = step.scoreType == ElementType::F32;
+  query.largest = step.largest;
+  return query;
+}
+
+Expected<void> addChain(const Driver &driver, CUgraph graph, std::vector<Launch> &launches) {
+  CUgraphNode previous = nullptr;
+  for (Launch &launch : launches) {
+    std::vector<void *> arguments;
+    arguments.reserve(launch.arguments.size());
+    for (std::vector<std::byte> &argument : launch.arguments)
+      arguments.push_back(argument.data());
+
+    CUDA_KERNEL_NODE_PARAMS_v2 parameters{};
+    parameters.func = launch.function;
+    parameters.gridDimX = launch.blocks;
+    parameters.blockDimX = launch.threadsPerBlock;
+    parameters.gridDimY = parameters.gridDimZ = parameters.blockDimY = parameters.blockDimZ = 1;
+    // The driver copies the arguments during the call.
+    parameters.kernelParams = arguments.data();
+
+    CUgraphNode node = nullptr;
+    EVOC_TRY(driver.graphAddKernelNode(&node, graph, previous ? &previous : nullptr,
+                                       previous ? 1 : 0, &parameters));
+    previous = node;
+  }
+  return {};
+}
+
+} // namespace
+
+Expected<void> Kernels::load(Device &device, const Plan &plan) {
+  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps})
+    for (const Step &step : *steps)
+      EVOC_TRY(std::visit(
+          [&](const auto &chosen) { return loadStep(device, *plan.cudaCode, chosen); }, step));
+  return {};
+}
+
+Expected<void> Kernels::loadStep(Device &device, const CudaCode &code, const KernelStep &step) {
+  auto entry = code.entries.find(step.name);
+  if (entry == code.entries.end())
+    return badInput("the program's GPU code lacks the kernel '{}': compile it again", step.name);
+  if (!generatedModule)
+    EVOC_TRY(device.loadModule(generatedModule, code.ptx));
+  CUfunction function = nullptr;
+  EVOC_TRY(device.driver().moduleGetFunction(&function, generatedModule, step.name.c_str()));
+  generated[step.name] = Launch{function, entry->second.blocks, entry->second.threadsPerBlock};
+  return {};
+}
+
+Expected<void> Kernels::loadStep(Device &device, const CudaCode & /*code*/,
+                                 const TopKStep & /*step*/) {
+  if (topkRank)
+    return {};
+  CUmodule module = nullptr;
+  EVOC_TRY(device.loadModule(module, std::string(embedded::topkPtx())));
+  EVOC_TRY(device.driver().moduleGetFunction(&topkRank, module, "topkRank"));
+  EVOC_TRY(device.driver().moduleGetFunction(&topkSortTiles, module, "topkSortTiles"));
+  return device.driver().moduleGetFunction(&topkMerge, module, "topkMerge");
+}
+
+void Kernels::appendLaunches(std::vector<Launch> &launches, const std::vector<Step> &steps,
+                             const Frame &frame) const {
+  for (const Step &step : steps)
+    std::visit([&](const auto &chosen) { appendStep(launches, chosen, frame); }, step);
+}
+
+void Kernels::appendStep(std::vector<Launch> &launches, const KernelStep &step,
+                         const Frame &frame) const {
+  const Launch &kernel = generated.at(step.name);
+  Launch launch = makeLaunch(kernel.function, kernel.blocks, kernel.threadsPerBlock, frame);
+  for (const Binding &argument : step.arguments)
+    addArgument(launch, frame.addressOf(argument));
+  launches.push_back(std::move(launch));
+}
+
+void Kernels::appendStep(std::vector<Launch> &launches, const TopKStep &step,
+                         const Frame &frame) const {
+  const topk::Query query = makeQuery(step, frame);
+  const CUdeviceptr result = frame.addressOf(step.result);
+  if (query.count <= topk::maxScoresToRank) {
+    launches.push_back(makeLaunch(topkRank, divideRoundingUp(query.count, topk::rankTileKeys),
+                                  topk::rankThreads, frame, query, result));
+    return;
+  }
+
+  // The merges go back and forth between the two halves of the scratch.
+  CUdeviceptr runs = frame.addressOf(step.scratch);
+  CUdeviceptr mergedRuns = runs + sizeof(uint64_t) * query.count;
+  launches.push_back(makeLaunch(topkSortTiles, divideRoundingUp(query.count, topk::sortTileKeys),
+                                topk::sortThreads, frame, query, runs));
+  for (uint64_t span = topk::sortTileKeys; span < query.count; span *= topk::mergeFanIn) {
+    const bool isLast = span * topk::mergeFanIn >= query.count;
+    const uint64_t keys = divideRoundingUp(query.count, span) * std::min<uint64_t>(query.k, span);
+    launches.push_back(makeLaunch(topkMerge, divideRoundingUp(keys, topk::mergeThreads),
+                                  topk::mergeThreads, frame, query.count, query.k,
+                                  static_cast<uint32_t>(span), runs, mergedRuns,
+                                  isLast ? result : CUdeviceptr{0}));
+    std::swap(runs, mergedRuns);
+  }
+}
+
+Expected<void> buildGraph(CUgraphExec &executable, Device &device, std::vector<Launch> launches) {
+  CUgraph graph = nullptr;
+  EVOC_TRY(device.driver().graphCreate(&graph, 0));
+  Expected<void> built = addChain(device.driver(), graph, launches);
+  if (built)
+    built = device.instantiate(executable, graph);
+  Expected<void> destroyed = device.driver().graphDestroy(graph);
+  return built ? destroyed : built;
+}
+
+} // namespace evoc::cuda

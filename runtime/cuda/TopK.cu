@@ -1,0 +1,214 @@
+// Top-k on the device. Launches.cpp chooses among these kernels.
+//
+// A key is a score's place in the wanted order, in 32 bits, above its index. No two keys are equal,
+// so the number of smaller keys is a key's position in the result.
+#include "runtime/Plan.h"
+#include "runtime/cuda/TopKArguments.h"
+
+#include <cub/block/block_radix_sort.cuh>
+#include <cub/warp/warp_scan.cuh>
+
+using evoc::Control;
+using namespace evoc::cuda::topk;
+
+namespace {
+
+constexpr uint32_t lastOrder = ~uint32_t{0};
+
+__device__ bool isPastHalt(const Control *control, uint32_t generationOffset) {
+  return control->baseGeneration + generationOffset > static_cast<uint32_t>(control->halt >> 32);
+}
+
+/// Maps the bits of a score to a number that is smaller for a better score.
+__device__ uint32_t orderOf(const Query &query, uint32_t bits) {
+  constexpr uint32_t sign = 0x80000000;
+  constexpr uint32_t infinity = 0x7f800000;
+  const uint32_t magnitude = bits & ~sign;
+  // Both zeros land on `sign`.
+  const uint32_t floatOrder = bits & sign ? sign - magnitude : sign + magnitude;
+  const uint32_t ascending = query.isFloat ? floatOrder : bits ^ sign;
+  const bool isNan = query.isFloat & (magnitude > infinity);
+  return isNan ? lastOrder : query.largest ? ~ascending : ascending;
+}
+
+/// Past the end it gives the last order, so padding sorts after every score by its index. It loads
+/// even then: without branches, the loads of several calls wait for memory together.
+__device__ uint32_t orderAt(const Query &query, uint32_t index) {
+  const uint32_t loaded = min(index, query.count - 1);
+  uint64_t address = query.segmentAddress[0];
+  uint32_t first = 0;
+#pragma unroll
+  for (uint32_t segment = 1; segment < maxSegments; ++segment) {
+    if (loaded >= query.firstIndex[segment]) {
+      address = query.segmentAddress[segment];
+      first = query.firstIndex[segment];
+    }
+  }
+  const auto *scores = static_cast<const uint32_t *>(__cvta_global_to_generic(address));
+  return orderOf(query, scores[loaded - first]) | (index < query.count ? 0 : lastOrder);
+}
+
+__device__ uint64_t makeKey(uint32_t order, uint32_t index) {
+  return uint64_t{order} << 32 | index;
+}
+
+__device__ uint64_t keyAt(const Query &query, uint32_t index) {
+  return makeKey(orderAt(query, index), index);
+}
+
+__device__ int32_t indexOf(uint64_t key) { return static_cast<int32_t>(key); }
+
+} // namespace
+
+/// Each block sorts one small tile, then drops every key of the input into the gaps between the
+/// tile's keys. A running sum of the gaps' counts ranks the tile, and no block waits for another.
+extern "C" __global__ void __launch_bounds__(rankThreads)
+    topkRank(const Control *control, uint32_t generationOffset, Query query, int32_t *result) {
+  using Scan = cub::WarpScan<uint32_t>;
+  constexpr uint32_t keysPerThread = maxScoresToRank / rankThreads;
+  __shared__ uint64_t unsorted[rankTileKeys];
+  __shared__ uint64_t sorted[rankTileKeys];
+  // gapCount[p] counts the keys below sorted[p] and not below sorted[p - 1].
+  __shared__ uint32_t gapCount[rankTileKeys];
+  __shared__ Scan::TempStorage scanStorage;
+
+  if (isPastHalt(control, generationOffset))
+    return;
+  const uint32_t thread = threadIdx.x;
+  const bool ownsKey = thread < rankTileKeys;
+
+  uint32_t orders[keysPerThread];
+#pragma unroll
+  for (uint32_t i = 0; i < keysPerThread; ++i)
+    orders[i] = orderAt(query, i * rankThreads + thread);
+  if (ownsKey) {
+    unsorted[thread] = keyAt(query, blockIdx.x * rankTileKeys + thread);
+    gapCount[thread] = 0;
+  }
+  __syncthreads();
+
+  if (ownsKey) {
+    uint32_t position = 0;
+#pragma unroll 16
+    for (uint64_t other : unsorted)
+      position += other < unsorted[thread];
+    sorted[position] = unsorted[thread];
+  }
+  __syncthreads();
+
+  // Survivors arrive sorted, so a tile often spans a narrow range that most keys miss.
+  const uint64_t lowest = sorted[0];
+  const uint64_t highest = sorted[rankTileKeys - 1];
+  uint32_t belowTile = 0;
+#pragma unroll
+  for (uint32_t i = 0; i < keysPerThread; ++i) {
+    uint64_t key = makeKey(orders[i], i * rankThreads + thread);
+    if (key < lowest) {
+      ++belowTile;
+    } else if (key < highest) {
+      uint32_t gap = 0;
+#pragma unroll
+      for (uint32_t step = rankTileKeys / 2; step > 0; step /= 2)
+        gap += sorted[gap + step - 1] <= key ? step : 0;
+      atomicAdd(&gapCount[gap], 1);
+    }
+  }
+  if (belowTile > 0)
+    atomicAdd(&gapCount[0], belowTile);
+  __syncthreads();
+
+  // One warp finishes, with two keys to a thread.
+  static_assert(rankTileKeys == 2 * 32);
+  if (thread >= 32)
+    return;
+  const uint32_t secondGap = gapCount[2 * thread + 1];
+  uint32_t secondRank = 0;
+  Scan(scanStorage).InclusiveSum(gapCount[2 * thread] + secondGap, secondRank);
+  const uint32_t firstRank = secondRank - secondGap;
+  // Padding ranks after all `count` scores, and so after the first k.
+  if (firstRank < query.k)
+    result[firstRank] = indexOf(sorted[2 * thread]);
+  if (secondRank < query.k)
+    result[secondRank] = indexOf(sorted[2 * thread + 1]);
+}
+
+/// Each block sorts one tile, and writes its best k keys from the tile's own offset on.
+extern "C" __global__ void __launch_bounds__(sortThreads)
+    topkSortTiles(const Control *control, uint32_t generationOffset, Query query, uint64_t *runs) {
+  constexpr uint32_t keysPerThread = sortTileKeys / sortThreads;
+  using Sort = cub::BlockRadixSort<uint32_t, sortThreads, keysPerThread, uint32_t>;
+  __shared__ Sort::TempStorage sortStorage;
+
+  if (isPastHalt(control, generationOffset))
+    return;
+  const uint32_t tileStart = blockIdx.x * sortTileKeys;
+
+  // The sort is stable and the indices go in ascending, so it need not look at them.
+  uint32_t orders[keysPerThread];
+  uint32_t indices[keysPerThread];
+#pragma unroll
+  for (uint32_t i = 0; i < keysPerThread; ++i) {
+    indices[i] = tileStart + threadIdx.x * keysPerThread + i;
+    orders[i] = orderAt(query, indices[i]);
+  }
+  Sort(sortStorage).SortBlockedToStriped(orders, indices);
+
+  const uint32_t kept = min(query.k, query.count - tileStart);
+#pragma unroll
+  for (uint32_t i = 0; i < keysPerThread; ++i) {
+    uint32_t position = i * sortThreads + threadIdx.x;
+    if (position < kept)
+      runs[tileStart + position] = makeKey(orders[i], indices[i]);
+  }
+}
+
+/// Run r holds the best k of the `span` scores from r * span on, sorted, at that same offset.
+/// A thread takes one key, and ranks it by a binary search in each run of its group. The last
+/// merge, which has one group, writes `result`; the others write `mergedRuns`.
+extern "C" __global__ void __launch_bounds__(mergeThreads)
+    topkMerge(const Control *control, uint32_t generationOffset, uint32_t count, uint32_t k,
+              uint32_t span, const uint64_t *runs, uint64_t *mergedRuns, int32_t *result) {
+  if (isPastHalt(control, generationOffset))
+    return;
+  const uint32_t longestRun = min(k, span);
+  const uint32_t thread = blockIdx.x * mergeThreads + threadIdx.x;
+  const uint32_t ownRun = thread / longestRun;
+  const uint32_t ownPosition = thread % longestRun;
+  const uint64_t ownOffset = uint64_t{ownRun} * span + ownPosition;
+  if (ownOffset >= count)
+    return;
+  const uint64_t key = runs[ownOffset];
+  const uint32_t groupStart = ownRun / mergeFanIn * mergeFanIn * span;
+
+  uint32_t length[mergeFanIn];
+  uint32_t below[mergeFanIn];
+#pragma unroll
+  for (uint32_t run = 0; run < mergeFanIn; ++run) {
+    uint32_t start = groupStart + run * span;
+    length[run] = start < count ? min(longestRun, count - start) : 0;
+    below[run] = 0;
+  }
+
+  // The searches go in step, so that their loads wait for memory together. One that has left its
+  // run loads the thread's own key, which is not below itself.
+  for (uint32_t step = 1U << (31 - __clz(longestRun)); step > 0; step /= 2) {
+#pragma unroll
+    for (uint32_t run = 0; run < mergeFanIn; ++run) {
+      uint32_t probe = below[run] + step - 1;
+      uint32_t offset = probe < length[run] ? groupStart + run * span + probe : ownOffset;
+      below[run] += runs[offset] < key ? step : 0;
+    }
+  }
+
+  // A run that was cut at k can understate a rank, but only one that is k or more anyway.
+  uint32_t rank = 0;
+#pragma unroll
+  for (uint32_t smaller : below)
+    rank += smaller;
+  if (rank >= k)
+    return;
+  if (result)
+    result[rank] = indexOf(key);
+  else
+    mergedRuns[groupStart + rank] = key;
+}
