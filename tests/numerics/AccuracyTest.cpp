@@ -1,0 +1,229 @@
+// The elementary functions against MPFR, to the bounds in docs/numerics.md.
+#include "tests/numerics/Functions.h"
+
+#include <gtest/gtest.h>
+#include <mpfr.h>
+
+#include <utility>
+#include <vector>
+
+namespace evoc::numerics::testing {
+namespace {
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+
+class Precise {
+public:
+  explicit Precise(double value = 0, mpfr_prec_t bits = 53) {
+    mpfr_init2(number, bits);
+    mpfr_set_d(number, value, MPFR_RNDN);
+  }
+  Precise(const Precise &) = delete;
+  ~Precise() { mpfr_clear(number); }
+  operator mpfr_ptr() { return number; }
+  double toDouble() { return mpfr_get_d(number, MPFR_RNDN); }
+
+private:
+  mpfr_t number;
+};
+
+/// Adds `x`, the `reach` floats on each side of it, and all their negations.
+void addAround(std::vector<float> &values, float x, int reach) {
+  uint32_t middle = std::bit_cast<uint32_t>(x);
+  for (int step = -reach; step <= reach; ++step) {
+    float value = std::bit_cast<float>(middle + step);
+    values.insert(values.end(), {value, -value});
+  }
+}
+
+std::vector<float> specialValues() {
+  using Limits = std::numeric_limits<float>;
+  std::vector<float> values = {NAN};
+  for (float x : {0.0f, Limits::min(), 0.5f, 1.0f, 1.5f, 2.0f, 2.5f, 3.0f, 10.0f, 127.0f, 128.0f,
+                  149.0f, 150.0f, 0x1p22f, 0x1p23f, 0x1p24f, 0x1p31f, 0x1p32f, infinity})
+    addAround(values, x, 2);
+  return values;
+}
+
+/// In each binade, the floats that come nearest to a multiple of pi / 2. Their mantissas are
+/// denominators in the continued fraction of ulp / (pi / 2).
+std::vector<float> nearestToQuarterTurns() {
+  std::vector<float> values;
+  for (int exponent = -23; exponent <= 104; ++exponent) {
+    Precise rest(0, 400);
+    mpfr_const_pi(rest, MPFR_RNDN);
+    mpfr_d_div(rest, std::ldexp(2.0, exponent), rest, MPFR_RNDN);
+    for (double previous = 0, denominator = 1; denominator < 0x1p24;) {
+      for (int multiple : {1, 2, 3})
+        addAround(values, static_cast<float>(std::ldexp(multiple * denominator, exponent)), 0);
+      mpfr_frac(rest, rest, MPFR_RNDN);
+      mpfr_ui_div(rest, 1, rest, MPFR_RNDN);
+      previous = std::exchange(denominator, std::floor(rest.toDouble()) * denominator + previous);
+    }
+  }
+  return values;
+}
+
+struct Unary {
+  const char *name;
+  float (*ours)(float);
+  int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+  double boundUlps;
+};
+
+void PrintTo(const Unary &function, std::ostream *out) { // NOLINT(readability-identifier-naming)
+  *out << function.name;
+}
+
+class UnaryAccuracy : public ::testing::TestWithParam<Unary> {
+protected:
+  static void expectWithinBound(const std::vector<float> &values) {
+    const Unary &function = GetParam();
+    ASSERT_FALSE(values.empty());
+    for (float x : values) {
+      Precise exact;
+      function.exact(exact, Precise(x), MPFR_RNDN);
+      float actual = function.ours(x);
+      ASSERT_LE(errorUlps(actual, exact.toDouble()), function.boundUlps)
+          << std::hexfloat << "at " << x << ": " << actual << ", not " << exact.toDouble();
+    }
+  }
+};
+
+TEST_P(UnaryAccuracy, OnSpecialValues) { expectWithinBound(specialValues()); }
+
+TEST_P(UnaryAccuracy, OnTheWholeRange) {
+  std::vector<float> values;
+  for (uint64_t bits = 0; bits <= 0xFFFFFFFF; bits += 65521)
+    values.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  expectWithinBound(values);
+}
+
+TEST_P(UnaryAccuracy, OnUsualArguments) {
+  Arguments arguments;
+  std::vector<float> values;
+  for (double limit : {2.0, 40.0, 110.0, 2.0 * largestFastAngle})
+    for (int i = 0; i < 25000; ++i)
+      values.push_back(arguments.between(-limit, limit));
+  expectWithinBound(values);
+}
+
+TEST_P(UnaryAccuracy, WhereTheMethodChanges) {
+  std::vector<float> values;
+  // Where exp overflows, turns denormal and underflows, where tanh reaches 1, and so on.
+  for (float x : {88.72284f, 89.0f, 87.33655f, 103.27893f, 103.97208f, 104.0f, 9.010913f, 10.0f,
+                  0.34657359f, 0.17328680f, 0.70710678f, 1.0f, 1.4142135f, largestFastAngle})
+    addAround(values, x, 200);
+  for (int eighth = 1; eighth <= 400; ++eighth) {
+    addAround(values, static_cast<float>(eighth * std::numbers::pi / 4), 4);
+    addAround(values, static_cast<float>(eighth) / 4, 4);
+  }
+  expectWithinBound(values);
+}
+
+TEST_P(UnaryAccuracy, NearestToMultiplesOfHalfPi) { expectWithinBound(nearestToQuarterTurns()); }
+
+INSTANTIATE_TEST_SUITE_P(Mpfr, UnaryAccuracy,
+                         ::testing::Values(Unary{"exp", ours::exp, mpfr_exp, 1.1},
+                                           Unary{"log", ours::log, mpfr_log, 1.2},
+                                           Unary{"tanh", ours::tanh, mpfr_tanh, 2.6},
+                                           Unary{"sin", ours::sin, mpfr_sin, 2.5},
+                                           Unary{"cos", ours::cos, mpfr_cos, 2.5},
+                                           Unary{"tan", ours::tan, mpfr_tan, 3.5},
+                                           Unary{"sinpi", ours::sinpi, mpfr_sinpi, 2.5},
+                                           Unary{"cospi", ours::cospi, mpfr_cospi, 2.5}),
+                         ::testing::PrintToStringParamName());
+
+/// Checks every pair of special values, pairs of any bits, and pairs from `nextPair`.
+void expectBinaryWithinBound(float (*function)(float, float),
+                             int (*exactFunction)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t),
+                             std::array<float, 2> (Arguments::*nextPair)(), double boundUlps) {
+  std::vector<std::array<float, 2>> pairs;
+  for (float first : specialValues())
+    for (float second : specialValues())
+      pairs.push_back({first, second});
+  Arguments arguments;
+  for (int i = 0; i < 30000; ++i) {
+    pairs.push_back({arguments.anyFloat(), arguments.anyFloat()});
+    pairs.push_back({arguments.between(-9, 9), std::floor(arguments.between(-40, 40))});
+    pairs.push_back((arguments.*nextPair)());
+  }
+  for (auto [first, second] : pairs) {
+    Precise exact;
+    exactFunction(exact, Precise(first), Precise(second), MPFR_RNDN);
+    float actual = function(first, second);
+    ASSERT_LE(errorUlps(actual, exact.toDouble()), boundUlps)
+        << std::hexfloat << "at " << first << ", " << second << ": " << actual << ", not "
+        << exact.toDouble();
+  }
+}
+
+TEST(BinaryAccuracy, Pow) {
+  expectBinaryWithinBound(ours::pow, mpfr_pow, &Arguments::forPow, 0.52);
+}
+
+TEST(BinaryAccuracy, Atan2) {
+  expectBinaryWithinBound(ours::atan2, mpfr_atan2, &Arguments::forAtan2, 2.5);
+}
+
+TEST(ErrorUlps, CountsFloatsAndRefusesWrongKinds) {
+  EXPECT_EQ(errorUlps(1 + 0x3p-23f, 1), 3);
+  EXPECT_EQ(errorUlps(1, 1 - 0x1p-23), 2);
+  EXPECT_EQ(errorUlps(0x5p-149f, 0x1p-149), 4);
+  EXPECT_EQ(errorUlps(infinity, std::numeric_limits<float>::max()), 1);
+  EXPECT_EQ(errorUlps(-0.0f, 0), infinity);
+  EXPECT_EQ(errorUlps(NAN, 1), infinity);
+  EXPECT_EQ(errorUlps(1, NAN), infinity);
+}
+
+// Test functions such as Rastrigin's and Ackley's reach their optimum only if these are exact.
+TEST(ExactResults, AtWellKnownPoints) {
+  EXPECT_EQ(ours::exp(0), 1);
+  EXPECT_EQ(ours::exp(1), std::numbers::e_v<float>);
+  EXPECT_EQ(ours::cos(0), 1);
+  EXPECT_EQ(ours::sin(std::numbers::pi_v<float> / 2), 1);
+  EXPECT_EQ(ours::tanh(10), 1);
+  for (int n = -9; n <= 9; ++n) {
+    float sign = n % 2 ? -1 : 1;
+    EXPECT_EQ(ours::cospi(n), sign);
+    EXPECT_EQ(ours::sinpi(n + 0.5f), sign);
+  }
+}
+
+TEST(ExactResults, PowersThatAFloatCanHold) {
+  for (int base = -50; base <= 50; ++base) {
+    int64_t power = 1;
+    for (int exponent = 0; exponent <= 24 && std::abs(power) <= 1 << 24; ++exponent, power *= base)
+      ASSERT_EQ(ours::pow(base, exponent), power) << base << " ** " << exponent;
+    ASSERT_EQ(ours::pow(base * base, 0.5f), std::abs(base));
+  }
+  for (int exponent = -149; exponent <= 127; ++exponent)
+    ASSERT_EQ(ours::pow(2, exponent), std::ldexp(1.0f, exponent)) << exponent;
+}
+
+// Whatever the argument, a result is the polynomial at some reduced angle, and only those near
+// pi / 2 come close to 1. So these are all the cases.
+TEST(ExactResults, SinesNeverPassOne) {
+  std::vector<float> angles, halves;
+  addAround(angles, std::numbers::pi_v<float> / 2, 100000);
+  addAround(halves, 0.5f, 100000);
+  ScalarBackend b;
+  for (float x : angles)
+    ASSERT_LE(std::fabs(detail::sinOfReduced(b, {0, x})), 1) << std::hexfloat << x;
+  for (float x : halves)
+    ASSERT_LE(std::fabs(ours::sinpi(x)), 1) << std::hexfloat << x;
+}
+
+TEST(ExactResults, FunctionsAreOddOrEven) {
+  Arguments arguments;
+  for (int i = 0; i < 50000; ++i) {
+    float x = i % 2 ? arguments.anyFloat() : arguments.between(-40, 40);
+    for (auto odd : {ours::sin, ours::tan, ours::tanh, ours::sinpi})
+      ASSERT_EQ(canonicalBits(odd(-x)), canonicalBits(-odd(x))) << std::hexfloat << x;
+    for (auto even : {ours::cos, ours::cospi})
+      ASSERT_EQ(canonicalBits(even(-x)), canonicalBits(even(x))) << std::hexfloat << x;
+  }
+}
+
+} // namespace
+} // namespace evoc::numerics::testing
