@@ -3,3 +3,34 @@ add_library(EvocPlan STATIC Tensor.cpp)
 target_link_libraries(EvocPlan PUBLIC fmt::fmt-header-only tl::expected)
 
 add_subdirectory(cuda)
+
+# Debian's CMake package for libzip fails unless its command-line tools are installed too.
+find_path(EVOC_ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
+find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(hwy REQUIRED)
+
+add_library(EvocRuntime STATIC
+  Hash.cpp
+  Params.cpp
+  PlanValidation.cpp
+  Run.cpp
+  RunOutputs.cpp
+  cpu/CpuExecutor.cpp
+  cpu/Host.cpp
+  cpu/MappedMemory.cpp
+  cpu/ThreadPool.cpp
+  cpu/TopK.cpp
+  formats/Bundle.cpp
+  formats/Files.cpp
+  formats/Npz.cpp
+  formats/PlanJson.cpp
+  formats/Recording.cpp
+  formats/Trace.cpp
+  formats/ValueText.cpp
+  formats/Zip.cpp)
+target_include_directories(EvocRuntime SYSTEM PRIVATE
+  ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
+target_link_libraries(EvocRuntime
+  PUBLIC EvocPlan EvocCudaRuntime Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json hwy::hwy_contrib ${EVOC_ZIP_LIBRARY})

@@ -1,0 +1,179 @@
+// The rules of Plan.h and Program.h, as checks.
+#include "runtime/PlanValidation.h"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+namespace evoc {
+namespace {
+
+/// Beyond any memory, and small enough that sums of sizes cannot overflow.
+constexpr uint64_t mostBytes = uint64_t{1} << 60;
+constexpr size_t mostAxes = 32;
+
+bool liesWithin(uint64_t offsetBytes, uint64_t bytes, uint64_t spaceBytes) {
+  return offsetBytes <= spaceBytes && bytes <= spaceBytes - offsetBytes;
+}
+
+/// Names become CSV columns and members of archives, where punctuation has a meaning.
+bool isName(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+    return c == '_' || c >= 0x80 || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+           (c >= 'A' && c <= 'Z');
+  });
+}
+
+bool isValid(const TensorType &type) {
+  uint64_t bytes = sizeInBytes(type.element);
+  for (int64_t extent : type.shape)
+    if (extent < 0 || __builtin_mul_overflow(bytes, std::max<int64_t>(extent, 1), &bytes))
+      return false;
+  return bytes <= mostBytes && type.shape.size() <= mostAxes;
+}
+
+bool isScalar(const Tensor &value) {
+  return value.type.shape.empty() && std::ssize(value.data) == value.type.bytes();
+}
+
+template <class Info>
+Expected<void> validateNames(const std::vector<Info> &infos, std::string_view kind) {
+  std::set<std::string_view> seen;
+  for (const Info &info : infos) {
+    if (!isName(info.name))
+      return badInput("a {} has a name that Evo does not allow", kind);
+    if (!seen.insert(info.name).second)
+      return badInput("there is more than one {} named '{}'", kind, info.name);
+  }
+  return {};
+}
+
+Expected<void> validateProgram(const ProgramInfo &program) {
+  EVOC_TRY(validateNames(program.params, "param"));
+  EVOC_TRY(validateNames(program.states, "state"));
+  EVOC_TRY(validateNames(program.tracks, "track"));
+  for (const ParamInfo &param : program.params)
+    if (!isScalar(param.defaultValue))
+      return badInput("the param '{}' is not a scalar", param.name);
+  for (const StateInfo &state : program.states)
+    if (!isValid(state.type))
+      return badInput("the state '{}' has an impossible shape", state.name);
+  if (program.trackSlotBytes % 16 != 0 || program.trackSlotBytes > mostBytes)
+    return badInput("the track slot cannot have {} bytes", program.trackSlotBytes);
+  for (const TrackInfo &track : program.tracks)
+    if (!isValid(track.type) || track.offsetBytes % 16 != 0 ||
+        !liesWithin(track.offsetBytes, track.type.bytes(), program.trackSlotBytes))
+      return badInput("the track '{}' does not fit the track slot", track.name);
+  for (const CheckInfo &check : program.checks)
+    if (check.line < 0 || check.column < 0)
+      return badInput("a check has a negative line or column");
+  return {};
+}
+
+Expected<void> validateBinding(const Plan &plan, const Binding &binding, std::string_view owner,
+                               uint64_t leastBytes = 0, uint64_t alignmentBytes = 1) {
+  bool inArena = binding.space == Binding::Space::Arena;
+  for (uint64_t offsetBytes : binding.offsetBytes) {
+    if (!liesWithin(offsetBytes, binding.bytes,
+                    inArena ? plan.arenaBytes : plan.program.trackSlotBytes))
+      return badInput("a buffer of '{}' lies outside the {}", owner,
+                      inArena ? "arena" : "track slot");
+    if (offsetBytes % alignmentBytes != 0)
+      return badInput("a buffer of '{}' is misaligned", owner);
+  }
+  if (binding.bytes < leastBytes)
+    return badInput("a buffer of '{}' has {} bytes and needs {}", owner, binding.bytes, leastBytes);
+  return {};
+}
+
+Expected<void> validateStep(const Plan &plan, const KernelStep &step) {
+  if (step.rows < 0)
+    return badInput("the kernel '{}' has {} rows", step.name, step.rows);
+  for (const Binding &argument : step.arguments)
+    EVOC_TRY(validateBinding(plan, argument, step.name));
+  for (const CpuCode &code : plan.cpuCode)
+    if (!code.entries.contains(step.name))
+      return badInput("the kernel '{}' has no code for {}", step.name, code.level);
+  if (plan.cudaCode && !plan.cudaCode->entries.contains(step.name))
+    return badInput("the kernel '{}' has no code for CUDA", step.name);
+  return {};
+}
+
+Expected<void> validateStep(const Plan &plan, const TopKStep &step) {
+  if (step.scoreType != ElementType::F32 && step.scoreType != ElementType::I32)
+    return badInput("the top-k '{}' cannot rank {} scores", step.name, nameOf(step.scoreType));
+  if (step.segments.size() > TopKStep::maxSegments)
+    return badInput("the top-k '{}' has {} segments", step.name, step.segments.size());
+  const uint64_t scoreBytes = sizeInBytes(step.scoreType);
+  uint64_t scores = 0;
+  for (const Binding &segment : step.segments) {
+    EVOC_TRY(validateBinding(plan, segment, step.name, 0, scoreBytes));
+    if (segment.bytes % scoreBytes != 0)
+      return badInput("a segment of the top-k '{}' ends within a score", step.name);
+    scores += segment.bytes / scoreBytes;
+  }
+  if (step.k < 1 || std::cmp_greater(step.k, scores) ||
+      scores > std::numeric_limits<int32_t>::max())
+    return badInput("the top-k '{}' cannot take {} of {} scores", step.name, step.k, scores);
+  EVOC_TRY(validateBinding(plan, step.result, step.name, step.k * sizeof(int32_t), 4));
+  return validateBinding(plan, step.scratch, step.name, TopKStep::scratchBytes(scores), 8);
+}
+
+Expected<void> validateCode(const Plan &plan) {
+  std::set<std::string_view> levels;
+  for (const CpuCode &code : plan.cpuCode) {
+    if (!levels.insert(code.level).second)
+      return badInput("there is more than one image for {}", code.level);
+    for (const auto &[name, entry] : code.entries)
+      if (entry.offsetBytes >= code.image.size() || entry.rowGranule < 1)
+        return badInput("the kernel '{}' has an impossible entry for {}", name, code.level);
+  }
+  if (!plan.cudaCode)
+    return {};
+  for (const auto &[name, entry] : plan.cudaCode->entries)
+    if (entry.blocks < 1 || entry.blocks > std::numeric_limits<int32_t>::max() ||
+        entry.threadsPerBlock < 1 || entry.threadsPerBlock > 1024)
+      return badInput("the kernel '{}' has an impossible launch size", name);
+  return {};
+}
+
+} // namespace
+
+Expected<void> validatePlan(const Plan &plan) {
+  const ProgramInfo &program = plan.program;
+  EVOC_TRY(validateProgram(program));
+  if (plan.optimizationLevel != 0 && plan.optimizationLevel != 2)
+    return badInput("there is no optimisation level {}", plan.optimizationLevel);
+  if (plan.arenaBytes > mostBytes)
+    return badInput("the arena cannot have {} bytes", plan.arenaBytes);
+  for (const ConstantData &constant : plan.constants)
+    if (!liesWithin(constant.offsetBytes, constant.data.size(), plan.arenaBytes))
+      return badInput("a constant lies outside the arena");
+  if (plan.params.size() != program.params.size() || plan.states.size() != program.states.size())
+    return badInput("there is not exactly one buffer for each param and state");
+  for (size_t i = 0; i < plan.params.size(); ++i)
+    EVOC_TRY(validateBinding(plan, plan.params[i], program.params[i].name,
+                             program.params[i].defaultValue.data.size()));
+  for (size_t i = 0; i < plan.states.size(); ++i)
+    EVOC_TRY(validateBinding(plan, plan.states[i], program.states[i].name,
+                             program.states[i].type.bytes()));
+  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps})
+    for (const Step &step : *steps)
+      EVOC_TRY(std::visit([&](const auto &kind) { return validateStep(plan, kind); }, step));
+  return validateCode(plan);
+}
+
+Expected<void> validateParams(const ProgramInfo &program, std::span<const Tensor> params) {
+  if (params.size() != program.params.size())
+    return badInput("the program has {} params, and {} were given", program.params.size(),
+                    params.size());
+  for (size_t i = 0; i < params.size(); ++i) {
+    const ParamInfo &param = program.params[i];
+    if (params[i].type != param.defaultValue.type || !isScalar(params[i]))
+      return badInput("the param '{}' takes one {}", param.name,
+                      param.defaultValue.type.toString());
+  }
+  return {};
+}
+
+} // namespace evoc

@@ -1,0 +1,77 @@
+// The run loop: drives any executor until a budget, the program or the user ends the run.
+#ifndef EVOC_RUNTIME_RUN_H
+#define EVOC_RUNTIME_RUN_H
+
+#include "runtime/Executor.h"
+#include "runtime/Params.h"
+
+#include <atomic>
+#include <limits>
+
+namespace evoc {
+
+/// No run goes past this, so that the number of a generation always fits an `int`.
+constexpr uint32_t mostGenerations = std::numeric_limits<int32_t>::max();
+
+/// The first to run out ends the run. With none set, it lasts `defaultGenerations`.
+struct Budget {
+  static constexpr uint32_t defaultGenerations = 100;
+  /// After generation 0, which always runs.
+  std::optional<uint32_t> generations;
+  /// Never exceeded: a generation that would go over it does not begin.
+  std::optional<uint64_t> evaluations;
+  /// From the start of generation 0.
+  std::optional<double> seconds;
+};
+
+/// An empty path means that the file is not wanted. docs/formats.md describes them.
+struct OutputPaths {
+  std::string trace, record, save;
+};
+
+enum class StopReason { Generations, Evaluations, Seconds, Stop, Interrupt, Error };
+
+/// As in `stopped_by`.
+std::string_view nameOf(StopReason reason);
+
+struct RunStatus {
+  /// The last generation that completed.
+  uint32_t generation = 0;
+  uint64_t evaluations = 0;
+  /// Spent on generations 1 and later, their output included.
+  double seconds = 0;
+  /// Of the budget that is nearest its end, from 0 to 1.
+  double fractionDone = 0;
+  /// The values of that generation, following `program().tracks`.
+  std::vector<Tensor> tracks;
+};
+
+struct RunResult : RunStatus {
+  StopReason stoppedBy = StopReason::Generations;
+  uint64_t stateHash = 0;
+};
+
+struct RunRequest {
+  uint64_t seed = 0;
+  /// From resolveParams.
+  std::vector<Tensor> params;
+  Budget budget;
+  OutputPaths outputs;
+  /// Files that no output may replace, besides the program's source.
+  std::vector<std::string> inputPaths;
+  /// Once it is true, the run ends in good order. A signal handler may set it.
+  const std::atomic<bool> *interrupted = nullptr;
+  /// Called between batches, some twenty times a second.
+  std::function<void(const RunStatus &)> onProgress;
+};
+
+/// Checks the outputs before generation 0. After an error, the trace and the recording hold every
+/// generation that completed.
+Expected<RunResult> runProgram(Executor &executor, const RunRequest &request);
+
+/// "file:line:column: error: ...", then the source line and a caret.
+Error describeFault(const CheckInfo &check, uint32_t generation);
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,234 @@
+// Resolves a plan's steps to addresses once, and then runs them generation after generation.
+#include "runtime/cpu/CpuExecutor.h"
+
+#include "runtime/PlanValidation.h"
+#include "runtime/cpu/Host.h"
+#include "runtime/cpu/MappedMemory.h"
+#include "runtime/cpu/ThreadPool.h"
+#include "runtime/cpu/TopK.h"
+
+#include <algorithm>
+
+namespace evoc {
+namespace {
+
+/// In the units of KernelStep::workPerRow, of which a microsecond holds about 50,000. Sharing a
+/// kernel costs about a microsecond, and its rows then have to travel between caches.
+constexpr uint64_t leastSharedWork = 1 << 18;
+constexpr uint64_t leastWorkPerPiece = 1 << 16;
+
+uint64_t divideRoundingUp(uint64_t a, uint64_t b) { return a / b + (a % b != 0); }
+
+struct KernelCall {
+  CpuKernel kernel;
+  std::vector<void *> buffers;
+  int32_t rows, rowGranule;
+  /// In granules. The kernel is shared between threads only if there is more than one piece.
+  uint32_t units, unitsPerPiece;
+};
+
+struct TopKCall {
+  const TopKStep *step;
+  std::vector<ScoreSegment> segments;
+  std::span<int32_t> result;
+  void *scratch;
+};
+
+using Call = std::variant<KernelCall, TopKCall>;
+
+struct Resources {
+  MappedMemory code, arena, trackSlot;
+  std::unique_ptr<ThreadPool> pool;
+};
+
+class CpuExecutor final : public Executor {
+public:
+  CpuExecutor(std::shared_ptr<const Plan> sharedPlan, const CpuCode &code, Resources resources)
+      : plan(std::move(sharedPlan)), code(code), resources(std::move(resources)),
+        initialCalls(resolveAll(plan->initialSteps, 0)),
+        generationCalls{resolveAll(plan->generationSteps, 0),
+                        resolveAll(plan->generationSteps, 1)} {
+    for (const ConstantData &constant : plan->constants)
+      std::ranges::copy(constant.data, this->resources.arena.get() + constant.offsetBytes);
+  }
+
+  const ProgramInfo &program() const override { return plan->program; }
+  std::string_view target() const override { return "cpu"; }
+
+  std::string device() const override {
+    int threads = resources.pool->threads();
+    return fmt::format("{}, {} thread{}", code.level == "x86-64-v4" ? "AVX-512" : "AVX2", threads,
+                       threads == 1 ? "" : "s");
+  }
+
+  Expected<Progress> start(uint64_t seed, std::span<const Tensor> params,
+                           const TrackSink &sink) override {
+    EVOC_TRY(validateParams(program(), params));
+    for (size_t i = 0; i < params.size(); ++i)
+      for (uint32_t parity : {0, 1})
+        std::ranges::copy(params[i].data, addressOf(plan->params[i], parity));
+    control = Control{.seed = seed};
+    progress = Progress{};
+    EVOC_TRY(runGeneration(initialCalls, sink));
+    return *progress;
+  }
+
+  Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
+    if (!progress)
+      return runFailure("the run has not been started");
+    for (uint32_t i = 0; i < generations && !progress->haltedBy; ++i) {
+      ++progress->generation;
+      EVOC_TRY(runGeneration(generationCalls[progress->generation % 2], sink));
+    }
+    return *progress;
+  }
+
+  Expected<Tensor> readState(size_t index) override {
+    if (!progress || index >= plan->states.size())
+      return runFailure("there is no state {} to read", index);
+    const StateInfo &state = program().states[index];
+    const std::byte *data = addressOf(plan->states[index], progress->generation % 2);
+    try {
+      return Tensor{state.type, {data, data + state.type.bytes()}};
+    } catch (const std::bad_alloc &) {
+      return runFailure("there is not enough memory for a copy of the state '{}'", state.name);
+    }
+  }
+
+private:
+  std::byte *addressOf(const Binding &binding, uint32_t parity) const {
+    const MappedMemory &space =
+        binding.space == Binding::Space::Arena ? resources.arena : resources.trackSlot;
+    return space.get() + binding.offsetBytes[parity];
+  }
+
+  Call resolve(const KernelStep &step, uint32_t parity) const {
+    const CpuCode::Entry &entry = code.entries.at(step.name);
+    KernelCall call{.kernel = reinterpret_cast<CpuKernel>(resources.code.get() + entry.offsetBytes),
+                    .rows = step.rows,
+                    .rowGranule = entry.rowGranule};
+    for (const Binding &argument : step.arguments)
+      call.buffers.push_back(addressOf(argument, parity));
+    // Clamped so that the products below cannot overflow.
+    uint64_t workPerRow = std::clamp<uint64_t>(step.workPerRow, 1, leastSharedWork);
+    bool isShared = resources.pool->threads() > 1 && step.rows * workPerRow >= leastSharedWork;
+    call.units = divideRoundingUp(step.rows, entry.rowGranule);
+    call.unitsPerPiece =
+        isShared ? divideRoundingUp(leastWorkPerPiece, workPerRow * entry.rowGranule) : call.units;
+    return call;
+  }
+
+  Call resolve(const TopKStep &step, uint32_t parity) const {
+    TopKCall call{.step = &step,
+                  .result = {reinterpret_cast<int32_t *>(addressOf(step.result, parity)),
+                             static_cast<size_t>(step.k)},
+                  .scratch = addressOf(step.scratch, parity)};
+    for (const Binding &segment : step.segments)
+      call.segments.push_back({addressOf(segment, parity),
+                               static_cast<uint32_t>(segment.bytes / sizeInBytes(step.scoreType))});
+    return call;
+  }
+
+  std::vector<Call> resolveAll(const std::vector<Step> &steps, uint32_t parity) const {
+    std::vector<Call> calls;
+    calls.reserve(steps.size());
+    for (const Step &step : steps)
+      calls.push_back(std::visit([&](const auto &kind) { return resolve(kind, parity); }, step));
+    return calls;
+  }
+
+  void perform(const KernelCall &call) {
+    const struct Launch {
+      const KernelCall &call;
+      Control *control;
+      uint32_t generation;
+    } launch{call, &control, progress->generation};
+    ThreadPool::Task runRows = [](const void *context, uint32_t firstUnit, uint32_t endUnit) {
+      const auto &[call, control, generation] = *static_cast<const Launch *>(context);
+      int64_t granule = call.rowGranule;
+      call.kernel(call.buffers.data(), control, generation,
+                  static_cast<int32_t>(firstUnit * granule),
+                  static_cast<int32_t>(std::min<int64_t>(endUnit * granule, call.rows)));
+    };
+    if (call.units > call.unitsPerPiece)
+      resources.pool->run(call.units, call.unitsPerPiece, runRows, &launch);
+    else
+      runRows(&launch, 0, call.units);
+  }
+
+  static void perform(const TopKCall &call) {
+    selectTopK(call.segments, call.step->scoreType, call.step->largest, call.result, call.scratch);
+  }
+
+  Expected<void> runGeneration(const std::vector<Call> &calls, const TrackSink &sink) {
+    {
+      // The sink is the host's code, and keeps the host's modes.
+      StandardFloatModes modes;
+      for (const Call &call : calls)
+        std::visit([this](const auto &kind) { this->perform(kind); }, call);
+    }
+    if (control.halt != Control::running) {
+      auto check = static_cast<uint32_t>(control.halt);
+      progress->haltedBy = check;
+      if (check >= program().checks.size())
+        return runFailure("a kernel reported check {}, which the program does not have", check);
+      if (!program().checks[check].isStop)
+        return {};
+    }
+    if (sink)
+      sink(progress->generation, {resources.trackSlot.get(), program().trackSlotBytes});
+    return {};
+  }
+
+  /// Every thread reads it, so it stays apart from what changes in each generation.
+  alignas(64) Control control;
+  std::shared_ptr<const Plan> plan;
+  const CpuCode &code;
+  Resources resources;
+  std::vector<Call> initialCalls;
+  std::array<std::vector<Call>, 2> generationCalls;
+  std::optional<Progress> progress;
+};
+
+Expected<const CpuCode *> chooseCode(const Plan &plan, const std::string &wanted) {
+  if (!hostSupports("x86-64-v3"))
+    return runFailure("this processor is too old: evoc needs x86-64-v3 (AVX2 and FMA)");
+  if (plan.cpuCode.empty())
+    return badInput("the program was compiled without CPU code");
+  std::string levels;
+  const CpuCode *best = nullptr;
+  for (const CpuCode &code : plan.cpuCode) {
+    levels += (levels.empty() ? "" : " and ") + code.level;
+    bool serves = wanted.empty() ? hostSupports(code.level) : code.level == wanted;
+    if (serves && (!best || code.level > best->level))
+      best = &code;
+  }
+  if (!best && !wanted.empty())
+    return badInput("the program was compiled for {}, not for {}", levels, wanted);
+  if (!best || !hostSupports(best->level))
+    return badInput("this processor cannot run code for {}; use --cpu x86-64-v3",
+                    best ? wanted : levels);
+  return best;
+}
+
+} // namespace
+
+Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan> plan,
+                                                      const CpuSettings &settings) {
+  EVOC_TRY(validatePlan(*plan));
+  Expected<const CpuCode *> code = chooseCode(*plan, settings.level);
+  EVOC_TRY(code);
+  Expected<MappedMemory> image = mapCode((*code)->image);
+  EVOC_TRY(image);
+  Expected<MappedMemory> arena = mapData(plan->arenaBytes);
+  EVOC_TRY(arena);
+  Expected<MappedMemory> trackSlot = mapData(plan->program.trackSlotBytes);
+  EVOC_TRY(trackSlot);
+  auto pool = ThreadPool::create(settings.threads == 0 ? availableCores() : settings.threads);
+  EVOC_TRY(pool);
+  return std::make_unique<CpuExecutor>(
+      std::move(plan), **code,
+      Resources{std::move(*image), std::move(*arena), std::move(*trackSlot), std::move(*pool)});
+}
+
+} // namespace evoc

@@ -1,0 +1,73 @@
+// Asks the processor and Linux what this process may use.
+#include "runtime/cpu/Host.h"
+
+#include "runtime/cpu/CpuExecutor.h"
+
+#include <algorithm>
+#include <fstream>
+#include <thread>
+
+#include <sched.h>
+#include <xmmintrin.h>
+
+namespace evoc {
+namespace {
+
+/// The quota of one cgroup. Version 2 writes "max" for none, and version 1 writes -1.
+std::optional<int> quotaOf(const std::string &folder) {
+  int64_t quota = 0, period = 0;
+  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {
+    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
+    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0)
+    return std::nullopt;
+  return static_cast<int>(std::min<int64_t>((quota - 1) / period + 1, CPU_SETSIZE));
+}
+
+} // namespace
+
+bool hostSupports(std::string_view level) {
+  // These also ask whether the operating system saves the registers. No processor has them without
+  // the rest of their level.
+  bool hasV3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+               __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  if (level == "x86-64-v3")
+    return hasV3;
+  return level == "x86-64-v4" && hasV3 && __builtin_cpu_supports("avx512f") &&
+         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+
+std::optional<int> cgroupCoreLimit(const std::string &root) {
+  std::optional<int> limit;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  std::string number, controllers, group;
+  while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
+         std::getline(groups, group)) {
+    bool isVersion2 = controllers.empty();
+    if (!isVersion2 && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    std::string mount = root + (isVersion2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
+    // Every ancestor's quota applies too, and a container may see only the topmost.
+    for (size_t end = group.size(); end != std::string::npos;
+         end = end == 0 ? std::string::npos : group.rfind('/', end - 1))
+      if (std::optional<int> quota = quotaOf(mount + group.substr(0, end)))
+        limit = std::min(limit.value_or(*quota), *quota);
+  }
+  return limit;
+}
+
+int availableCores() {
+  cpu_set_t allowed;
+  int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                  ? CPU_COUNT(&allowed)
+                  : static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(1, std::min(cores, cgroupCoreLimit("").value_or(cores)));
+}
+
+StandardFloatModes::StandardFloatModes() : saved(_mm_getcsr()) { _mm_setcsr(_MM_MASK_MASK); }
+
+StandardFloatModes::~StandardFloatModes() { _mm_setcsr(saved); }
+
+} // namespace evoc

@@ -1,0 +1,217 @@
+// Top-k in four stages: turn scores into unsigned keys, drop those that cannot be among the best,
+// sort the rest, and merge them with the leading scores if those were in order already, as the
+// survivors of the last generation are.
+#include "runtime/cpu/TopK.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include <immintrin.h>
+
+// An attribute rather than a compiler flag, which would also reach the inline functions that this
+// file shares with code that must run anywhere.
+#define EVOC_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+namespace evoc {
+namespace {
+
+constexpr uint32_t lanes = 8;
+using Keys = uint32_t __attribute__((vector_size(4 * lanes)));
+using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+
+/// A lower key is a better score, and scores that tie have the same key.
+constexpr uint32_t worstKey = ~0u;
+
+/// `key << 32 | index`, so that ascending order is the order of the result.
+using Candidate = uint64_t;
+
+EVOC_AVX2 Keys load(const void *from) {
+  Keys values;
+  std::memcpy(&values, from, sizeof values);
+  return values;
+}
+
+/// One bit for each lane in which a comparison held.
+EVOC_AVX2 uint32_t laneBits(Ints held) {
+  return _mm256_movemask_ps(reinterpret_cast<__m256>(held));
+}
+
+EVOC_AVX2 Keys toKeys(Keys bits, bool isFloat, uint32_t flip) {
+  constexpr uint32_t signBit = 1u << 31;
+  constexpr int32_t infinityBits = 0x7f800000;
+  if (!isFloat)
+    return bits ^ signBit ^ flip;
+  // Sign and magnitude become two's complement, which has one zero.
+  Ints magnitude = reinterpret_cast<Ints>(bits & ~signBit);
+  Ints negative = reinterpret_cast<Ints>(bits) >> 31;
+  Keys ordered = reinterpret_cast<Keys>((magnitude ^ negative) - negative);
+  return (ordered ^ signBit ^ flip) | reinterpret_cast<Keys>(magnitude > infinityBits);
+}
+
+/// May write up to a vector past the last key.
+EVOC_AVX2 void writeKeys(ScoreSegment segment, bool isFloat, bool largest, uint32_t *keys) {
+  const auto *scores = static_cast<const uint32_t *>(segment.scores);
+  const uint32_t flip = largest ? ~0u : 0;
+  uint32_t i = 0;
+  for (; i + lanes <= segment.count; i += lanes) {
+    Keys made = toKeys(load(scores + i), isFloat, flip);
+    std::memcpy(keys + i, &made, sizeof made);
+  }
+  Keys last{};
+  std::memcpy(&last, scores + i, (segment.count - i) * sizeof *scores);
+  last = toKeys(last, isFloat, flip);
+  std::memcpy(keys + i, &last, sizeof last);
+}
+
+EVOC_AVX2 bool isSorted(const uint32_t *keys, uint32_t count) {
+  uint32_t i = 0;
+  for (; i + lanes < count; i += lanes)
+    if (laneBits(load(keys + i) > load(keys + i + 1)) != 0)
+      return false;
+  return std::is_sorted(keys + i, keys + count);
+}
+
+/// For each set of lanes, their numbers in order, a byte each.
+constexpr std::array<uint64_t, 1 << lanes> lanesInSet = [] {
+  std::array<uint64_t, 1 << lanes> table{};
+  for (uint32_t set = 0; set < table.size(); ++set)
+    for (uint32_t lane = lanes; lane-- > 0;)
+      if (set >> lane & 1)
+        table[set] = table[set] << 8 | lane;
+  return table;
+}();
+
+/// Collects those of keys [first, end) that are at most `bound`, in order, and counts them.
+EVOC_AVX2 uint32_t collect(const uint32_t *keys, uint32_t first, uint32_t end, uint32_t bound,
+                           Candidate *candidates) {
+  uint32_t count = 0, i = first;
+  for (; i + lanes <= end; i += lanes) {
+    Keys some = load(keys + i);
+    uint32_t kept = laneBits(some <= bound);
+    __m256i order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(lanesInSet[kept]));
+    __m256i keptKeys = _mm256_permutevar8x32_epi32(reinterpret_cast<__m256i>(some), order);
+    auto indices = reinterpret_cast<__m256i>(reinterpret_cast<Keys>(order) + i);
+    // Unpacking works within halves: these are candidates 0, 1, 4, 5 and 2, 3, 6, 7.
+    __m256i low = _mm256_unpacklo_epi32(indices, keptKeys);
+    __m256i high = _mm256_unpackhi_epi32(indices, keptKeys);
+    auto *to = reinterpret_cast<__m128i *>(candidates + count);
+    _mm256_storeu2_m128i(to + 2, to, low);
+    _mm256_storeu2_m128i(to + 3, to + 1, high);
+    count += std::popcount(kept);
+  }
+  for (; i < end; ++i)
+    if (keys[i] <= bound)
+      candidates[count++] = Candidate{keys[i]} << 32 | i;
+  return count;
+}
+
+const hwy::Sorter sorter;
+
+/// A bound that at least k keys are very likely to meet, and not many more, from a sample.
+uint32_t estimateBound(const uint32_t *keys, uint32_t count, uint32_t k) {
+  constexpr uint32_t samples = 128;
+  double expectedRank = static_cast<double>(samples) * k / count;
+  auto rank = static_cast<uint32_t>(expectedRank + 2 * std::sqrt(expectedRank) + 2);
+  if (count < 4 * samples || rank >= samples)
+    return worstKey;
+  std::array<uint32_t, samples> sample;
+  for (uint32_t i = 0; i < samples; ++i)
+    sample[i] = keys[uint64_t{i} * count / samples];
+  sorter(sample.data(), samples, hwy::SortAscending());
+  return sample[rank];
+}
+
+/// Merges sorted candidates into the k sorted keys that lead the scores, keeping the best k.
+class PrefixMerge {
+public:
+  /// `candidates[count]` must be there, with the worst key.
+  PrefixMerge(const uint32_t *prefix, const Candidate *candidates, uint32_t count)
+      : prefix(prefix), candidates(candidates), count(count) {}
+
+  /// Each step of a merge waits for the one before, so several stretches advance side by side.
+  EVOC_AVX2 void writeTo(std::span<int32_t> result) const {
+    constexpr size_t stretches = 4;
+    const size_t length = result.size() / stretches;
+    std::array<size_t, stretches> taken;
+    for (size_t s = 0; s < stretches; ++s)
+      taken[s] = candidatesBefore(s * length);
+    for (size_t i = 0; i < length; ++i)
+#pragma GCC unroll 4
+      for (size_t s = 0; s < stretches; ++s)
+        result[s * length + i] = next(s * length + i, taken[s]);
+    for (size_t place = stretches * length; place < result.size(); ++place)
+      result[place] = next(place, taken.back());
+  }
+
+private:
+  /// A tie goes to the prefix, whose indices are lower.
+  bool candidateWins(size_t place, size_t taken) const {
+    return candidates[taken] >> 32 < prefix[place - taken];
+  }
+
+  int32_t next(size_t place, size_t &taken) const {
+    uint32_t wins = candidateWins(place, taken);
+    auto fromPrefix = static_cast<uint32_t>(place - taken);
+    auto fromCandidates = static_cast<uint32_t>(candidates[taken]);
+    taken += wins;
+    // Masks, because a branch here could not be predicted.
+    return static_cast<int32_t>(fromPrefix ^ ((fromPrefix ^ fromCandidates) & -wins));
+  }
+
+  size_t candidatesBefore(size_t place) const {
+    size_t low = 0, high = std::min<size_t>(place, count);
+    while (low < high) {
+      size_t middle = (low + high) / 2;
+      if (candidateWins(place - 1, middle))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+    return low;
+  }
+
+  const uint32_t *prefix;
+  const Candidate *candidates;
+  uint32_t count;
+};
+
+} // namespace
+
+void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, bool largest,
+                std::span<int32_t> result, void *scratch) {
+  const auto k = static_cast<uint32_t>(result.size());
+  uint32_t scores = 0;
+  for (ScoreSegment segment : segments)
+    scores += segment.count;
+  auto *candidates = static_cast<Candidate *>(scratch);
+  auto *keys = reinterpret_cast<uint32_t *>(candidates + scores);
+  uint32_t *nextKey = keys;
+  for (ScoreSegment segment : segments) {
+    writeKeys(segment, scoreType == ElementType::F32, largest, nextKey);
+    nextKey += segment.count;
+  }
+
+  // With k far below the number of scores, the first k give a poor bound even if they are sorted.
+  if (k >= scores / 8 && isSorted(keys, k)) {
+    uint32_t last = keys[k - 1];
+    uint32_t count = last == 0 ? 0 : collect(keys, k, scores, last - 1, candidates);
+    sorter(candidates, count, hwy::SortAscending());
+    candidates[count] = Candidate{worstKey} << 32;
+    PrefixMerge(keys, candidates, count).writeTo(result);
+    return;
+  }
+
+  uint32_t count = collect(keys, 0, scores, estimateBound(keys, scores, k), candidates);
+  if (count < k)
+    count = collect(keys, 0, scores, worstKey, candidates);
+  sorter(candidates, count, hwy::SortAscending());
+  std::transform(candidates, candidates + k, result.begin(),
+                 [](Candidate candidate) { return static_cast<int32_t>(candidate); });
+}
+
+} // namespace evoc

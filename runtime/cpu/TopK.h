@@ -1,0 +1,23 @@
+// The CPU's library kernel for a TopKStep.
+#ifndef EVOC_RUNTIME_CPU_TOPK_H
+#define EVOC_RUNTIME_CPU_TOPK_H
+
+#include "runtime/Tensor.h"
+
+#include <span>
+
+namespace evoc {
+
+struct ScoreSegment {
+  const void *scores = nullptr;
+  uint32_t count = 0;
+};
+
+/// Fills `result` as TopKStep describes, with k = `result.size()`, from 1 to the number of scores.
+/// `scratch` has TopKStep::scratchBytes bytes and is aligned to 8. Needs x86-64-v3.
+void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, bool largest,
+                std::span<int32_t> result, void *scratch);
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,226 @@
+// Output files on POSIX.
+#include "runtime/formats/Files.h"
+
+#include "runtime/Params.h"
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace evoc {
+namespace {
+
+namespace fs = std::filesystem;
+
+using FileStatus = struct stat;
+
+tl::unexpected<Error> cannotWrite(Error::Kind kind, const std::string &path, int errorNumber) {
+  return tl::unexpected(
+      Error{kind, fmt::format("cannot write '{}': {}", path, std::strerror(errorNumber))});
+}
+
+tl::unexpected<Error> badPath(const std::string &path, int errorNumber) {
+  return cannotWrite(Error::Kind::BadInput, path, errorNumber);
+}
+
+std::optional<FileStatus> statusOf(const std::string &path) {
+  FileStatus status{};
+  return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+bool areSame(const std::optional<FileStatus> &a, const std::optional<FileStatus> &b) {
+  return a && b && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool isNullDevice(const std::string &path) {
+  return areSame(statusOf(path), statusOf("/dev/null"));
+}
+
+/// Where a chain of symbolic links ends, whether or not a file is there yet.
+fs::path followLinks(fs::path path) {
+  constexpr int mostLinks = 40;
+  std::error_code notALink;
+  for (int i = 0; i < mostLinks; ++i) {
+    fs::path target = fs::read_symlink(path, notALink);
+    if (notALink)
+      break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+fs::path folderOf(const fs::path &path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+bool isSameFile(const std::string &a, const std::string &b) {
+  if (statusOf(a) || statusOf(b))
+    return areSame(statusOf(a), statusOf(b)) && !isNullDevice(a);
+  fs::path endA = followLinks(a), endB = followLinks(b);
+  return endA.filename() == endB.filename() &&
+         areSame(statusOf(folderOf(endA)), statusOf(folderOf(endB)));
+}
+
+/// The open descriptor that `path` stands for. Opening the name anew would empty a file that the
+/// shell had opened to append to.
+std::optional<int> descriptorOf(const std::string &path) {
+  if (isStandardOutput(path))
+    return STDOUT_FILENO;
+  if (path == "/dev/stderr")
+    return STDERR_FILENO;
+  for (std::string_view folder : {"/dev/fd/", "/proc/self/fd/"})
+    if (path.starts_with(folder))
+      return parseNumber<int>(std::string_view(path).substr(folder.size()));
+  return std::nullopt;
+}
+
+bool isWrittenDirectly(const std::string &path) {
+  std::optional<FileStatus> status = statusOf(path);
+  return descriptorOf(path) || (status && !S_ISREG(status->st_mode));
+}
+
+/// A new file beside a target, removed again unless it takes the target's place.
+class TemporaryFile {
+public:
+  explicit TemporaryFile(const std::string &targetPath) : target(followLinks(targetPath)) {
+    static std::atomic<uint64_t> serial = 0;
+    do {
+      path = folderOf(target) / fmt::format(".evoc-{}-{}.tmp", getpid(), serial++);
+      file.reset(std::fopen(path.c_str(), "wxe"));
+    } while (!file && errno == EEXIST);
+    exists = file != nullptr;
+  }
+  TemporaryFile(const TemporaryFile &) = delete;
+  TemporaryFile &operator=(const TemporaryFile &) = delete;
+  ~TemporaryFile() {
+    if (exists)
+      unlink(path.c_str());
+  }
+
+  /// If this or `commit` is false, errno says why.
+  bool wasCreated() const { return exists; }
+
+  bool commit(std::string_view bytes) {
+    // Best effort: some file systems have no permissions.
+    if (std::optional<FileStatus> old = statusOf(target))
+      fchmod(fileno(file.get()), old->st_mode & ACCESSPERMS);
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+        std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
+        std::fclose(file.release()) != 0 || std::rename(path.c_str(), target.c_str()) != 0)
+      return false;
+    exists = false;
+    return true;
+  }
+
+private:
+  fs::path target, path;
+  File file;
+  bool exists = false;
+};
+
+Expected<void> checkCreatable(const std::string &path) {
+  if (TemporaryFile trial(path); !trial.wasCreated())
+    return badPath(path, errno);
+  return {};
+}
+
+} // namespace
+
+Expected<void> OutputStream::check(const std::string &path) {
+  if (std::optional<int> descriptor = descriptorOf(path)) {
+    int flags = fcntl(*descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+      return badPath(path, EBADF);
+    return {};
+  }
+  std::optional<FileStatus> status = statusOf(path);
+  if (!status)
+    return errno == ENOENT && !path.empty() ? checkCreatable(path) : badPath(path, errno);
+  if (S_ISDIR(status->st_mode))
+    return badPath(path, EISDIR);
+  if (access(path.c_str(), W_OK) != 0)
+    return badPath(path, errno);
+  return {};
+}
+
+Expected<OutputStream> OutputStream::open(const std::string &path) {
+  EVOC_TRY(check(path));
+  std::optional<int> descriptor = descriptorOf(path);
+  File file(descriptor ? fdopen(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0), "w")
+                       : std::fopen(path.c_str(), "we"));
+  if (!file)
+    return badPath(path, errno);
+  return OutputStream(path, std::move(file));
+}
+
+void OutputStream::append(std::string_view bytes) {
+  if (errorNumber == 0 && std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size())
+    errorNumber = errno;
+}
+
+Expected<void> OutputStream::flush() {
+  if (errorNumber == 0 && std::fflush(file.get()) != 0)
+    errorNumber = errno;
+  return status();
+}
+
+Expected<void> OutputStream::close() {
+  if (std::fclose(file.release()) != 0 && errorNumber == 0)
+    errorNumber = errno;
+  return status();
+}
+
+Expected<void> OutputStream::status() const {
+  if (errorNumber != 0)
+    return cannotWrite(Error::Kind::Failure, path, errorNumber);
+  return {};
+}
+
+Expected<void> checkReplaceable(const std::string &path) {
+  EVOC_TRY(OutputStream::check(path));
+  return isWrittenDirectly(path) ? Expected<void>() : checkCreatable(path);
+}
+
+Expected<void> replaceFile(const std::string &path, std::string_view bytes) {
+  if (isWrittenDirectly(path)) {
+    Expected<OutputStream> stream = OutputStream::open(path);
+    EVOC_TRY(stream);
+    stream->append(bytes);
+    return stream->close();
+  }
+  EVOC_TRY(OutputStream::check(path));
+  TemporaryFile temporary(path);
+  if (!temporary.wasCreated())
+    return badPath(path, errno);
+  if (!temporary.commit(bytes))
+    return cannotWrite(Error::Kind::Failure, path, errno);
+  return {};
+}
+
+Expected<void> checkDistinctFiles(const std::vector<std::string> &inputs,
+                                  const std::vector<std::string> &outputs) {
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    if (output->empty())
+      continue;
+    for (const std::string &input : inputs)
+      if (statusOf(input) && isSameFile(input, *output))
+        return badInput("the output '{}' would overwrite the program '{}'", *output, input);
+    for (auto earlier = outputs.begin(); earlier != output; ++earlier)
+      if (!earlier->empty() && isSameFile(*earlier, *output))
+        return badInput("the outputs '{}' and '{}' are the same file", *earlier, *output);
+  }
+  return {};
+}
+
+bool isStandardOutput(const std::string &path) {
+  FileStatus printed{};
+  return fstat(STDOUT_FILENO, &printed) == 0 && areSame(printed, statusOf(path)) &&
+         !isNullDevice(path);
+}
+
+} // namespace evoc

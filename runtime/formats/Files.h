@@ -1,0 +1,56 @@
+// Writing files so that every failure is reported and none destroys what was there.
+#ifndef EVOC_RUNTIME_FORMATS_FILES_H
+#define EVOC_RUNTIME_FORMATS_FILES_H
+
+#include "runtime/Error.h"
+
+#include <cstdio>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace evoc {
+
+struct CloseFile {
+  void operator()(std::FILE *file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+/// A file that grows during a run, where others can watch it.
+class OutputStream {
+public:
+  /// Whether `open` should succeed. Leaves the file as it is.
+  static Expected<void> check(const std::string &path);
+  static Expected<OutputStream> open(const std::string &path);
+
+  /// After a failure nothing more is written, and `flush` and `close` report it.
+  void append(std::string_view bytes);
+  Expected<void> flush();
+  Expected<void> close();
+
+private:
+  OutputStream(std::string path, File file) : path(std::move(path)), file(std::move(file)) {}
+  Expected<void> status() const;
+
+  std::string path;
+  File file;
+  int errorNumber = 0;
+};
+
+/// Whether `replaceFile` should succeed. Leaves the file as it is.
+Expected<void> checkReplaceable(const std::string &path);
+
+/// Writes under a temporary name and renames, so the file is either as it was or complete. Follows
+/// symbolic links. A device, a pipe or a name such as /dev/stdout is written directly.
+Expected<void> replaceFile(const std::string &path, std::string_view bytes);
+
+/// Refuses an output that is, under any name, an input or another output. Skips empty paths.
+Expected<void> checkDistinctFiles(const std::vector<std::string> &inputs,
+                                  const std::vector<std::string> &outputs);
+
+/// Whether what is written to `path` would be mixed with what this process prints.
+bool isStandardOutput(const std::string &path);
+
+} // namespace evoc
+
+#endif

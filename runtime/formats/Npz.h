@@ -1,0 +1,20 @@
+// Writes a --save file: NumPy's archive of named arrays.
+#ifndef EVOC_RUNTIME_FORMATS_NPZ_H
+#define EVOC_RUNTIME_FORMATS_NPZ_H
+
+#include "runtime/Error.h"
+#include "runtime/Tensor.h"
+
+namespace evoc {
+
+struct NamedTensor {
+  std::string name;
+  Tensor value;
+};
+
+/// NaNs are canonicalised, so equal runs give equal files. A failure leaves `path` as it was.
+Expected<void> writeNpz(std::vector<NamedTensor> arrays, const std::string &path);
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,19 @@
+// The lines of a --trace file: CSV with one row per generation.
+#ifndef EVOC_RUNTIME_FORMATS_TRACE_H
+#define EVOC_RUNTIME_FORMATS_TRACE_H
+
+#include "runtime/Program.h"
+
+#include <span>
+
+namespace evoc {
+
+/// `generation`, then a column for each element of each track: `best`, `front[0][1]`.
+std::string traceHeader(const ProgramInfo &program);
+
+void appendTraceRow(std::string &text, const ProgramInfo &program, uint32_t generation,
+                    std::span<const std::byte> slot);
+
+} // namespace evoc
+
+#endif

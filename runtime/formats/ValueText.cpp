@@ -1,0 +1,95 @@
+// Formats elements and tensors. A JSON library would widen an f32 and print needless digits.
+#include "runtime/formats/ValueText.h"
+
+#include "runtime/Params.h"
+#include "runtime/cpu/Host.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <cstring>
+#include <span>
+
+namespace evoc {
+namespace {
+
+template <class T> T load(const std::byte *element) {
+  T value;
+  std::memcpy(&value, element, sizeof value);
+  return value;
+}
+
+void appendFloat(std::string &text, const std::byte *element) {
+  // Where denormals count as zero, they would be printed as zero.
+  StandardFloatModes modes;
+  const auto value = load<float>(element);
+  if (std::isnan(value)) {
+    text += "nan";
+    return;
+  }
+  const size_t start = text.size();
+  fmt::format_to(std::back_inserter(text), "{}", value);
+  // Most readers parse a double and then narrow it. For 7.038531e-26 the two roundings give the
+  // neighbour of the value that one rounding gives.
+  if (static_cast<float>(*parseNumber<double>(std::string_view(text).substr(start))) != value) {
+    text.resize(start);
+    fmt::format_to(std::back_inserter(text), "{:.9g}", value);
+  }
+  if (std::isfinite(value) && text.find_first_of(".e", start) == std::string::npos)
+    text += ".0";
+}
+
+void appendNested(std::string &text, ElementType type, std::span<const int64_t> shape,
+                  const std::byte *&next) {
+  if (shape.empty()) {
+    const char *quote = type == ElementType::F32 && !std::isfinite(load<float>(next)) ? "\"" : "";
+    text += quote;
+    appendElement(text, type, next);
+    text += quote;
+    next += sizeInBytes(type);
+    return;
+  }
+  text += '[';
+  for (int64_t i = 0; i < shape.front(); ++i) {
+    if (i > 0)
+      text += ',';
+    appendNested(text, type, shape.subspan(1), next);
+  }
+  text += ']';
+}
+
+} // namespace
+
+void appendElement(std::string &text, ElementType type, const std::byte *element) {
+  switch (type) {
+  case ElementType::F32:
+    appendFloat(text, element);
+    break;
+  case ElementType::I32:
+    text += std::to_string(load<int32_t>(element));
+    break;
+  case ElementType::I64:
+    text += std::to_string(load<int64_t>(element));
+    break;
+  case ElementType::Bool:
+    text += load<uint8_t>(element) != 0 ? "true" : "false";
+    break;
+  }
+}
+
+void appendJsonValue(std::string &text, const TensorType &type, const std::byte *data) {
+  appendNested(text, type.element, type.shape, data);
+}
+
+std::string jsonString(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+void appendJsonKey(std::string &text, std::string_view name) {
+  if (!text.ends_with('{'))
+    text += ',';
+  text += jsonString(name);
+  text += ':';
+}
+
+} // namespace evoc

@@ -1,0 +1,105 @@
+// All that needs CLI11, which is slow to compile: the options of a run, and usage errors.
+#include "tools/common/RunCommand.h"
+
+#include <CLI/CLI.hpp>
+
+namespace evoc {
+namespace {
+
+constexpr int mostThreads = 1024;
+
+/// CLI11's own conversions take "-1" for an unsigned number and "010" for octal.
+template <class T, class Field>
+CLI::Option *addNumber(CLI::App &app, const std::string &names, Field &field, T least, T most,
+                       const std::string &help) {
+  auto store = [=, &field](const std::string &text) {
+    std::optional<T> number = parseNumber<T>(text);
+    if (number && *number >= least && *number <= most) {
+      field = *number;
+      return;
+    }
+    throw CLI::ValidationError(
+        fmt::format("{} takes a {} from {} to {}, not '{}'", names.substr(names.find("--")),
+                    std::is_integral_v<T> ? "whole number" : "number", least, most, text));
+  };
+  return app.add_option_function<std::string>(names, store, help);
+}
+
+void addOutput(CLI::App &app, const std::string &name, std::string &path, const char *placeholder,
+               const std::string &help) {
+  auto store = [name, &path](const std::string &text) {
+    // CLI11 takes the next word even if it is an option, which would become a file's name.
+    if (text.empty() || text.starts_with('-'))
+      throw CLI::ValidationError(fmt::format("{} takes the name of a file, not '{}'", name, text));
+    path = text;
+  };
+  app.add_option_function<std::string>(name, store, help)->type_name(placeholder);
+}
+
+/// A word that was not understood is the likely cause of whatever else CLI11 complains of.
+std::string causeOf(const CLI::App &app, const CLI::ParseError &error) {
+  std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
+  std::erase(unknown, "--");
+  for (const std::string &word : unknown)
+    if (word.starts_with('-'))
+      return fmt::format("unknown option '{}'", word);
+  if (unknown.empty())
+    return error.what();
+  bool wantsCommand = app.get_subcommands().empty() && !app.get_subcommands({}).empty();
+  return fmt::format("{} '{}'", wantsCommand ? "unknown command" : "unexpected argument",
+                     unknown.front());
+}
+
+} // namespace
+
+void addRunOptions(CLI::App &app, RunOptions &options) {
+  constexpr uint64_t any = std::numeric_limits<uint64_t>::max();
+  Budget &budget = options.budget;
+  addNumber<uint32_t>(app, "-g,--generations", budget.generations, 0, mostGenerations,
+                      "Generations to run (100 if no budget is given; 0 only initialises)")
+      ->type_name("N");
+  addNumber<uint64_t>(app, "--evaluations", budget.evaluations, 0, any,
+                      "Evaluate at most this many candidates")
+      ->type_name("N");
+  addNumber<double>(app, "--seconds", budget.seconds, 0, 1e9, "Run for this long")->type_name("T");
+  addNumber<uint64_t>(app, "--seed", options.seed, 0, any, "Seed of the random numbers (default 0)")
+      ->type_name("S");
+  app.add_option("--target", options.target,
+                 "auto (a GPU if there is one; the default), cpu, cuda or reference")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda", "reference"}).description(""))
+      ->type_name("NAME");
+  addNumber<int>(app, "--threads", options.threads, 1, mostThreads,
+                 "CPU threads (default: the cores available)")
+      ->type_name("T");
+  app.add_option("--cpu", options.cpu,
+                 "x86-64-v3 for AVX2, x86-64-v4 for AVX-512 (default: this processor)")
+      ->type_name("NAME");
+  app.add_option("--set", options.assignments, "Give a param a value")
+      ->allow_extra_args(false)
+      ->type_name("NAME=V");
+  addOutput(app, "--trace", options.outputs.trace, "OUT.csv",
+            "Write the tracked values of each generation");
+  addOutput(app, "--record", options.outputs.record, "OUT.jsonl",
+            "Write the settings, and each generation's tracked values and hashes");
+  addOutput(app, "--save", options.outputs.save, "OUT.npz",
+            "Write the final states and tracked values");
+  app.add_flag("--json", options.json, "Print one JSON object instead of the summary");
+}
+
+std::optional<int> parseArguments(CLI::App &app, int argc, char **argv) {
+  if (!app.get_option_no_throw("--version"))
+    app.set_version_flag("--version", app.get_name() + " " EVOC_VERSION, "Print the version");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success &request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError &error) {
+    std::string command = app.get_name();
+    for (const CLI::App *subcommand : app.get_subcommands())
+      command += ' ' + subcommand->get_name();
+    return reportError(badInput("{}\nSee `{} --help`.", causeOf(app, error), command).value());
+  }
+  return std::nullopt;
+}
+
+} // namespace evoc

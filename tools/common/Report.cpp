@@ -1,0 +1,47 @@
+// Prints errors.
+#include "tools/common/Report.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include <unistd.h>
+
+namespace evoc {
+namespace {
+
+constexpr std::string_view label = "error:";
+
+std::string_view environmentValue(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+/// The length of a leading "file:line:column: " that the label follows, or 0.
+size_t locationLength(std::string_view message) {
+  size_t end = message.substr(0, message.find('\n')).find(fmt::format(": {} ", label));
+  if (end == std::string_view::npos || end == 0)
+    return 0;
+  size_t colon = message.find_last_not_of("0123456789", end - 1);
+  bool endsInNumber = colon < end - 1 && message[colon] == ':';
+  return endsInNumber ? end + 2 : 0;
+}
+
+} // namespace
+
+bool errorsGoToTerminal() { return isatty(STDERR_FILENO) && environmentValue("TERM") != "dumb"; }
+
+bool errorsUseColor() { return errorsGoToTerminal() && environmentValue("NO_COLOR").empty(); }
+
+int reportError(const Error &error) {
+  std::string text = error.message;
+  size_t labelStart = locationLength(text);
+  if (labelStart == 0)
+    text = fmt::format("{} {}", label, text);
+  if (errorsUseColor())
+    text.replace(labelStart, label.size(), fmt::format("\033[1;31m{}\033[0m", label));
+  text += '\n';
+  std::fwrite(text.data(), 1, text.size(), stderr);
+  return error.kind == Error::Kind::BadInput ? exitBadInput : exitFailure;
+}
+
+} // namespace evoc

@@ -1,0 +1,148 @@
+// Connects a run to the process: its signals, its terminal and its exit status.
+#include "tools/common/RunCommand.h"
+
+#include "runtime/cpu/CpuExecutor.h"
+#include "runtime/cuda/CudaExecutor.h"
+#include "runtime/formats/Files.h"
+#include "tools/common/RunText.h"
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <ctime>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace evoc {
+namespace {
+
+std::atomic<bool> interrupted;
+std::atomic<int64_t> interruptedAtMilliseconds;
+
+/// A second signal ends the process at once, in case a generation is very long; but not within a
+/// second of the first, since `timeout` and some shells deliver one signal twice.
+void onInterrupt(int signalNumber) {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  if (!interrupted) {
+    interruptedAtMilliseconds = milliseconds;
+    interrupted = true;
+  } else if (milliseconds - interruptedAtMilliseconds > 1000) {
+    std::signal(signalNumber, SIG_DFL);
+    std::raise(signalNumber);
+  }
+}
+
+class SignalScope {
+public:
+  SignalScope(int signalNumber, void (*handler)(int)) : signalNumber(signalNumber) {
+    struct sigaction action{};
+    action.sa_handler = handler;
+    action.sa_flags = SA_RESTART;
+    sigaction(signalNumber, &action, &previous);
+  }
+  SignalScope(const SignalScope &) = delete;
+  SignalScope &operator=(const SignalScope &) = delete;
+  ~SignalScope() { sigaction(signalNumber, &previous, nullptr); }
+
+private:
+  int signalNumber;
+  struct sigaction previous{};
+};
+
+/// Redraws one line of the terminal, and leaves it empty.
+class ProgressBar {
+public:
+  explicit ProgressBar(const ProgramInfo &program) : program(program) {}
+  ProgressBar(const ProgressBar &) = delete;
+  ProgressBar &operator=(const ProgressBar &) = delete;
+  ~ProgressBar() {
+    if (isShown)
+      std::fputs("\r\033[K", stderr);
+  }
+
+  void draw(const RunStatus &status) {
+    if (status.seconds < nextSeconds)
+      return;
+    nextSeconds = status.seconds + redrawSeconds;
+    winsize size{};
+    size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+    std::fprintf(stderr, "\r%s\033[K",
+                 formatProgress(program, status, columns - 1, errorsUseColor()).c_str());
+    isShown = true;
+  }
+
+private:
+  static constexpr double redrawSeconds = 0.1;
+  const ProgramInfo &program;
+  /// A short run shows no bar at all.
+  double nextSeconds = 2 * redrawSeconds;
+  bool isShown = false;
+};
+
+Expected<RunResult> runInteractively(Executor &executor, const RunOptions &options, bool showBar) {
+  Expected<std::vector<Tensor>> params = resolveParams(executor.program(), options.assignments);
+  EVOC_TRY(params);
+  RunRequest request{.seed = options.seed,
+                     .params = std::move(*params),
+                     .budget = options.budget,
+                     .outputs = options.outputs,
+                     .inputPaths = options.inputPaths,
+                     .interrupted = &interrupted};
+  ProgressBar bar(executor.program());
+  if (showBar)
+    request.onProgress = [&](const RunStatus &status) { bar.draw(status); };
+  interrupted = false;
+  SignalScope onCtrlC(SIGINT, onInterrupt), onTerminate(SIGTERM, onInterrupt);
+  // So that a limit on the size of files is an error like a full disk, and not the end.
+  SignalScope onFileTooLarge(SIGXFSZ, SIG_IGN);
+  return runProgram(executor, request);
+}
+
+} // namespace
+
+Expected<std::string> chooseTarget(const RunOptions &options) {
+  if (options.target == "auto")
+    return findCudaDevice() ? "cuda" : "cpu";
+  if (options.target == "cuda")
+    EVOC_TRY(findCudaDevice());
+  return options.target;
+}
+
+bool isCpuLevel(std::string_view name) { return name == "x86-64-v3" || name == "x86-64-v4"; }
+
+Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Plan> plan,
+                                                   std::string_view target,
+                                                   const RunOptions &options) {
+  if (target == "cuda")
+    return createCudaExecutor(std::move(plan));
+  if (target == "cpu")
+    return createCpuExecutor(std::move(plan),
+                             {options.threads, isCpuLevel(options.cpu) ? options.cpu : ""});
+  return badInput("a compiled program cannot run on the target '{}'; use `evoc run` on its source",
+                  target);
+}
+
+int runAndReport(Executor &executor, const RunOptions &options, double compileSeconds) {
+  const auto &[trace, record, save] = options.outputs;
+  bool printsAFile = isStandardOutput(trace) || isStandardOutput(record) || isStandardOutput(save);
+  if (printsAFile && options.json)
+    return reportError(
+        badInput("--json needs standard output to itself; give the other outputs files").value());
+
+  bool showBar = errorsGoToTerminal() && !(printsAFile && isatty(STDOUT_FILENO));
+  Expected<RunResult> result = runInteractively(executor, options, showBar);
+  if (!result)
+    return reportError(result.error());
+
+  std::string report =
+      (options.json ? formatJson : formatSummary)(executor, *result, options.seed, compileSeconds);
+  std::FILE *stream = printsAFile ? stderr : stdout;
+  if (std::fputs(report.c_str(), stream) < 0 || std::fflush(stream) != 0)
+    return reportError(runFailure("cannot print the result: {}", std::strerror(errno)).value());
+  return result->stoppedBy == StopReason::Interrupt ? exitInterrupted : exitSuccess;
+}
+
+} // namespace evoc

@@ -1,0 +1,51 @@
+// What `evoc run` and `evo-run` share: their options, the choice of a target, and the report.
+#ifndef EVOC_TOOLS_COMMON_RUNCOMMAND_H
+#define EVOC_TOOLS_COMMON_RUNCOMMAND_H
+
+#include "runtime/Plan.h"
+#include "runtime/Run.h"
+#include "tools/common/Report.h"
+
+#include <memory>
+
+namespace evoc {
+
+struct RunOptions {
+  Budget budget;
+  uint64_t seed = 0;
+  /// "auto", "cpu", "cuda" or "reference".
+  std::string target = "auto";
+  /// 0 means the cores available.
+  int threads = 0;
+  /// Empty means this processor.
+  std::string cpu;
+  /// Each NAME=VALUE of --set.
+  std::vector<std::string> assignments;
+  OutputPaths outputs;
+  bool json = false;
+  /// Not an option: files that no output may replace, besides the program's source.
+  std::vector<std::string> inputPaths;
+};
+
+/// `options` must outlive `app`'s parsing.
+void addRunOptions(CLI::App &app, RunOptions &options);
+
+/// "cpu", "cuda" or "reference". "auto" takes a GPU if there is one; "cuda" never falls back.
+Expected<std::string> chooseTarget(const RunOptions &options);
+
+/// Whether `name` is a CpuCode::level.
+bool isCpuLevel(std::string_view name);
+
+/// For "cpu" or "cuda". If `options.cpu` is a level it picks among the plan's images; any other
+/// name is for the compiler alone.
+Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Plan> plan,
+                                                   std::string_view target,
+                                                   const RunOptions &options);
+
+/// Runs, writes the outputs, prints the summary or the error, and returns the exit status.
+/// Meanwhile SIGINT and SIGTERM end the run in good order.
+int runAndReport(Executor &executor, const RunOptions &options, double compileSeconds);
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,21 @@
+// What a run looks like to its user: the progress bar, the summary and the --json object.
+#ifndef EVOC_TOOLS_COMMON_RUNTEXT_H
+#define EVOC_TOOLS_COMMON_RUNTEXT_H
+
+#include "runtime/Run.h"
+
+namespace evoc {
+
+/// One line of at most `columns` characters, with no newline.
+std::string formatProgress(const ProgramInfo &program, const RunStatus &status, size_t columns,
+                           bool useColor);
+
+std::string formatSummary(const Executor &executor, const RunResult &result, uint64_t seed,
+                          double compileSeconds);
+
+std::string formatJson(const Executor &executor, const RunResult &result, uint64_t seed,
+                       double compileSeconds);
+
+} // namespace evoc
+
+#endif

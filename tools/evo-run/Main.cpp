@@ -1,0 +1,37 @@
+// evo-run: runs a bundle, on a machine that need not have the compiler.
+#include "runtime/formats/Bundle.h"
+#include "tools/common/RunCommand.h"
+
+#include <CLI/CLI.hpp>
+
+using namespace evoc;
+
+static Expected<std::unique_ptr<Executor>> load(const std::string &path, RunOptions options) {
+  if (options.cpu != "native" && !options.cpu.empty() && !isCpuLevel(options.cpu))
+    return badInput("for a bundle, --cpu takes x86-64-v3 or x86-64-v4, not '{}'", options.cpu);
+  Expected<Plan> plan = readBundle(path);
+  EVOC_TRY(plan);
+  if (options.target == "auto" && !plan->cudaCode)
+    options.target = "cpu";
+  Expected<std::string> target = chooseTarget(options);
+  EVOC_TRY(target);
+  return createExecutor(std::make_shared<const Plan>(std::move(*plan)), *target, options);
+}
+
+int main(int argc, char **argv) {
+  CLI::App app("Runs a bundle made by `evoc compile`. A bundle is executable code: run only those "
+               "you trust.",
+               "evo-run");
+  std::string path;
+  RunOptions options;
+  app.add_option("BUNDLE", path, "The .evob file")->required()->type_name("");
+  addRunOptions(app, options);
+  if (std::optional<int> status = parseArguments(app, argc, argv))
+    return *status;
+
+  options.inputPaths.push_back(path);
+  Expected<std::unique_ptr<Executor>> executor = load(path, options);
+  if (!executor)
+    return reportError(executor.error());
+  return runAndReport(**executor, options, /*compileSeconds=*/0);
+}
