@@ -1,0 +1,19 @@
+# A stand-in for the CUDA driver. LD_LIBRARY_PATH selects it; see README.md.
+add_library(EvocEmulator SHARED
+  Accesses.cpp Arithmetic.cpp Collectives.cpp Context.cpp Decoder.cpp DeviceApi.cpp GraphApi.cpp
+  Instructions.cpp LookupApi.cpp Machine.cpp Memory.cpp MemoryApi.cpp Module.cpp ModuleApi.cpp
+  Races.cpp Scheduler.cpp StreamApi.cpp Tokens.cpp)
+target_include_directories(EvocEmulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+# The loops over a warp's lanes must become vector code.
+target_compile_options(EvocEmulator PRIVATE -fopenmp-simd -fno-math-errno
+  -fno-semantic-interposition $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(EvocEmulator PRIVATE -march=x86-64-v3)
+endif()
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_options(EvocEmulator PRIVATE
+  LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:--no-undefined)
+target_link_libraries(EvocEmulator PRIVATE Threads::Threads)
+set_target_properties(EvocEmulator PROPERTIES
+  OUTPUT_NAME cuda PREFIX lib SUFFIX .so.1 LINK_DEPENDS ${exports}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/emulator/lib)

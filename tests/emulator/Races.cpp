@@ -1,0 +1,126 @@
+// The happens-before rules behind RaceDetector.
+
+#include "tests/emulator/Races.h"
+
+#include "tests/emulator/Fault.h"
+
+#include <algorithm>
+
+namespace evoc::emulator {
+
+void RaceDetector::beginWork(std::vector<const Span *> unordered) {
+  settledBefore = workStart = blockStart = barrierTime = ++now;
+  unorderedWork = std::move(unordered);
+  for (const Span *span : unorderedWork)
+    settledBefore = std::min(settledBefore, span->begin);
+}
+
+void RaceDetector::passWarpBarrier(unsigned warp, LaneMask members) {
+  ++now;
+  auto *lanes = &synchronised[warp * warpLanes];
+  std::array<uint32_t, warpLanes> joined{};
+  for (unsigned lane = 0; lane < warpLanes; ++lane) {
+    if (!(members >> lane & 1))
+      continue;
+    for (unsigned other = 0; other < warpLanes; ++other)
+      joined[other] = std::max(joined[other], lanes[lane][other]);
+    joined[lane] = now;
+  }
+  for (unsigned lane = 0; lane < warpLanes; ++lane)
+    if (members >> lane & 1)
+      lanes[lane] = joined;
+}
+
+const Span *RaceDetector::findUnordered(uint32_t time) const {
+  for (const Span *span : unorderedWork)
+    if (span->begin <= time && time < span->end)
+      return span;
+  return nullptr;
+}
+
+inline bool RaceDetector::precedes(Access earlier, unsigned thread) const {
+  if (earlier.time < horizon)
+    return true;
+  if (earlier.time < workStart)
+    return !findUnordered(earlier.time);
+  if (earlier.time < blockStart)
+    return false;
+  if (earlier.time < barrierTime || earlier.thread == thread)
+    return true;
+  return earlier.thread / warpLanes == thread / warpLanes &&
+         earlier.time < synchronised[thread][earlier.thread % warpLanes];
+}
+
+void RaceDetector::report(Access earlier, const char *verb) const {
+  if (earlier.time < workStart)
+    fail(undefinedBehaviour, "race with ", findUnordered(earlier.time)->name, ", which ", verb,
+         " it on another stream with no wait in between");
+  fail(undefinedBehaviour, "race with thread ", unsigned{earlier.thread},
+       earlier.time < blockStart ? " of another block" : "", ", which ", verb, " it at PTX line ",
+       unsigned{earlier.line}, earlier.time < blockStart ? "" : " with no barrier in between");
+}
+
+inline void RaceDetector::read(History::Cell &cell, Access access, Use use) const {
+  if (!precedes(cell.write, access.thread) && !(cell.write.strong && access.strong))
+    report(cell.write, "wrote");
+  if (use == Use::NonCoherentRead && cell.write.time >= workStart)
+    fail(undefinedBehaviour, "ld.global.nc of memory that this launch wrote at PTX line ",
+         unsigned{cell.write.line});
+  for (Access &slot : cell.reads) {
+    // A plain read conflicts with more than a strong one does, so it stays while it can matter.
+    bool weakens = access.strong && !slot.strong && slot.time >= barrierTime;
+    if (!weakens && precedes(slot, access.thread)) {
+      slot = access;
+      return;
+    }
+  }
+  auto &[first, second] = cell.reads;
+  bool oneWarp = first.time >= blockStart && second.time >= blockStart &&
+                 first.thread / warpLanes == second.thread / warpLanes;
+  if ((oneWarp && access.thread / warpLanes != first.thread / warpLanes) ||
+      (second.strong && !access.strong))
+    second = access;
+}
+
+inline void RaceDetector::write(History::Cell &cell, Access access) const {
+  for (Access earlier : cell.reads)
+    if (!precedes(earlier, access.thread) && !(earlier.strong && access.strong))
+      report(earlier, "read");
+  if (precedes(cell.write, access.thread)) {
+    cell.write = access;
+  } else if (!(cell.write.strong && access.strong)) {
+    report(cell.write, "wrote");
+  } else if (cell.write.time >= blockStart) {
+    // Unordered atomics. One from another block conflicts with every later plain access, and stays.
+    cell.write = access;
+  }
+}
+
+void RaceDetector::touch(History &history, uint64_t offset, uint64_t sizeBytes, Use use,
+                         Access access, bool perBlock) {
+  constexpr uint64_t pageBytes = History::pageBytes, pageWords = pageBytes / 4;
+  access.time = now;
+  horizon = perBlock ? blockStart : settledBefore;
+  while (sizeBytes) {
+    std::vector<History::Cell> &page = history.pages[offset / pageBytes];
+    uint64_t begin = offset % pageBytes, end = std::min(pageBytes, begin + sizeBytes);
+    if (page.empty())
+      page.resize(pageWords);
+    if ((begin | end) % 4 && page.size() == pageWords) {
+      page.resize(pageBytes);
+      for (uint64_t byte = pageBytes - 1; byte > 0; --byte)
+        page[byte] = page[byte / 4];
+    }
+    unsigned shift = page.size() == pageWords ? 2 : 0;
+    for (uint64_t cell = begin >> shift; cell < end >> shift; ++cell) {
+      if (use == Use::Write)
+        write(page[cell], access);
+      else
+        read(page[cell], access, use);
+    }
+    offset += end - begin;
+    sizeBytes -= end - begin;
+  }
+}
+
+} // namespace evoc::emulator
