@@ -30,3 +30,5 @@ evoc_embed_cuda(EvocCudaRuntime topkPtx TopK.cu)
 # Only the driver's headers: libcuda.so.1 is loaded at run time.
 target_include_directories(EvocCudaRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(EvocCudaRuntime PUBLIC EvocPlan PRIVATE ${CMAKE_DL_LIBS})
+# For PlanValidation.h. CMake allows the cycle between static libraries.
+target_link_libraries(EvocCudaRuntime PRIVATE EvocRuntime)

@@ -2,6 +2,7 @@
 // looks at the last, so the GPU never waits for the host.
 #include "runtime/cuda/CudaExecutor.h"
 
+#include "runtime/PlanValidation.h"
 #include "runtime/cuda/Launches.h"
 #include "runtime/cuda/TrackRing.h"
 
@@ -32,19 +33,6 @@ struct GraphKey {
   uint32_t parity, generations, half;
   auto operator<=>(const GraphKey &) const = default;
 };
-
-Expected<void> checkParams(const ProgramInfo &program, std::span<const Tensor> params) {
-  if (params.size() != program.params.size())
-    return badInput("the program has {} parameters, but {} were given", program.params.size(),
-                    params.size());
-  for (size_t i = 0; i < params.size(); ++i) {
-    const TensorType &wanted = program.params[i].defaultValue.type;
-    if (params[i].type != wanted || std::ssize(params[i].data) != wanted.bytes())
-      return badInput("the parameter '{}' must be one {}", program.params[i].name,
-                      wanted.toString());
-  }
-  return {};
-}
 
 class CudaExecutor final : public Executor {
 public:
@@ -104,13 +92,14 @@ Expected<void> CudaExecutor::upload(CUdeviceptr address, std::span<const std::by
 
 Expected<Progress> CudaExecutor::start(uint64_t seed, std::span<const Tensor> params,
                                        const TrackSink &sink) {
-  EVOC_TRY(checkParams(program(), params));
+  EVOC_TRY(validateParams(program(), params));
   progress.reset();
   EVOC_TRY(gpu->withContext([&]() -> Expected<void> {
     // A run that failed may have left work behind.
     EVOC_TRY(gpu->waitForStreams());
     for (size_t i = 0; i < params.size(); ++i)
-      EVOC_TRY(upload(arena + plan->params[i].offsetBytes[0], params[i].data));
+      for (uint64_t offsetBytes : plan->params[i].offsetBytes)
+        EVOC_TRY(upload(arena + offsetBytes, params[i].data));
     const Control initial{.seed = seed};
     return upload(control, std::as_bytes(std::span(&initial, 1)));
   }));
@@ -208,9 +197,14 @@ Expected<Tensor> CudaExecutor::readState(size_t index) {
   if (!progress)
     return runFailure("the run has not been started");
   if (index >= plan->states.size())
-    return badInput("the program has no state number {}", index);
+    return runFailure("the program has no state number {}", index);
   const TensorType &type = program().states[index].type;
-  Tensor state{type, std::vector<std::byte>(type.bytes())};
+  Tensor state{type};
+  try {
+    state.data.resize(type.bytes());
+  } catch (const std::bad_alloc &) {
+    return runFailure("the host has no memory for the state '{}'", program().states[index].name);
+  }
   if (state.data.empty())
     return state;
 
@@ -233,6 +227,7 @@ Expected<std::string> findCudaDevice() {
 }
 
 Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan) {
+  EVOC_TRY(validatePlan(*plan));
   if (!plan->cudaCode)
     return badInput("the program was compiled without GPU code: compile it again for CUDA");
   Expected<std::unique_ptr<cuda::Device>> gpu = cuda::Device::open();

@@ -85,14 +85,12 @@ Expected<void> Kernels::load(Device &device, const Plan &plan) {
 }
 
 Expected<void> Kernels::loadStep(Device &device, const CudaCode &code, const KernelStep &step) {
-  auto entry = code.entries.find(step.name);
-  if (entry == code.entries.end())
-    return badInput("the program's GPU code lacks the kernel '{}': compile it again", step.name);
   if (!generatedModule)
     EVOC_TRY(device.loadModule(generatedModule, code.ptx));
   CUfunction function = nullptr;
   EVOC_TRY(device.driver().moduleGetFunction(&function, generatedModule, step.name.c_str()));
-  generated[step.name] = Launch{function, entry->second.blocks, entry->second.threadsPerBlock};
+  const CudaCode::Entry &entry = code.entries.at(step.name);
+  generated[step.name] = Launch{function, entry.blocks, entry.threadsPerBlock};
   return {};
 }
 

@@ -29,7 +29,7 @@ struct Launch {
 /// The kernels that a plan needs, loaded on a device.
 class Kernels {
 public:
-  /// The plan must have CUDA code.
+  /// The plan must be valid, and have CUDA code.
   Expected<void> load(Device &device, const Plan &plan);
   void appendLaunches(std::vector<Launch> &launches, const std::vector<Step> &steps,
                       const Frame &frame) const;

@@ -1,0 +1,54 @@
+// A small program for testing the executor. RingProgram.h lays it out and mirrors it on the host.
+#include "runtime/Plan.h"
+
+using evoc::Control;
+
+namespace {
+
+/// What a kernel needs of its first two arguments.
+struct Place {
+  __device__ Place(const Control *control, uint32_t generationOffset)
+      : generation(control->baseGeneration + generationOffset),
+        isPastHalt(generation > control->halt >> 32), cell(blockIdx.x * blockDim.x + threadIdx.x) {}
+  uint32_t generation;
+  bool isPastHalt;
+  uint32_t cell;
+};
+
+} // namespace
+
+extern "C" __global__ void seedCells(Control *control, uint32_t generationOffset,
+                                     const uint32_t *cellCount, uint32_t *cells) {
+  Place place(control, generationOffset);
+  if (!place.isPastHalt && place.cell < *cellCount)
+    cells[place.cell] = static_cast<uint32_t>(control->seed >> (place.cell % 33)) + place.cell;
+}
+
+/// Reads a neighbour, so it is right only if `before` and `after` are different buffers.
+extern "C" __global__ void stepCells(Control *control, uint32_t generationOffset,
+                                     const uint32_t *cellCount, const uint32_t *factor,
+                                     const uint32_t *before, uint32_t *after) {
+  Place place(control, generationOffset);
+  if (!place.isPastHalt && place.cell < *cellCount)
+    after[place.cell] = before[(place.cell + 1) % *cellCount] * *factor + place.generation;
+}
+
+/// Check 0 holds from generation `faultFrom` on, and check 1 from `stopFrom` on.
+extern "C" __global__ void check(Control *control, uint32_t generationOffset,
+                                 const uint32_t *faultFrom, const uint32_t *stopFrom) {
+  Place place(control, generationOffset);
+  if (place.isPastHalt)
+    return;
+  auto *halt = reinterpret_cast<unsigned long long *>(&control->halt);
+  if (place.generation >= *stopFrom)
+    atomicMin(halt, uint64_t{place.generation} << 32 | 1);
+  if (place.generation >= *faultFrom)
+    atomicMin(halt, uint64_t{place.generation} << 32 | 0);
+}
+
+extern "C" __global__ void report(Control *control, uint32_t generationOffset,
+                                  const uint32_t *cells, const int32_t *best, uint32_t *track) {
+  Place place(control, generationOffset);
+  if (!place.isPastHalt)
+    *track = cells[*best];
+}

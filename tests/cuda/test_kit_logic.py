@@ -1,0 +1,134 @@
+"""The parts of the kit's script that need a GPU, with shell scripts in place of its tools."""
+
+import json
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+from kit_support import KIT_SOURCE, KitRun, python, run_kit
+
+CASE = "ga-N4-O2"
+CASE_ROW = {
+    "source": "ga.evo",
+    "defines": {"N": 4},
+    "generations": 1,
+    "seeds": [0],
+    "level": 2,
+    "small": True,
+    "timing": {"generations": 9, "peer": "ga", "track": "best"},
+}
+# The output file, if there is one, is the tenth argument.
+EVO_RUN = """#!/bin/sh
+[ -n "$REFUSAL" ] && echo "$REFUSAL" >&2 && exit 2
+[ -n "$HANG" ] && [ $# = 10 ] && exec sleep 60
+[ $# = 10 ] && printf "heading\\nzero\\n${LAST_LINE-one}" > "${10}"
+echo '{"device": "Mock", "state_hash": "'${HASH-abc}'", "generations_per_second": 6000,
+       "tracks": {"best": 1.5}}'
+"""
+SANITIZER = """#!/bin/sh
+[ "$2" = racecheck ] && echo "$RACECHECK_SAYS" && exit ${RACECHECK_STATUS-0}
+echo "========= ERROR SUMMARY: 0 errors"
+"""
+CLEAN = "========= RACECHECK SUMMARY: 0 hazards displayed (0 errors, 0 warnings)"
+JAX = """
+print('{"variant": "slow", "generations_per_second": 1000, "tracks": {"best": 2}}')
+print('{"variant": "fast", "generations_per_second": 2000, "tracks": {"best": 3}}')
+"""
+
+
+def write_program(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+class KitLogic(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        self.kit = self.folder / "kit"
+        shutil.copytree(KIT_SOURCE, self.kit)
+        (self.kit / "cases.json").write_text(json.dumps([CASE_ROW]))
+        (self.kit / "expected").mkdir()
+        lines = "another heading\nzero\none\n"
+        for suffix, text in {"jsonl": lines, "csv": lines, "hash": "abc"}.items():
+            (self.kit / "expected" / f"{CASE}-seed0.{suffix}").write_text(text)
+        write_program(self.kit / "bin" / "evo-run", EVO_RUN)
+        write_program(self.folder / "bin" / "compute-sanitizer", SANITIZER)
+        (self.folder / "bin" / "sleep").symlink_to("/bin/sleep")
+        write_program(self.kit / "peers" / "ga_jax.py", JAX)
+        write_program(self.kit / "peers" / "ga_torch.py", "import no_such_torch")
+
+    def run_script(self, *options: str, **environment: str) -> KitRun:
+        tools = {"PATH": str(self.folder / "bin"), "CUDA_HOME": str(self.folder)}
+        return run_kit(self.kit, *options, **{**tools, "RACECHECK_SAYS": CLEAN, **environment})
+
+    def test_a_good_run_shows_the_fastest_variant_and_a_missing_peer(self) -> None:
+        run = self.run_script()
+        self.assertEqual(run.status, 0, run.output)
+        speeds = ["6,000 (1.5)", "2,000 (3) 3.00x", "not run"]
+        self.assertEqual(run.cells(CASE), 5 * ["passed"] + speeds)
+        self.assertIn("Device: Mock", run.output)
+        self.assertIn("No module named 'no_such_torch'", run.output)
+        self.assertEqual(run.cases[CASE]["speeds"]["jax.jit"]["generations_per_second"], 2000)
+
+    def test_any_difference_from_the_cpu_fails(self) -> None:
+        for change, words in [
+            ({"LAST_LINE": "two"}, "in generation 1"),
+            ({"LAST_LINE": ""}, "in generation 1"),
+            ({"HASH": "abd"}, "the final state differs"),
+        ]:
+            run = self.run_script(**change)
+            self.assertEqual((run.status, run.cells(CASE)[0]), (1, "FAILED"), run.output)
+            self.assertIn(words, run.output)
+
+    def test_the_sanitizer_passes_only_on_its_own_word(self) -> None:
+        for says, tool_status, status, cell in [
+            ("RACECHECK SUMMARY: 1 hazard displayed (0 errors, 1 warning)", "0", 1, "FAILED"),
+            (CLEAN, "3", 1, "FAILED"),
+            ("Error: Device not supported\nERROR SUMMARY: 1 error", "1", 0, "not run"),
+            ("", "0", 0, "not run"),
+        ]:
+            run = self.run_script(RACECHECK_SAYS=says, RACECHECK_STATUS=tool_status)
+            self.assertEqual((run.status, run.cells(CASE)[2]), (status, cell), run.output)
+
+    def test_a_missing_sanitizer_is_not_run(self) -> None:
+        (self.folder / "bin" / "compute-sanitizer").unlink()
+        run = self.run_script()
+        self.assertEqual((run.status, run.cells(CASE)[1:5]), (0, 4 * ["not run"]), run.output)
+
+    def test_bits_left_unchecked_are_no_success(self) -> None:
+        run = self.run_script("--seconds", "5", HANG="yes")
+        self.assertEqual((run.status, run.cells(CASE)[0]), (2, "not run"), run.output)
+        self.assertIn("bits: out of time", run.output)
+
+    def test_no_gpu_is_no_success(self) -> None:
+        run = self.run_script(REFUSAL="error: no NVIDIA driver was found")
+        self.assertEqual((run.status, run.cases), (2, {}))
+        self.assertIn("no NVIDIA driver was found", run.output)
+
+    def test_making_a_kit_spares_a_folder_that_is_not_one(self) -> None:
+        made = python(KIT_SOURCE / "make_kit.py", "--bin", self.folder, "--out", self.folder)
+        self.assertEqual(made.returncode, 2)
+        self.assertIn("is not a kit", made.stderr)
+        self.assertTrue(self.kit.exists())
+
+    def test_a_kit_that_is_too_large_is_refused(self) -> None:
+        binaries = self.folder / "bin"
+        shutil.copy(binaries / "sleep", binaries / "evo-run")
+        script = (
+            f"import sys; sys.path.insert(0, {str(KIT_SOURCE)!r}); import make_kit;"
+            "make_kit.CASES = []; sys.exit(make_kit.main())"
+        )
+        options = ["--bin", str(binaries), "--out", str(self.folder / "made")]
+        self.assertEqual(python("-c", script, *options).returncode, 0)
+        with (binaries / "evo-run").open("ab") as padded:
+            padded.truncate(40 << 20)
+        made = python("-c", script, *options)
+        self.assertEqual(made.returncode, 2)
+        self.assertIn("must stay under 40", made.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
