@@ -1,0 +1,51 @@
+"""The table of what the GPU kit checks and times. A new case is one more row of CASES."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Timing:
+    generations: int
+    # The same work in other frameworks: peers/<peer>_torch.py and peers/<peer>_jax.py.
+    peer: str
+    # The tracked value that shows whether they all did the same work.
+    track: str
+
+
+@dataclass(frozen=True)
+class Case:
+    # From the root of the repository.
+    source: str
+    defines: dict[str, int] = field(default_factory=dict)
+    # The bits of this many generations are checked, for each seed.
+    generations: int = 20
+    seeds: tuple[int, ...] = (0, 1, 2**63 + 5)
+    level: int = 2
+    # Cheap enough for compute-sanitizer and for the emulator.
+    small: bool = False
+    timing: Timing | None = None
+
+    @property
+    def name(self) -> str:
+        stem = self.source.rsplit("/", 1)[-1].removesuffix(".evo")
+        sizes = [f"{name}{value}" for name, value in self.defines.items()]
+        return "-".join([stem, *sizes, f"O{self.level}"])
+
+
+GA = "examples/ga.evo"
+
+CASES = [
+    Case(GA, {"N": 4096, "D": 128}, 200, timing=Timing(20_000, "ga", "best_fitness")),
+    Case(GA, {"N": 65536, "D": 512}, 6, seeds=(0,), timing=Timing(1000, "ga", "best_fitness")),
+    Case(GA, {"N": 4096, "D": 128}, level=0),
+    Case(GA, {"N": 1000, "D": 131}),
+    Case(GA, {"N": 131, "D": 1000}),
+    Case(GA, {"N": 1, "D": 1}, small=True),
+    # Long enough to fill both halves of the track ring, and to start on the first again.
+    Case(GA, {"N": 5, "D": 30}, 400, seeds=(0,), small=True),
+    Case(GA, {"N": 30, "D": 131}, 5, small=True),
+    Case(GA, {"N": 131, "D": 5}, 5, small=True),
+    Case(GA, {"N": 30, "D": 5}, 5, level=0, small=True),
+    # More scores than top-k takes in one launch.
+    Case(GA, {"N": 4100, "D": 1}, 2, seeds=(0,), small=True),
+]

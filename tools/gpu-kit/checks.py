@@ -1,0 +1,96 @@
+"""The kit's checks of correctness: the GPU's bits against the CPU's, and compute-sanitizer."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from cases import Case
+from kit import Finished, Kit
+
+PASSED, FAILED, NOT_RUN = "passed", "FAILED", "not run"
+SANITIZER_TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: str
+    reason: str = ""
+    # A tool's whole output, where it found something.
+    log: str = ""
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=lambda verdict: [FAILED, NOT_RUN, PASSED].index(verdict.status))
+
+
+def unsuccessful(finished: Finished) -> Verdict:
+    return Verdict(NOT_RUN if finished.status is None else FAILED, finished.complaint)
+
+
+def compare_generations(cpu: Path, gpu: Path, generations: int, what: str) -> Verdict:
+    """Both files have a line of heading, then a line for each generation from 0."""
+    wanted, found = (path.read_text().splitlines()[1 : generations + 2] for path in (cpu, gpu))
+    if len(wanted) != generations + 1:
+        return Verdict(FAILED, f"{cpu.name} does not hold generations 0 to {generations}")
+    for generation, (cpu_line, gpu_line) in enumerate(zip_longest(wanted, found)):
+        if cpu_line != gpu_line:
+            reason = f"{what} differs from the CPU's in generation {generation}"
+            return Verdict(FAILED, reason, f"cpu:  {cpu_line}\ncuda: {gpu_line}")
+    return Verdict(PASSED)
+
+
+def check_bits(kit: Kit, case: Case, seed: int, deadline: float) -> Verdict:
+    """Runs twice. Hashing every generation makes each a batch of its own, so only a run that
+    merely traces goes through the long graphs."""
+    expected = kit.expected(case, seed)
+    for option, suffix, what in (("--record", "jsonl", "a hash"), ("--trace", "csv", "a track")):
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder) / f"cuda.{suffix}"
+            command = kit.command(case, "cuda", case.generations, seed)
+            finished = kit.run(deadline, [*command, option, str(output)])
+            if finished.status != 0:
+                return unsuccessful(finished)
+            cpu = Path(f"{expected}.{suffix}")
+            verdict = compare_generations(cpu, output, case.generations, f"seed {seed}: {what}")
+        if verdict.status != PASSED:
+            return verdict
+        if json.loads(finished.stdout)["state_hash"] != Path(f"{expected}.hash").read_text():
+            return Verdict(FAILED, f"seed {seed}: the final state differs from the CPU's")
+    return Verdict(PASSED)
+
+
+def find_sanitizer() -> str | None:
+    toolkit = os.environ.get("CUDA_HOME", "/usr/local/cuda")
+    return shutil.which("compute-sanitizer") or shutil.which(f"{toolkit}/bin/compute-sanitizer")
+
+
+def judge_sanitizer(finished: Finished) -> Verdict:
+    """Passes only on the tool's own word that it found nothing."""
+    log = finished.stdout + finished.stderr
+    if "Device not supported" in log:
+        return Verdict(NOT_RUN, "compute-sanitizer does not support this machine", log)
+    summary = re.search(r"(?:ERROR|RACECHECK) SUMMARY: (\d+) .*", log)
+    if summary and int(summary[1]) > 0:
+        return Verdict(FAILED, summary[0], log)
+    if finished.status is None:
+        return unsuccessful(finished)
+    if finished.status != 0:
+        return Verdict(FAILED, finished.complaint, log)
+    if not summary:
+        return Verdict(NOT_RUN, "compute-sanitizer printed no summary", log)
+    return Verdict(PASSED)
+
+
+def sanitize(kit: Kit, case: Case, tool: str, deadline: float) -> Verdict:
+    sanitizer = find_sanitizer()
+    if not sanitizer:
+        return Verdict(NOT_RUN, "compute-sanitizer was not found")
+    command = kit.command(case, "cuda", case.generations, case.seeds[0])
+    options = ["--tool", tool, "--error-exitcode", "1"]
+    return judge_sanitizer(kit.run(deadline, [sanitizer, *options, *command]))

@@ -1,0 +1,122 @@
+#!/usr/bin/env python3
+"""Checks evoc's CUDA target against the CPU's bits, sanitizes it, and times it beside its peers.
+
+Exit status: 0 if all bits agree and nothing failed, 1 on a mismatch, a sanitizer's finding or a
+crash, and 2 if the bits could not all be checked. If OUT names a folder, results.json goes there.
+"""
+
+import argparse
+import dataclasses
+import json
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from cases import Case
+from checks import NOT_RUN, SANITIZER_TOOLS, Verdict, check_bits, sanitize
+from kit import MANIFEST, Kit
+from report import EMULATOR, Row, render
+from timing import PEERS, time_evoc, time_peer
+
+RESULTS_VERSION = 1
+# Leaves a margin under 8 minutes.
+DEFAULT_SECONDS = 450
+# The most that each takes of the time then left. Timing has the rest.
+BITS_SHARE, SANITIZER_SHARE = 0.4, 0.3
+# Most of a check goes in starting the driver, which processes can do side by side.
+WORKERS = min(4, len(os.sched_getaffinity(0)))
+
+Rows = list[tuple[Case, Row]]
+
+
+def share_of_time(deadline: float, share: float) -> float:
+    """The earlier deadline that leaves all but `share` of the time left."""
+    now = time.monotonic()
+    return now + share * (deadline - now)
+
+
+def check_all_bits(kit: Kit, rows: Rows, deadline: float) -> None:
+    print("Checking the bits...", file=sys.stderr)
+    jobs = [(case, row, seed) for case, row in rows for seed in case.seeds]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        verdicts = pool.map(lambda job: check_bits(kit, job[0], job[2], deadline), jobs)
+        for (_, row, seed), verdict in zip(jobs, verdicts, strict=True):
+            row.bits[seed] = verdict
+
+
+def sanitize_all(kit: Kit, rows: Rows, deadline: float) -> None:
+    print("Running compute-sanitizer...", file=sys.stderr)
+    jobs = [(case, row, tool) for tool in SANITIZER_TOOLS for case, row in rows if case.small]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        verdicts = pool.map(lambda job: sanitize(kit, job[0], job[2], deadline), jobs)
+        for (_, row, tool), verdict in zip(jobs, verdicts, strict=True):
+            row.sanitizer[tool] = verdict
+
+
+def time_all(kit: Kit, rows: Rows, deadline: float) -> None:
+    timed = [(case, case.timing, row) for case, row in rows if case.timing]
+    jobs = [(name, *job) for name in ("evoc", *PEERS) for job in timed]
+    for done, (name, case, timing, row) in enumerate(jobs):
+        print(f"Timing {case.name} in {name}...", file=sys.stderr)
+        # An even share, so what the quick ones leave goes to the slow compilers at the end.
+        limit = share_of_time(deadline, 1 / (len(jobs) - done))
+        if name in PEERS:
+            row.speeds[name] = time_peer(kit, case, timing, PEERS[name], limit)
+        else:
+            row.speeds[name] = time_evoc(kit, case, timing, limit)
+
+
+def run_kit(kit: Kit, device: str, deadline: float) -> list[Row]:
+    on_emulator = device == EMULATOR
+    rows = [(case, Row(case.name)) for case in kit.cases() if case.small or not on_emulator]
+    if on_emulator:
+        check_all_bits(kit, rows, deadline)
+        for _, row in rows:
+            row.sanitizer = dict.fromkeys(SANITIZER_TOOLS, Verdict(NOT_RUN, "it needs a GPU"))
+    else:
+        check_all_bits(kit, rows, share_of_time(deadline, BITS_SHARE))
+        sanitize_all(kit, rows, share_of_time(deadline, SANITIZER_SHARE))
+        time_all(kit, rows, deadline)
+    return [row for _, row in rows]
+
+
+def write_results(folder: Path, device: str, rows: list[Row]) -> None:
+    cases = [dataclasses.asdict(row) for row in rows]
+    results = {"version": RESULTS_VERSION, "device": device, "cases": cases}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=DEFAULT_SECONDS, help="the time budget")
+    deadline = time.monotonic() + parser.parse_args().seconds
+    kit = Kit(Path(__file__).resolve().parent)
+    if not (kit.folder / MANIFEST).exists() or not kit.cases():
+        print("error: this is not a finished kit: make one with tools/dev gpu-kit", file=sys.stderr)
+        return 2
+    # Some ways of copying a folder lose the mode.
+    if not os.access(kit.evo_run, os.X_OK):
+        kit.evo_run.chmod(0o755)
+
+    first = min(kit.cases(), key=lambda case: not case.small)
+    probe = kit.run(deadline, kit.command(first, "cuda", 0, 0))
+    if probe.status != 0:
+        print(probe.stderr.strip() or probe.complaint, file=sys.stderr)
+        print("error: evo-run cannot run on a GPU here, so nothing was checked", file=sys.stderr)
+        return 2
+    device = json.loads(probe.stdout)["device"]
+
+    rows = run_kit(kit, device, deadline)
+    print(render(device, rows))
+    if out := os.environ.get("OUT"):
+        write_results(Path(out), device, rows)
+    if any(row.failed for row in rows):
+        return 1
+    return 2 if any(row.bits_unchecked for row in rows) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
