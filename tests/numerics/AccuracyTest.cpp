@@ -121,17 +121,25 @@ TEST_P(UnaryAccuracy, WhereTheMethodChanges) {
   expectWithinBound(values);
 }
 
+TEST_P(UnaryAccuracy, WhereTheErrorSweepFoundTheWorst) {
+  std::vector<float> values;
+  for (float x : {0x1.4cc98p+2f, 0x1.93dbdp-1f, 0x1.fc1832p-5f, 0x1.0af7f8p+38f, 0x1.92166p+74f,
+                  0x1.d4bdd6p+16f, 0x1.ff25e2p-2f, 0x1.b43dfep-11f})
+    addAround(values, x, 0);
+  expectWithinBound(values);
+}
+
 TEST_P(UnaryAccuracy, NearestToMultiplesOfHalfPi) { expectWithinBound(nearestToQuarterTurns()); }
 
 INSTANTIATE_TEST_SUITE_P(Mpfr, UnaryAccuracy,
-                         ::testing::Values(Unary{"exp", ours::exp, mpfr_exp, 1.1},
+                         ::testing::Values(Unary{"exp", ours::exp, mpfr_exp, 1.0},
                                            Unary{"log", ours::log, mpfr_log, 1.2},
                                            Unary{"tanh", ours::tanh, mpfr_tanh, 2.6},
-                                           Unary{"sin", ours::sin, mpfr_sin, 2.5},
-                                           Unary{"cos", ours::cos, mpfr_cos, 2.5},
-                                           Unary{"tan", ours::tan, mpfr_tan, 3.5},
-                                           Unary{"sinpi", ours::sinpi, mpfr_sinpi, 2.5},
-                                           Unary{"cospi", ours::cospi, mpfr_cospi, 2.5}),
+                                           Unary{"sin", ours::sin, mpfr_sin, 2.0},
+                                           Unary{"cos", ours::cos, mpfr_cos, 2.0},
+                                           Unary{"tan", ours::tan, mpfr_tan, 3.1},
+                                           Unary{"sinpi", ours::sinpi, mpfr_sinpi, 2.4},
+                                           Unary{"cospi", ours::cospi, mpfr_cospi, 2.4}),
                          ::testing::PrintToStringParamName());
 
 /// Checks every pair of special values, pairs of any bits, and pairs from `nextPair`.

@@ -251,16 +251,18 @@ TEST(Independence, OfRandints) {
 
 TEST(FlawedGenerator, ThatIsLinearFailsEveryNeighbourInTheCounterOrSeed) {
   for (const Neighbour &neighbour : neighbours)
-    if (!neighbour.name.ends_with("objective"))
+    if (!neighbour.name.ends_with("objective")) {
       EXPECT_GT(neighbourScore(uniform, neighbour, weylGenerator), rejectionScore)
           << neighbour.name;
+    }
 }
 
 TEST(FlawedGenerator, ThatIgnoresItsKeyFailsEveryDerivedKey) {
   Generator keyless = [](Block counter, BlockKey) { return philox(b, counter, {0, 0}); };
   for (const Neighbour &neighbour : neighbours)
-    if (neighbour.name.ends_with("objective"))
+    if (neighbour.name.ends_with("objective")) {
       EXPECT_GT(neighbourScore(uniform, neighbour, keyless), rejectionScore) << neighbour.name;
+    }
 }
 
 TEST(FlawedGenerator, ThatAddsTheSeedToTheGenerationFailsJustThere) {
