@@ -98,6 +98,11 @@ inline Machine::Place Machine::locate(unsigned lane, Use use) {
   return {region.data.get() + offset, region.written.get() + offset, region.space == Space::Global};
 }
 
+void Machine::countPoll() {
+  if (++idlePolls > maxIdlePolls)
+    fail(CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: spins on memory that its block does not change");
+}
+
 void Machine::load(LaneMask lanes) {
   requireDefined(instruction->address, lanes, "the address");
   const Type type = instruction->type;
@@ -127,8 +132,8 @@ void Machine::load(LaneMask lanes) {
       warp->firstLane);
   for (unsigned i = 0; i < elements; ++i)
     setPoison(instruction->results[i], lanes, {unwritten[i], currentOrigin()});
-  if (instruction->strong && ++idlePolls > maxIdlePolls)
-    fail(CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: spins on memory that its block does not change");
+  if (instruction->strong)
+    countPoll();
 }
 
 void Machine::store(LaneMask lanes) {
@@ -172,8 +177,7 @@ void Machine::updateAtomically(LaneMask lanes) {
       },
       warp->firstLane);
   setResult(instruction->results[0], lanes, old, {0});
-  if (++idlePolls > maxIdlePolls)
-    fail(CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: spins on memory that its block does not change");
+  countPoll();
 }
 
 } // namespace evoc::emulator

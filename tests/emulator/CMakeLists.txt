@@ -17,3 +17,15 @@ target_link_libraries(EvocEmulator PRIVATE Threads::Threads)
 set_target_properties(EvocEmulator PROPERTIES
   OUTPUT_NAME cuda PREFIX lib SUFFIX .so.1 LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/emulator/lib)
+
+set(cubPtx ${CMAKE_CURRENT_BINARY_DIR}/CubKernels.ptx)
+add_custom_command(OUTPUT ${cubPtx} DEPENDS CubKernels.cu
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -ptx -arch=sm_75 -std=c++17
+          ${CMAKE_CURRENT_SOURCE_DIR}/CubKernels.cu -o ${cubPtx})
+evoc_add_tests(EmulatorTests
+  SOURCES ArithmeticTest.cpp DriverTest.cpp Harness.cpp KernelTest.cpp StrictnessTest.cpp ${cubPtx}
+  LIBRARIES EvocEmulator
+  ENVIRONMENT LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/emulator/lib)
+target_compile_definitions(EmulatorTests PRIVATE EVOC_CUB_PTX="${cubPtx}")
+# These files only describe cases, so optimising them would only slow the build.
+target_compile_options(EmulatorTests PRIVATE -O0)

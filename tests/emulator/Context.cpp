@@ -85,11 +85,6 @@ Device &Device::get() {
   return *device;
 }
 
-std::vector<CUcontext> &Device::currentContexts() {
-  thread_local auto contexts = std::vector<CUcontext>();
-  return contexts;
-}
-
 CUresult enterDriver(const std::function<void(Device &)> &body, Caller caller) {
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
@@ -122,7 +117,7 @@ CUresult withDevice(const std::function<void(Device &)> &body, Caller caller) {
 CUresult withContext(const std::function<void(Context &)> &body, Caller caller) {
   return withDevice(
       [&](Device &device) {
-        if (Device::currentContexts().empty())
+        if (Device::contextDepth == 0)
           fail(CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context");
         if (!device.primary)
           fail(CUDA_ERROR_CONTEXT_IS_DESTROYED, "the current context has been released");

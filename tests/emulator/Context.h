@@ -125,8 +125,8 @@ private:
 /// The process's one device.
 struct Device {
   static Device &get();
-  /// The calling thread's stack of contexts.
-  static std::vector<CUcontext> &currentContexts();
+  /// The height of the calling thread's stack of contexts, all of which are the primary one.
+  static inline thread_local unsigned contextDepth = 0;
   CUcontext primaryHandle() { return reinterpret_cast<CUcontext>(this); }
 
   bool initialised = false;

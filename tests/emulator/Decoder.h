@@ -87,6 +87,7 @@ private:
   Reg compute(Operation operation, Type type, Reg result, std::array<Reg, 4> operands);
   Reg compute(std::string_view name, Type type, Reg result, std::array<Reg, 4> operands);
   void decodeArithmetic();
+  void decodeCarrying();
   void decodeMove();
   void decodeComparison();
   void decodeConversion();
@@ -108,6 +109,7 @@ private:
   std::unordered_map<uint64_t, Reg> constants;
   std::map<std::string_view, Reg> specials;
   uint64_t dynamicSharedAddress = 0;
+  Reg carry = zeroReg; ///< Holds 0 or 1; made at first use.
 
   // The instruction being decoded.
   std::string_view opcode, mnemonic;

@@ -122,15 +122,15 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice ordinal) {
 CUresult cuCtxPushCurrent(CUcontext context) {
   return withDevice([&](Device &device) {
     requirePrimary(device, context);
-    Device::currentContexts().push_back(context);
+    ++Device::contextDepth;
   });
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {
   return withDevice([&](Device &device) {
-    if (Device::currentContexts().empty())
+    if (Device::contextDepth == 0)
       fail(CUDA_ERROR_INVALID_CONTEXT, "this thread has no current context");
-    Device::currentContexts().pop_back();
+    --Device::contextDepth;
     if (context)
       *context = device.primaryHandle();
   });
@@ -138,19 +138,15 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 
 CUresult cuCtxSetCurrent(CUcontext context) {
   return withDevice([&](Device &device) {
-    std::vector<CUcontext> &stack = Device::currentContexts();
     if (context)
       requirePrimary(device, context);
-    if (!stack.empty())
-      stack.pop_back();
-    if (context)
-      stack.push_back(context);
+    Device::contextDepth = std::max(Device::contextDepth, 1U) - (context ? 0 : 1);
   });
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context) {
   return withDevice([&](Device &device) {
-    output(context) = Device::currentContexts().empty() ? nullptr : device.primaryHandle();
+    output(context) = Device::contextDepth == 0 ? nullptr : device.primaryHandle();
   });
 }
 

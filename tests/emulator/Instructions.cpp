@@ -111,7 +111,32 @@ Reg Decoder::compute(std::string_view name, Type type, Reg result, std::array<Re
   return compute(findOperation(name, type), type, result, operands);
 }
 
+/// add.cc, addc, sub.cc and subc, from which LLVM builds 128-bit sums.
+void Decoder::decodeCarrying() {
+  Type type = takeLastType();
+  if (!type.isInteger() || type.bits < 32)
+    refuseOpcode();
+  type.kind = 'u';
+  if (carry == zeroReg)
+    carry = temporary();
+  std::string_view name = mnemonic.substr(0, 3);
+  Reg result = takeResult(), a = nextOperand(type), b = nextOperand(type);
+  Reg carryIn = mnemonic == name ? zeroReg : carry;
+  Reg value = compute(name, type, temporary(), {a, b});
+  compute(name, type, value, {value, carryIn});
+  if (acceptModifier("cc")) {
+    Reg relation =
+        compute("selp", b32, temporary(), {constant(Less | Equal), constant(Less), carryIn});
+    compute(comparison(type), type, carry,
+            {name == "add" ? value : a, name == "add" ? a : b, relation});
+  }
+  compute("mov", type, result, {value});
+}
+
 void Decoder::decodeArithmetic() {
+  if (mnemonic == "addc" || mnemonic == "subc" || opcode.starts_with("add.cc.") ||
+      opcode.starts_with("sub.cc."))
+    return decodeCarrying();
   Type type = takeLastType();
   std::string_view name = opcode.substr(0, opcode.rfind('.'));
   if (type.kind == 'f' && (name == "add" || name == "sub" || name == "mul"))

@@ -88,6 +88,7 @@ private:
   void createVariables();
   Region &regionAt(uint64_t &address);
   Place locate(unsigned lane, Use use);
+  void countPoll();
   void load(LaneMask lanes);
   void store(LaneMask lanes);
   void updateAtomically(LaneMask lanes);

@@ -60,40 +60,45 @@ void RaceDetector::report(Access earlier, const char *verb) const {
        unsigned{earlier.line}, earlier.time < blockStart ? "" : " with no barrier in between");
 }
 
+inline void RaceDetector::checkAgainstWrites(const History::Cell &cell, Access access) const {
+  if (!precedes(cell.plainWrite, access.thread))
+    report(cell.plainWrite, "wrote");
+  if (!access.strong && !precedes(cell.strongWrite, access.thread))
+    report(cell.strongWrite, "wrote");
+}
+
 inline void RaceDetector::read(History::Cell &cell, Access access, Use use) const {
-  if (!precedes(cell.write, access.thread) && !(cell.write.strong && access.strong))
-    report(cell.write, "wrote");
-  if (use == Use::NonCoherentRead && cell.write.time >= workStart)
-    fail(undefinedBehaviour, "ld.global.nc of memory that this launch wrote at PTX line ",
-         unsigned{cell.write.line});
-  for (Access &slot : cell.reads) {
-    // A plain read conflicts with more than a strong one does, so it stays while it can matter.
-    bool weakens = access.strong && !slot.strong && slot.time >= barrierTime;
-    if (!weakens && precedes(slot, access.thread)) {
-      slot = access;
-      return;
-    }
-  }
+  checkAgainstWrites(cell, access);
+  if (use == Use::NonCoherentRead &&
+      std::max(cell.plainWrite.time, cell.strongWrite.time) >= workStart)
+    fail(undefinedBehaviour, "ld.global.nc of memory that this launch wrote");
+
+  // A plain read conflicts with more than a strong one does, so one of them stays if it can matter.
   auto &[first, second] = cell.reads;
-  bool oneWarp = first.time >= blockStart && second.time >= blockStart &&
-                 first.thread / warpLanes == second.thread / warpLanes;
-  if ((oneWarp && access.thread / warpLanes != first.thread / warpLanes) ||
-      (second.strong && !access.strong))
+  auto isPlain = [&](Access earlier) { return !earlier.strong && earlier.time >= horizon; };
+  if (precedes(first, access.thread) && !(access.strong && isPlain(first))) {
+    first = access;
+    return;
+  }
+  if (access.strong && isPlain(second) && !isPlain(first))
+    return;
+  // A warp barrier can order two reads of one warp at a stroke, so another warp's says more.
+  bool widens = std::min(first.time, second.time) >= blockStart &&
+                first.thread / warpLanes == second.thread / warpLanes &&
+                first.thread / warpLanes != access.thread / warpLanes;
+  if (precedes(second, access.thread) || widens || (second.strong && !access.strong))
     second = access;
 }
 
 inline void RaceDetector::write(History::Cell &cell, Access access) const {
+  checkAgainstWrites(cell, access);
   for (Access earlier : cell.reads)
-    if (!precedes(earlier, access.thread) && !(earlier.strong && access.strong))
+    if (!(earlier.strong && access.strong) && !precedes(earlier, access.thread))
       report(earlier, "read");
-  if (precedes(cell.write, access.thread)) {
-    cell.write = access;
-  } else if (!(cell.write.strong && access.strong)) {
-    report(cell.write, "wrote");
-  } else if (cell.write.time >= blockStart) {
-    // Unordered atomics. One from another block conflicts with every later plain access, and stays.
-    cell.write = access;
-  }
+  if (!access.strong)
+    cell.plainWrite = access;
+  else if (precedes(cell.strongWrite, access.thread))
+    cell.strongWrite = access;
 }
 
 void RaceDetector::touch(History &history, uint64_t offset, uint64_t sizeBytes, Use use,

@@ -26,7 +26,7 @@ private:
   static constexpr uint64_t pageBytes = 1024;
 
   struct Cell {
-    Access write;
+    Access plainWrite, strongWrite;
     std::array<Access, 2> reads; ///< Two that are unordered: no writer can be both of them.
   };
   /// Empty until touched; then a cell for each word, or for each byte once a word is split.
@@ -57,6 +57,7 @@ public:
 private:
   const Span *findUnordered(uint32_t time) const;
   bool precedes(Access earlier, unsigned thread) const;
+  void checkAgainstWrites(const History::Cell &cell, Access access) const;
   void read(History::Cell &cell, Access access, Use use) const;
   void write(History::Cell &cell, Access access) const;
   [[noreturn]] void report(Access earlier, const char *verb) const;
