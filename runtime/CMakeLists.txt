@@ -8,7 +8,6 @@ add_subdirectory(cuda)
 find_path(EVOC_ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
 find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_package(hwy REQUIRED)
 
 add_library(EvocRuntime STATIC
   Hash.cpp
@@ -19,6 +18,7 @@ add_library(EvocRuntime STATIC
   cpu/CpuExecutor.cpp
   cpu/Host.cpp
   cpu/MappedMemory.cpp
+  cpu/RadixSort.cpp
   cpu/ThreadPool.cpp
   cpu/TopK.cpp
   formats/Bundle.cpp
@@ -33,4 +33,4 @@ target_include_directories(EvocRuntime SYSTEM PRIVATE
   ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
 target_link_libraries(EvocRuntime
   PUBLIC EvocPlan EvocCudaRuntime Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json hwy::hwy_contrib ${EVOC_ZIP_LIBRARY})
+  PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY})

@@ -3,7 +3,7 @@
 // survivors of the last generation are.
 #include "runtime/cpu/TopK.h"
 
-#include <hwy/contrib/sort/vqsort.h>
+#include "runtime/cpu/RadixSort.h"
 
 #include <algorithm>
 #include <array>
@@ -26,9 +26,6 @@ using Ints = int32_t __attribute__((vector_size(4 * lanes)));
 
 /// A lower key is a better score, and scores that tie have the same key.
 constexpr uint32_t worstKey = ~0u;
-
-/// `key << 32 | index`, so that ascending order is the order of the result.
-using Candidate = uint64_t;
 
 EVOC_AVX2 Keys load(const void *from) {
   Keys values;
@@ -88,7 +85,7 @@ constexpr std::array<uint64_t, 1 << lanes> lanesInSet = [] {
 
 /// Collects those of keys [first, end) that are at most `bound`, in order, and counts them.
 EVOC_AVX2 uint32_t collect(const uint32_t *keys, uint32_t first, uint32_t end, uint32_t bound,
-                           Candidate *candidates) {
+                           KeyedIndex *candidates) {
   uint32_t count = 0, i = first;
   for (; i + lanes <= end; i += lanes) {
     Keys some = load(keys + i);
@@ -106,31 +103,28 @@ EVOC_AVX2 uint32_t collect(const uint32_t *keys, uint32_t first, uint32_t end, u
   }
   for (; i < end; ++i)
     if (keys[i] <= bound)
-      candidates[count++] = Candidate{keys[i]} << 32 | i;
+      candidates[count++] = KeyedIndex{keys[i]} << 32 | i;
   return count;
 }
 
-const hwy::Sorter sorter;
-
 /// A bound that at least k keys are very likely to meet, and not many more, from a sample.
 uint32_t estimateBound(const uint32_t *keys, uint32_t count, uint32_t k) {
-  constexpr uint32_t samples = 128;
+  constexpr uint32_t samples = 96;
   double expectedRank = static_cast<double>(samples) * k / count;
   auto rank = static_cast<uint32_t>(expectedRank + 2 * std::sqrt(expectedRank) + 2);
   if (count < 4 * samples || rank >= samples)
     return worstKey;
-  std::array<uint32_t, samples> sample;
+  std::array<KeyedIndex, samples> sample, spare;
   for (uint32_t i = 0; i < samples; ++i)
-    sample[i] = keys[uint64_t{i} * count / samples];
-  sorter(sample.data(), samples, hwy::SortAscending());
-  return sample[rank];
+    sample[i] = KeyedIndex{keys[uint64_t{i} * count / samples]} << 32 | i;
+  return radixSort(sample, spare.data())[rank] >> 32;
 }
 
 /// Merges sorted candidates into the k sorted keys that lead the scores, keeping the best k.
 class PrefixMerge {
 public:
   /// `candidates[count]` must be there, with the worst key.
-  PrefixMerge(const uint32_t *prefix, const Candidate *candidates, uint32_t count)
+  PrefixMerge(const uint32_t *prefix, const KeyedIndex *candidates, uint32_t count)
       : prefix(prefix), candidates(candidates), count(count) {}
 
   /// Each step of a merge waits for the one before, so several stretches advance side by side.
@@ -176,7 +170,7 @@ private:
   }
 
   const uint32_t *prefix;
-  const Candidate *candidates;
+  const KeyedIndex *candidates;
   uint32_t count;
 };
 
@@ -188,7 +182,7 @@ void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, b
   uint32_t scores = 0;
   for (ScoreSegment segment : segments)
     scores += segment.count;
-  auto *candidates = static_cast<Candidate *>(scratch);
+  auto *candidates = static_cast<KeyedIndex *>(scratch);
   auto *keys = reinterpret_cast<uint32_t *>(candidates + scores);
   uint32_t *nextKey = keys;
   for (ScoreSegment segment : segments) {
@@ -200,18 +194,19 @@ void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, b
   if (k >= scores / 8 && isSorted(keys, k)) {
     uint32_t last = keys[k - 1];
     uint32_t count = last == 0 ? 0 : collect(keys, k, scores, last - 1, candidates);
-    sorter(candidates, count, hwy::SortAscending());
-    candidates[count] = Candidate{worstKey} << 32;
-    PrefixMerge(keys, candidates, count).writeTo(result);
+    // The sort may overwrite every key but the first k.
+    KeyedIndex *sorted = radixSort({candidates, count}, candidates + scores + (k + 1) / 2);
+    sorted[count] = KeyedIndex{worstKey} << 32;
+    PrefixMerge(keys, sorted, count).writeTo(result);
     return;
   }
 
   uint32_t count = collect(keys, 0, scores, estimateBound(keys, scores, k), candidates);
   if (count < k)
     count = collect(keys, 0, scores, worstKey, candidates);
-  sorter(candidates, count, hwy::SortAscending());
-  std::transform(candidates, candidates + k, result.begin(),
-                 [](Candidate candidate) { return static_cast<int32_t>(candidate); });
+  const KeyedIndex *sorted = radixSort({candidates, count}, candidates + scores);
+  std::transform(sorted, sorted + k, result.begin(),
+                 [](KeyedIndex candidate) { return static_cast<int32_t>(candidate); });
 }
 
 } // namespace evoc

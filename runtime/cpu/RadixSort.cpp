@@ -1,0 +1,86 @@
+// Sorts from the lowest digit up, over only the bits in which the keys differ. The scores of a
+// population lie close together, so two passes are usually enough. On a few thousand items
+// this is as fast as Highway's vqsort with AVX-512, faster with AVX2, and needs no shared library.
+#include "runtime/cpu/RadixSort.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+namespace evoc {
+namespace {
+
+/// The counts of one digit and the places being written must stay in the first-level cache.
+constexpr int mostDigitBits = 11;
+constexpr int leastDigitBits = 8;
+constexpr size_t mostRankedItems = 96;
+
+uint32_t keyOf(KeyedIndex item) { return item >> 32; }
+
+/// Counts the items below each one: quadratic, but in vectors and with no branch to mispredict.
+[[gnu::target("avx2")]] void sortByRank(std::span<const KeyedIndex> items, KeyedIndex *sorted) {
+  std::array<uint32_t, mostRankedItems> keys{}, ranks{};
+  std::ranges::transform(items, keys.begin(), keyOf);
+  const uint32_t padded = (items.size() + 31) / 32 * 32;
+  for (uint32_t other = 0; other < items.size(); ++other)
+    for (uint32_t i = 0; i < padded; ++i)
+      ranks[i] += other < i ? keys[other] <= keys[i] : keys[other] < keys[i];
+  for (size_t i = 0; i < items.size(); ++i)
+    sorted[ranks[i]] = items[i];
+}
+
+template <int Passes>
+[[gnu::target("avx2,bmi2")]] KeyedIndex *sortInPasses(KeyedIndex *from, KeyedIndex *to,
+                                                      size_t count, uint32_t leastKey, int bits) {
+  const int digitBits = (bits + Passes - 1) / Passes;
+  const uint32_t digits = 1u << digitBits;
+  auto digitOf = [=](KeyedIndex item, int pass) {
+    return (keyOf(item) - leastKey) >> (pass * digitBits) & (digits - 1);
+  };
+  std::array<std::array<uint32_t, 1 << mostDigitBits>, Passes> places;
+  for (auto &counts : places)
+    std::fill_n(counts.begin(), digits, 0);
+  for (KeyedIndex item : std::span(from, count))
+#pragma GCC unroll 4
+    for (int pass = 0; pass < Passes; ++pass)
+      ++places[pass][digitOf(item, pass)];
+
+  for (int pass = 0; pass < Passes; ++pass) {
+    for (uint32_t digit = 0, before = 0; digit < digits; ++digit)
+      before += std::exchange(places[pass][digit], before);
+    for (KeyedIndex item : std::span(from, count))
+      to[places[pass][digitOf(item, pass)]++] = item;
+    std::swap(from, to);
+  }
+  return from;
+}
+
+[[gnu::target("avx2")]] std::pair<uint32_t, uint32_t> keyRange(std::span<const KeyedIndex> items) {
+  uint32_t least = ~0u, most = 0;
+  for (KeyedIndex item : items) {
+    least = std::min(least, keyOf(item));
+    most = std::max(most, keyOf(item));
+  }
+  return {least, most};
+}
+
+} // namespace
+
+KeyedIndex *radixSort(std::span<KeyedIndex> items, KeyedIndex *spare) {
+  if (items.size() <= mostRankedItems) {
+    sortByRank(items, spare);
+    return spare;
+  }
+  auto [least, most] = keyRange(items);
+  const int bits = std::bit_width(most - least);
+  // More digit values than items would cost more than they save.
+  const int digitBits =
+      std::clamp<int>(std::bit_width(items.size()), leastDigitBits, mostDigitBits);
+  constexpr std::array sorts{sortInPasses<1>, sortInPasses<2>, sortInPasses<3>, sortInPasses<4>};
+  if (bits == 0)
+    return items.data();
+  return sorts[(bits - 1) / digitBits](items.data(), spare, items.size(), least, bits);
+}
+
+} // namespace evoc

@@ -1,0 +1,171 @@
+// Bundles: what goes in comes out, and anything else is refused.
+#include "runtime/formats/Bundle.h"
+
+#include "runtime/formats/Zip.h"
+#include "tests/runtime/CounterPlan.h"
+#include "tests/runtime/Helpers.h"
+
+#include <nlohmann/json.hpp>
+
+namespace evoc::test {
+namespace {
+
+/// The counter, with one of everything else that a plan can hold.
+Plan fullPlan() {
+  Plan plan = counterPlan(/*limitIsFault=*/true);
+  plan.optimizationLevel = 0;
+  plan.arenaBytes = 1024;
+  plan.constants = {{256, makeTensor<int32_t>(ElementType::I32, {3}, {5, 7, 6}).data}, {320, {}}};
+  plan.generationSteps.emplace_back(TopKStep{.name = "best",
+                                             .scoreType = ElementType::I32,
+                                             .segments = {{.offsetBytes = {256, 256}, .bytes = 12}},
+                                             .k = 2,
+                                             .largest = true,
+                                             .result = {.offsetBytes = {320, 384}, .bytes = 8},
+                                             .scratch = {.offsetBytes = {512, 512}, .bytes = 304}});
+  plan.cpuCode[0].entries["count"].rowGranule = 4;
+  plan.cudaCode = {"// No kernels.", {{"count", {3, 64}}}};
+  return plan;
+}
+
+class Bundle : public InFolder {
+protected:
+  void SetUp() override {
+    InFolder::SetUp();
+    ASSERT_TRUE(succeeds(writeBundle(fullPlan(), path("good.evob"))));
+    good = readFile(path("good.evob"));
+  }
+
+  Expected<Plan> readBytes(std::string_view bytes) const {
+    writeFile(path("other.evob"), bytes);
+    return readBundle(path("other.evob"));
+  }
+
+  std::string bytesOf(const Plan &plan) const {
+    EXPECT_TRUE(succeeds(writeBundle(plan, path("again.evob"))));
+    return readFile(path("again.evob"));
+  }
+
+  Expected<Plan> readEdited(const std::string &pointer, const nlohmann::json &value) const {
+    auto members = unzip(good).value();
+    nlohmann::json plan = nlohmann::json::parse(members.at("plan.json"));
+    plan.at(nlohmann::json::json_pointer(pointer)) = value;
+    members["plan.json"] = plan.dump();
+    std::vector<ZipMember> edited;
+    edited.reserve(members.size());
+    for (const auto &[name, bytes] : members)
+      edited.push_back({name, bytes});
+    EVOC_TRY(writeZip(edited, path("other.evob")));
+    return readBundle(path("other.evob"));
+  }
+
+  std::string good;
+};
+
+TEST_F(Bundle, KeepsThePlan) {
+  const Plan plan = readBytes(good).value();
+  EXPECT_EQ(bytesOf(plan), good);
+  EXPECT_EQ(plan.program.defines.at("N"), "4");
+  EXPECT_EQ(plan.program.params[1].defaultValue.data, scalar(-1).data);
+  EXPECT_EQ(plan.program.checks[0].sourceLine, "  let y = x[i]");
+  EXPECT_EQ(plan.program.evaluationsPerGeneration, 4u);
+  EXPECT_EQ(plan.optimizationLevel, 0);
+  EXPECT_EQ(plan.constants[0].data, fullPlan().constants[0].data);
+  EXPECT_EQ(std::get<KernelStep>(plan.initialSteps[0]).arguments[4].space,
+            Binding::Space::TrackSlot);
+  const auto &best = std::get<TopKStep>(plan.generationSteps[1]);
+  EXPECT_TRUE(best.largest && best.k == 2 && best.scoreType == ElementType::I32);
+  EXPECT_EQ(best.result.offsetBytes, (std::array<uint64_t, 2>{320, 384}));
+  EXPECT_EQ(plan.cpuCode[0].image, fullPlan().cpuCode[0].image);
+  EXPECT_EQ(plan.cpuCode[0].entries.at("count").rowGranule, 4);
+  EXPECT_EQ(plan.cudaCode->ptx, "// No kernels.");
+  EXPECT_EQ(plan.cudaCode->entries.at("count").threadsPerBlock, 64u);
+}
+
+TEST_F(Bundle, CarriesNoDate) {
+  // The time and date in the first member's header: midnight on 1 January 1980.
+  EXPECT_EQ(good.substr(10, 4), std::string("\0\0\x21\0", 4));
+}
+
+TEST_F(Bundle, RefusesForeignFiles) {
+  EXPECT_TRUE(fails(readBundle(path("none.evob")), "none.evob': No such file"));
+  EXPECT_TRUE(fails(readBundle(folder), "Is a directory"));
+  EXPECT_TRUE(fails(readBytes(""), "not an evoc bundle"));
+  EXPECT_TRUE(fails(readBytes("const N = 4"), "not an evoc bundle"));
+  EXPECT_TRUE(fails(readEdited("/format", "other"), "not an evoc bundle"));
+  ASSERT_TRUE(succeeds(writeZip({{"X.npy", "data"}}, path("a.zip"))));
+  EXPECT_TRUE(fails(readBundle(path("a.zip")), "not an evoc bundle"));
+  ASSERT_TRUE(succeeds(writeZip({{"plan.json", "{"}}, path("a.zip"))));
+  EXPECT_TRUE(fails(readBundle(path("a.zip")), "not valid JSON"));
+}
+
+TEST_F(Bundle, RefusesOtherVersions) {
+  EXPECT_TRUE(fails(readEdited("/version", bundleVersion + 1), "use a newer evoc"));
+  EXPECT_TRUE(fails(readEdited("/numerics_version", numericsVersion + 1), "numerics version"));
+}
+
+TEST_F(Bundle, RefusesTruncation) {
+  for (size_t length = good.size() - 1; length > 50; length -= 41)
+    ASSERT_TRUE(fails(readBytes(good.substr(0, length)), "damaged or cut short")) << length;
+}
+
+TEST_F(Bundle, NeverGivesAnotherPlanForAFlippedBit) {
+  for (size_t at = 0; at < good.size(); at += 11) {
+    std::string damaged = good;
+    damaged[at] ^= 1 << at % 8;
+    if (Expected<Plan> plan = readBytes(damaged)) {
+      ASSERT_TRUE(bytesOf(*plan) == good) << "byte " << at;
+    }
+  }
+}
+
+TEST_F(Bundle, ValidatesEveryPart) {
+  using Json = nlohmann::json;
+  const std::vector<std::tuple<std::string, Json, std::string>> edits{
+      {"/arena_bytes", -1, "plan.json/arena_bytes is not a whole number"},
+      {"/arena_bytes", UINT64_MAX, "the arena cannot have"},
+      {"/optimization_level", 1, "optimisation level"},
+      {"/program", Json::object(), "has no 'source_path'"},
+      {"/program/source_path", 3, "wrong type"},
+      {"/program/defines", 3, "not an object"},
+      {"/program/states", 3, "not an array"},
+      {"/program/states/0/name", "a/b", "a state has a name"},
+      {"/program/states/0/type/element", "f16", "'f16'"},
+      {"/program/states/0/type/shape", {1LL << 32, 1LL << 32}, "impossible shape"},
+      {"/program/states/0/type/shape", {2}, "has 4 bytes and needs 8"},
+      {"/program/params/1/name", "step", "more than one param"},
+      {"/program/params/0/default_bytes", {1}, "not a scalar"},
+      {"/program/tracks/0/offset_bytes", 16, "does not fit"},
+      {"/program/track_slot_bytes", 20, "track slot cannot"},
+      {"/params", Json::array(), "exactly one buffer"},
+      {"/params/0/bytes", 2, "needs 4"},
+      {"/states/0/odd_offset_bytes", UINT64_MAX - 1, "outside the arena"},
+      {"/constants/0/offset_bytes", 1020, "a constant lies outside"},
+      {"/constants/0/data", "none.bin", "'none.bin', which is missing"},
+      {"/initial_steps/0/kind", "sort", "'sort'"},
+      {"/initial_steps/0/name", "other", "no code for x86-64-v3"},
+      {"/initial_steps/0/rows", 1LL << 31, "in range"},
+      {"/initial_steps/0/arguments/4/bytes", 17, "outside the track slot"},
+      {"/generation_steps/1/k", 4, "4 of 3 scores"},
+      {"/generation_steps/1/k", 0, "0 of 3 scores"},
+      {"/generation_steps/1/k", 3, "has 8 bytes and needs 12"},
+      {"/generation_steps/1/score_type", "bool", "cannot rank bool"},
+      {"/generation_steps/1/segments/0/bytes", 13, "within a score"},
+      {"/generation_steps/1/scratch/bytes", 303, "needs 304"},
+      {"/generation_steps/1/scratch/even_offset_bytes", 513, "misaligned"},
+      {"/cpu_code/0/entries/count/offset_bytes", 4096, "impossible entry"},
+      {"/cpu_code/0/entries/count/row_granule", 0, "impossible entry"},
+      {"/cuda_code/entries", Json::object(), "no code for CUDA"},
+      {"/cuda_code/entries/count/threads_per_block", 2048, "launch size"}};
+  for (const auto &[pointer, value, complaint] : edits)
+    EXPECT_TRUE(fails(readEdited(pointer, value), complaint)) << pointer;
+}
+
+TEST_F(Bundle, NeverReplacesItsSource) {
+  Plan plan = counterPlan();
+  plan.program.sourcePath = path("good.evob");
+  EXPECT_TRUE(fails(writeBundle(plan, path("./good.evob")), "would overwrite the program"));
+}
+
+} // namespace
+} // namespace evoc::test
