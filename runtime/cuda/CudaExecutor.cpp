@@ -95,7 +95,7 @@ Expected<Progress> CudaExecutor::start(uint64_t seed, std::span<const Tensor> pa
   EVOC_TRY(validateParams(program(), params));
   progress.reset();
   EVOC_TRY(gpu->withContext([&]() -> Expected<void> {
-    // A run that failed may have left work behind.
+    // A run that halted or failed may have left a batch queued.
     EVOC_TRY(gpu->waitForStreams());
     for (size_t i = 0; i < params.size(); ++i)
       for (uint64_t offsetBytes : plan->params[i].offsetBytes)
@@ -137,9 +137,6 @@ Expected<Progress> CudaExecutor::run(uint32_t firstGeneration, uint32_t generati
       EVOC_TRY(queue(next));
     Expected<Progress> reached = drain(current, sink);
     EVOC_TRY(reached);
-    // After a halt the next batch does nothing, but its copy must end before its half is reused.
-    if (reached->haltedBy && hasNext)
-      EVOC_TRY(gpu->withContext([&] { return ring.receive(next.half); }));
     if (reached->haltedBy || !hasNext) {
       progress = *reached;
       return reached;

@@ -51,8 +51,10 @@ private:
 
 public:
 // A name has a different signature at each version, so one number picks both symbol and type.
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared.
 #define EVOC_DRIVER_FUNCTION(member, name, version)                                                \
   Function<PFN_##name##_v##version> member { *this, #name, version }
+  // NOLINTEND(bugprone-macro-parentheses)
 
   EVOC_DRIVER_FUNCTION(init, cuInit, 2000);
   EVOC_DRIVER_FUNCTION(getErrorName, cuGetErrorName, 6000);

@@ -4,8 +4,6 @@ evoc_add_tests(CudaTests
   SOURCES ExecutorTest.cpp RingProgram.cpp TopKTest.cpp
   LIBRARIES EvocCudaRuntime
   ENVIRONMENT LD_LIBRARY_PATH=${emulatorFolder})
-# The std::stable_sort of libstdc++ 12 calls a function that libstdc++ 12 deprecates.
-set_source_files_properties(TopKTest.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
 evoc_embed_cuda(CudaTests testKernelsPtx TestKernels.cu)
 target_include_directories(CudaTests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 add_dependencies(CudaTests EvocEmulator)
