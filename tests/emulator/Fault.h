@@ -41,7 +41,7 @@ inline std::string hex(uint64_t value) {
 }
 
 template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(CUresult code, Parts... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(CUresult code, const Parts &...parts) {
   throw Fault{code, concat(parts...)};
 }
 

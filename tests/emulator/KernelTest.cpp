@@ -98,10 +98,12 @@ TEST_F(Kernels, JumpTablesAndScopes) {
 }
 
 TEST_F(Kernels, CallsPassValuesBothWays) {
-  checkThreads({R"(mov.u32 %r0, %t; { .param .b32 in; .param .align 8 .b8 out[8];
-      st.param.b32 [in], %t; setp.lt.u32 %p0, %t, 20; @%p0 call (out), square, (in);
-      @%p0 ld.param.b32 %r0, [out+4]; })",
-                32, 1, R"(.func (.param .align 8 .b8 y[8]) square(.param .b32 x) {
+  checkThreads({R"(mov.u32 %r0, %t; setp.ge.u32 %p0, %t, 20; @%p0 bra over;
+      { .param .b32 in; .param .align 8 .b8 out[8]; st.param.b32 [in], %t;
+        call (out), square, (in); ld.param.b32 %r0, [out+4]; }
+      over: setp.gt.u32 %p0, %t, 99; @%p0 call stop;)",
+                32, 1, R"(.func stop() { trap; }
+      .func (.param .align 8 .b8 y[8]) square(.param .b32 x) {
       .reg .b32 %r<2>; .reg .pred %p; ld.param.b32 %r0, [x]; st.param.b32 [y+4], 77;
       setp.lt.u32 %p, %r0, 5; @%p ret; mul.lo.u32 %r1, %r0, %r0; st.param.b32 [y+4], %r1; ret; })"},
                [](uint32_t t) { return t < 5    ? 77

@@ -12,7 +12,7 @@
 namespace evoc::emulator {
 namespace {
 
-constexpr uint64_t maxLoopTurnsPerBlock = uint64_t{1} << 28;
+constexpr uint64_t maxLoopTurnsPerBlock = uint64_t{1} << 26;
 
 Dim3 coordinates(uint64_t index, Dim3 extents) {
   return {static_cast<uint32_t>(index % extents[0]),

@@ -225,6 +225,11 @@ TEST_F(Strictness, SpinningNeedsSomeoneToEndIt) {
         "2", "1", CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: spins", 1);
 }
 
+TEST_F(Strictness, LoopsMustEnd) {
+  check({"mov.u32 %r0, 9; again: sub.u32 %r0, %r0, ?; setp.ne.u32 %p0, %r0, 0; @%p0 bra again;"},
+        "2", "3", CUDA_ERROR_LAUNCH_TIMEOUT, "does not seem to end", 1);
+}
+
 TEST_F(Strictness, Trap) {
   check({"setp.eq.u32 %p0, %t, ?; @%p0 trap;", 4}, "3", "4", CUDA_ERROR_LAUNCH_FAILED, "trap");
 }

@@ -40,7 +40,7 @@ public:
   /// What follows the state space in a declaration, up to any initialiser.
   Variable takeVariable(Space space, Type *elementType = nullptr);
 
-  template <class... Parts> [[noreturn]] void refuse(Parts... parts) const {
+  template <class... Parts> [[noreturn]] void refuse(const Parts &...parts) const {
     fail(CUDA_ERROR_INVALID_PTX, "PTX line ", line(), ": ", parts...);
   }
 
