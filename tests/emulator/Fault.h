@@ -24,7 +24,7 @@ constexpr CUresult undefinedBehaviour = CUDA_ERROR_LAUNCH_FAILED;
 /// Joins strings and integers.
 template <class... Parts> std::string concat(const Parts &...parts) {
   std::string text;
-  auto append = [&](const auto &part) {
+  [[maybe_unused]] auto append = [&](const auto &part) {
     if constexpr (std::is_integral_v<std::decay_t<decltype(part)>>)
       text += std::to_string(part);
     else
