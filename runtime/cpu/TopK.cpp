@@ -59,6 +59,8 @@ EVOC_AVX2 void writeKeys(ScoreSegment segment, bool isFloat, bool largest, uint3
     Keys made = toKeys(load(scores + i), isFloat, flip);
     std::memcpy(keys + i, &made, sizeof made);
   }
+  if (i == segment.count)
+    return;
   Keys last{};
   std::memcpy(&last, scores + i, (segment.count - i) * sizeof *scores);
   last = toKeys(last, isFloat, flip);

@@ -28,6 +28,7 @@ TEST(ValueText, FloatsAreShortAndStayFloats) {
 }
 
 TEST(ValueText, FloatsReadBackDirectlyOrThroughADouble) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   for (int i = 0; i < 100'000; ++i) {
     float value = i == 0 ? 7.038531e-26f : std::bit_cast<float>(static_cast<uint32_t>(random()));
@@ -63,6 +64,7 @@ TEST(Hash, OfZerosSumsTheOutputsOfSplitMix64) {
 }
 
 TEST(Hash, MatchesItsDefinitionAtEveryLength) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(2);
   std::vector<uint8_t> bytes;
   for (int64_t length = 0; length < 300; ++length, bytes.push_back(random())) {

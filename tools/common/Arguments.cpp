@@ -15,7 +15,7 @@ CLI::Option *addNumber(CLI::App &app, const std::string &names, Field &field, T 
   auto store = [=, &field](const std::string &text) {
     std::optional<T> number = parseNumber<T>(text);
     if (number && *number >= least && *number <= most) {
-      field = *number;
+      field = T{*number};
       return;
     }
     throw CLI::ValidationError(
@@ -36,6 +36,16 @@ void addOutput(CLI::App &app, const std::string &name, std::string &path, const 
   app.add_option_function<std::string>(name, store, help)->type_name(placeholder);
 }
 
+/// CLI11 says "--seed: 1 required S missing" and "--seed: At Most 1 required but received 2".
+std::string reword(const std::string &message) {
+  std::string option = message.substr(0, message.find(':'));
+  if (message.starts_with(option + ": 1 required "))
+    return option + " needs a value";
+  if (message.starts_with(option + ": At Most 1 "))
+    return option + " was given more than once";
+  return message;
+}
+
 /// A word that was not understood is the likely cause of whatever else CLI11 complains of.
 std::string causeOf(const CLI::App &app, const CLI::ParseError &error) {
   std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
@@ -44,7 +54,7 @@ std::string causeOf(const CLI::App &app, const CLI::ParseError &error) {
     if (word.starts_with('-'))
       return fmt::format("unknown option '{}'", word);
   if (unknown.empty())
-    return error.what();
+    return reword(error.what());
   bool wantsCommand = app.get_subcommands().empty() && !app.get_subcommands({}).empty();
   return fmt::format("{} '{}'", wantsCommand ? "unknown command" : "unexpected argument",
                      unknown.front());
