@@ -20,6 +20,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 # A fused multiply-add rounds once, so contraction would change results between machines.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers)
+# libstdc++ 12 warns about its own use of a deprecated function in std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 if(EVOC_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -10,6 +10,7 @@ find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
 find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(EvocRuntime STATIC
+  Comparison.cpp
   Hash.cpp
   Params.cpp
   PlanValidation.cpp

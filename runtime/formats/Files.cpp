@@ -1,8 +1,9 @@
-// Output files on POSIX.
+// Files on POSIX.
 #include "runtime/formats/Files.h"
 
 #include "runtime/Params.h"
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
@@ -130,6 +131,19 @@ Expected<void> checkCreatable(const std::string &path) {
 }
 
 } // namespace
+
+Expected<std::string> readFile(const std::string &path, size_t mostBytes) {
+  File file(std::fopen(path.c_str(), "re"));
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  while (file && !std::feof(file.get()) && !std::ferror(file.get()) && bytes.size() <= mostBytes)
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+  if (!file || std::ferror(file.get()))
+    return badInput("cannot read '{}': {}", path, std::strerror(errno));
+  if (bytes.size() > mostBytes)
+    return badInput("cannot read '{}': it is longer than {} MiB", path, mostBytes >> 20);
+  return bytes;
+}
 
 Expected<void> OutputStream::check(const std::string &path) {
   if (std::optional<int> descriptor = descriptorOf(path)) {

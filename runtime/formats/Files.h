@@ -1,4 +1,4 @@
-// Writing files so that every failure is reported and none destroys what was there.
+// Reading and writing files so that every failure is reported and none destroys what was there.
 #ifndef EVOC_RUNTIME_FORMATS_FILES_H
 #define EVOC_RUNTIME_FORMATS_FILES_H
 
@@ -15,6 +15,9 @@ struct CloseFile {
   void operator()(std::FILE *file) const { std::fclose(file); }
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
+
+/// Refuses a file longer than `mostBytes`, without reading the rest.
+Expected<std::string> readFile(const std::string &path, size_t mostBytes);
 
 /// A file that grows during a run, where others can watch it.
 class OutputStream {

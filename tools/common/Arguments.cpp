@@ -1,5 +1,5 @@
 // All that needs CLI11, which is slow to compile: the options of a run, and usage errors.
-#include "tools/common/RunCommand.h"
+#include "tools/common/Arguments.h"
 
 #include <CLI/CLI.hpp>
 
@@ -23,17 +23,6 @@ CLI::Option *addNumber(CLI::App &app, const std::string &names, Field &field, T 
                     std::is_integral_v<T> ? "whole number" : "number", least, most, text));
   };
   return app.add_option_function<std::string>(names, store, help);
-}
-
-void addOutput(CLI::App &app, const std::string &name, std::string &path, const char *placeholder,
-               const std::string &help) {
-  auto store = [name, &path](const std::string &text) {
-    // CLI11 takes the next word even if it is an option, which would become a file's name.
-    if (text.empty() || text.starts_with('-'))
-      throw CLI::ValidationError(fmt::format("{} takes the name of a file, not '{}'", name, text));
-    path = text;
-  };
-  app.add_option_function<std::string>(name, store, help)->type_name(placeholder);
 }
 
 /// CLI11 says "--seed: 1 required S missing" and "--seed: At Most 1 required but received 2".
@@ -62,18 +51,28 @@ std::string causeOf(const CLI::App &app, const CLI::ParseError &error) {
 
 } // namespace
 
-void addRunOptions(CLI::App &app, RunOptions &options) {
-  constexpr uint64_t any = std::numeric_limits<uint64_t>::max();
-  Budget &budget = options.budget;
-  addNumber<uint32_t>(app, "-g,--generations", budget.generations, 0, mostGenerations,
+CLI::Option *addOutput(CLI::App &app, const std::string &name, std::string &path,
+                       const char *placeholder, const std::string &help) {
+  auto store = [name, &path](const std::string &text) {
+    // CLI11 takes the next word even if it is an option, which would become a file's name.
+    if (text.empty() || text.starts_with('-'))
+      throw CLI::ValidationError(
+          fmt::format("{} takes the name of a file, not '{}'", name.substr(name.find("--")), text));
+    path = text;
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name(placeholder);
+}
+
+void addRunSettings(CLI::App &app, RunOptions &options) {
+  addNumber<uint32_t>(app, "-g,--generations", options.budget.generations, 0, mostGenerations,
                       "Generations to run (100 if no budget is given; 0 only initialises)")
       ->type_name("N");
-  addNumber<uint64_t>(app, "--evaluations", budget.evaluations, 0, any,
-                      "Evaluate at most this many candidates")
-      ->type_name("N");
-  addNumber<double>(app, "--seconds", budget.seconds, 0, 1e9, "Run for this long")->type_name("T");
-  addNumber<uint64_t>(app, "--seed", options.seed, 0, any, "Seed of the random numbers (default 0)")
+  addNumber<uint64_t>(app, "--seed", options.seed, 0, UINT64_MAX,
+                      "Seed of the random numbers (default 0)")
       ->type_name("S");
+  app.add_option("--set", options.assignments, "Give a param a value")
+      ->allow_extra_args(false)
+      ->type_name("NAME=V");
   app.add_option("--target", options.target,
                  "auto (a GPU if there is one; the default), cpu, cuda or reference")
       ->check(CLI::IsMember({"auto", "cpu", "cuda", "reference"}).description(""))
@@ -81,19 +80,29 @@ void addRunOptions(CLI::App &app, RunOptions &options) {
   addNumber<int>(app, "--threads", options.threads, 1, mostThreads,
                  "CPU threads (default: the cores available)")
       ->type_name("T");
-  app.add_option("--cpu", options.cpu,
+  addCpuOption(app, options.cpu);
+  app.add_flag("--json", options.json, "Print one JSON object instead of the summary");
+}
+
+void addCpuOption(CLI::App &app, std::string &name) {
+  app.add_option("--cpu", name,
                  "x86-64-v3 for AVX2, x86-64-v4 for AVX-512 (default: this processor)")
       ->type_name("NAME");
-  app.add_option("--set", options.assignments, "Give a param a value")
-      ->allow_extra_args(false)
-      ->type_name("NAME=V");
+}
+
+void addRunOptions(CLI::App &app, RunOptions &options) {
+  addRunSettings(app, options);
+  addNumber<uint64_t>(app, "--evaluations", options.budget.evaluations, 0, UINT64_MAX,
+                      "Evaluate at most this many candidates")
+      ->type_name("N");
+  addNumber<double>(app, "--seconds", options.budget.seconds, 0, 1e9, "Run for this long")
+      ->type_name("T");
   addOutput(app, "--trace", options.outputs.trace, "OUT.csv",
             "Write the tracked values of each generation");
   addOutput(app, "--record", options.outputs.record, "OUT.jsonl",
             "Write the settings, and each generation's tracked values and hashes");
   addOutput(app, "--save", options.outputs.save, "OUT.npz",
             "Write the final states and tracked values");
-  app.add_flag("--json", options.json, "Print one JSON object instead of the summary");
 }
 
 std::optional<int> parseArguments(CLI::App &app, int argc, char **argv) {

@@ -1,8 +1,10 @@
-// Prints errors.
+// Prints results and errors.
 #include "tools/common/Report.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include <unistd.h>
 
@@ -42,6 +44,12 @@ int reportError(const Error &error) {
   text += '\n';
   std::fwrite(text.data(), 1, text.size(), stderr);
   return error.kind == Error::Kind::BadInput ? exitBadInput : exitFailure;
+}
+
+int printResult(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    return reportError(runFailure("cannot print the result: {}", std::strerror(errno)).value());
+  return exitSuccess;
 }
 
 } // namespace evoc

@@ -4,12 +4,6 @@
 
 #include "runtime/Error.h"
 
-#include <optional>
-
-namespace CLI {
-class App;
-} // namespace CLI
-
 namespace evoc {
 
 constexpr int exitSuccess = 0;
@@ -27,9 +21,8 @@ bool errorsUseColor();
 /// file:line:column carries its own "error:".
 int reportError(const Error &error);
 
-/// Adds --version and parses. Returns an exit status if the tool has nothing more to do: after
-/// --help, --version or a usage error.
-std::optional<int> parseArguments(CLI::App &app, int argc, char **argv);
+/// Prints on standard output, and returns the exit status.
+int printResult(std::string_view text);
 
 } // namespace evoc
 

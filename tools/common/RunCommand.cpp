@@ -6,9 +6,7 @@
 #include "runtime/formats/Files.h"
 #include "tools/common/RunText.h"
 
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <ctime>
 
 #include <sys/ioctl.h>
@@ -139,9 +137,10 @@ int runAndReport(Executor &executor, const RunOptions &options, double compileSe
 
   std::string report =
       (options.json ? formatJson : formatSummary)(executor, *result, options.seed, compileSeconds);
-  std::FILE *stream = printsAFile ? stderr : stdout;
-  if (std::fputs(report.c_str(), stream) < 0 || std::fflush(stream) != 0)
-    return reportError(runFailure("cannot print the result: {}", std::strerror(errno)).value());
+  if (printsAFile)
+    std::fputs(report.c_str(), stderr);
+  else if (int status = printResult(report); status != exitSuccess)
+    return status;
   return result->stoppedBy == StopReason::Interrupt ? exitInterrupted : exitSuccess;
 }
 

@@ -27,9 +27,6 @@ struct RunOptions {
   std::vector<std::string> inputPaths;
 };
 
-/// `options` must outlive `app`'s parsing.
-void addRunOptions(CLI::App &app, RunOptions &options);
-
 /// "cpu", "cuda" or "reference". "auto" takes a GPU if there is one; "cuda" never falls back.
 Expected<std::string> chooseTarget(const RunOptions &options);
 

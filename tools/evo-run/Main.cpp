@@ -1,6 +1,6 @@
 // evo-run: runs a bundle, on a machine that need not have the compiler.
 #include "runtime/formats/Bundle.h"
-#include "tools/common/RunCommand.h"
+#include "tools/common/Arguments.h"
 
 #include <CLI/CLI.hpp>
 

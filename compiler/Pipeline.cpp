@@ -1,0 +1,58 @@
+#include "compiler/Pipeline.h"
+
+#include "compiler/PlanBuilder.h"
+#include "compiler/codegen/cpu/CpuCodegen.h"
+#include "compiler/codegen/cuda/CudaCodegen.h"
+#include "compiler/frontend/Frontend.h"
+#include "compiler/transforms/Passes.h"
+#include "runtime/formats/Files.h"
+
+#include <mlir/Pass/PassManager.h>
+
+namespace evoc {
+
+static std::vector<llvm::StringRef> passesAt(int optimizationLevel) {
+  if (optimizationLevel == 0)
+    return {"inline-roles", "inline-observe", "batch-objectives", "lower-unfused",
+            "plan-arena-without-reuse"};
+  return {"inline-roles", "inline-observe", "batch-objectives", "simplify",  "cse",
+          "fuse",         "merge-sweeps",   "update-in-place",  "plan-arena"};
+}
+
+Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
+                                                   llvm::ArrayRef<std::string> defines) {
+  constexpr size_t mostSourceBytes = 16 << 20;
+  Expected<std::string> text = readFile(path, mostSourceBytes);
+  EVOC_TRY(text);
+  if (text->starts_with("PK\3\4"))
+    return badInput("{} is an archive, not Evo source; run a bundle with evo-run", path);
+  return frontend::buildGraph(path, *text, defines);
+}
+
+Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel) {
+  mlir::PassManager passes(graph->context.get());
+  for (llvm::StringRef name : passesAt(optimizationLevel))
+    passes.addPass(transforms::createPass(name));
+  mlir::OwningOpRef<mlir::ModuleOp> module = graph->module.get().clone();
+  if (mlir::failed(passes.run(*module)))
+    return runFailure("internal error: a pass left the program in an invalid form");
+  return Kernels{std::move(graph), std::move(module), optimizationLevel};
+}
+
+Expected<std::shared_ptr<const Plan>> generateCode(const Kernels &kernels, const Targets &targets) {
+  Plan plan = buildPlan(kernels.program(), kernels.graph->info);
+  plan.optimizationLevel = kernels.optimizationLevel;
+  for (const codegen::Processor &processor : targets.processors) {
+    Expected<CpuCode> code = codegen::generateCpuCode(kernels.program(), processor);
+    EVOC_TRY(code);
+    plan.cpuCode.push_back(std::move(*code));
+  }
+  if (targets.cuda) {
+    Expected<CudaCode> code = codegen::generateCudaCode(kernels.program());
+    EVOC_TRY(code);
+    plan.cudaCode = std::move(*code);
+  }
+  return std::make_shared<const Plan>(std::move(plan));
+}
+
+} // namespace evoc

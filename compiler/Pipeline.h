@@ -1,0 +1,37 @@
+// The compiler's stages, from a source file to a plan that an executor runs.
+#ifndef EVOC_COMPILER_PIPELINE_H
+#define EVOC_COMPILER_PIPELINE_H
+
+#include "compiler/Graph.h"
+#include "compiler/codegen/cpu/Processor.h"
+#include "dialects/kernel/KernelOps.h"
+#include "runtime/Plan.h"
+
+namespace evoc {
+
+/// A program in the kernel dialect, with its arena planned.
+struct Kernels {
+  std::shared_ptr<const Graph> graph;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  int optimizationLevel = 2;
+
+  kernel::ProgramOp program() const { return *module.get().getOps<kernel::ProgramOp>().begin(); }
+};
+
+struct Targets {
+  std::vector<codegen::Processor> processors;
+  bool cuda = false;
+};
+
+/// `defines` holds the NAME=VALUE of each -D.
+Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
+                                                   llvm::ArrayRef<std::string> defines);
+
+/// The level is 0 or 2. Leaves the graph as it is.
+Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel);
+
+Expected<std::shared_ptr<const Plan>> generateCode(const Kernels &kernels, const Targets &targets);
+
+} // namespace evoc
+
+#endif

@@ -1,0 +1,82 @@
+#include "compiler/codegen/Backend.h"
+
+#include "compiler/codegen/MachineCode.h"
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <mlir/Conversion/ArithToLLVM/ArithToLLVM.h>
+#include <mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h>
+#include <mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h>
+#include <mlir/Conversion/LLVMCommon/ConversionTarget.h>
+#include <mlir/Conversion/LLVMCommon/TypeConverter.h>
+#include <mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h>
+#include <mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
+#include <mlir/Dialect/GPU/IR/GPUDialect.h>
+#include <mlir/Dialect/LLVMIR/NVVMDialect.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
+#include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Export.h>
+#include <mlir/Transforms/DialectConversion.h>
+
+using namespace mlir;
+
+namespace evoc::codegen {
+
+OwningOpRef<ModuleOp> createModule(MLIRContext &context) {
+  DialectRegistry registry;
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  context.appendDialectRegistry(registry);
+  context.loadDialect<arith::ArithDialect, cf::ControlFlowDialect, LLVM::LLVMDialect,
+                      scf::SCFDialect, vector::VectorDialect>();
+  return ModuleOp::create(UnknownLoc::get(&context));
+}
+
+static LogicalResult lowerToLlvmDialect(Operation *root) {
+  MLIRContext *context = root->getContext();
+  LowerToLLVMOptions options(context);
+  // Only thread and block numbers have the index type.
+  options.overrideIndexBitwidth(32);
+  LLVMTypeConverter types(context, options);
+  LLVMConversionTarget target(*context);
+  target.addLegalOp<ModuleOp>();
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  if (isa<gpu::GPUModuleOp>(root)) {
+    registerGPUDialectTranslation(*context);
+    registerNVVMDialectTranslation(*context);
+    context->loadDialect<NVVM::NVVMDialect>();
+    configureGpuToNVVMTypeConverter(types);
+    populateGpuToNVVMConversionPatterns(types, patterns);
+    configureGpuToNVVMConversionLegality(target);
+  }
+  if (failed(applyFullConversion(root, target, std::move(patterns))))
+    return failure();
+  SmallVector<UnrealizedConversionCastOp> casts;
+  root->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+  return success();
+}
+
+Expected<std::string> compileModule(ModuleOp module, const Machine &machine, Output output) {
+  Operation *root = module;
+  for (gpu::GPUModuleOp device : module.getOps<gpu::GPUModuleOp>())
+    root = device;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> translated;
+  if (succeeded(lowerToLlvmDialect(root)))
+    translated = translateModuleToLLVMIR(root, context, "evoc");
+  if (!translated)
+    return runFailure("internal error: the kernels could not be lowered to LLVM");
+  return emitMachineCode(*translated, machine, output);
+}
+
+} // namespace evoc::codegen

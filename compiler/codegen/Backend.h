@@ -1,0 +1,27 @@
+// The road that both targets share: from MLIR's upstream dialects through LLVM to machine code.
+#ifndef EVOC_COMPILER_CODEGEN_BACKEND_H
+#define EVOC_COMPILER_CODEGEN_BACKEND_H
+
+#include "runtime/Error.h"
+
+#include <mlir/IR/BuiltinOps.h>
+
+namespace evoc::codegen {
+
+struct Machine {
+  std::string triple, cpu, features;
+  /// Given to every function.
+  std::vector<std::pair<std::string, std::string>> attributes;
+};
+
+enum class Output { LlvmIr, Assembly, Object };
+
+/// An empty module, in a context that has the dialects that the emitters use.
+mlir::OwningOpRef<mlir::ModuleOp> createModule(mlir::MLIRContext &context);
+
+/// `module` holds functions, or one gpu.module of them. It is lowered in place.
+Expected<std::string> compileModule(mlir::ModuleOp module, const Machine &machine, Output output);
+
+} // namespace evoc::codegen
+
+#endif

@@ -1,0 +1,67 @@
+// What differs between the targets inside a kernel: how indices are dealt to lanes, and how lanes
+// reach memory and each other.
+#ifndef EVOC_COMPILER_CODEGEN_LANES_H
+#define EVOC_COMPILER_CODEGEN_LANES_H
+
+#include "compiler/codegen/Draws.h"
+
+namespace evoc::codegen {
+
+/// Consecutive indices of a spread loop that are worked on at once.
+struct Step {
+  /// The index in the first lane of the first part. The others count up from it.
+  mlir::Value first;
+  /// Every part is written out.
+  Pack index;
+  /// False in the lanes past the loop's end.
+  Pack active;
+
+  size_t parts() const { return index.parts.size(); }
+};
+
+/// A load or a store.
+struct Access {
+  mlir::Value buffer;
+  /// As in memory, where a bool is a byte.
+  mlir::Type element;
+  Pack index, guard;
+  /// The step that `index` or `guard` varies in, or null if both are the same in every lane.
+  const Step *step = nullptr;
+  /// Set if the index counts up from this.
+  mlir::Value first;
+  /// Whether `first` is a multiple of 4.
+  bool isAligned = false;
+  /// Whether the kernel never writes the buffer.
+  bool isReadOnly = false;
+
+  unsigned elementBytes() const { return element.getIntOrFloatBitWidth() / 8; }
+};
+
+using Join = llvm::function_ref<Pack(const Pack &, const Pack &)>;
+
+class Lanes {
+public:
+  virtual ~Lanes() = default;
+
+  /// The indices in a full step of a spread loop: a power of two, and no more than a tile.
+  virtual int64_t stepLength(mlir::Operation *loop) const = 0;
+  /// The indices [start, start + count), where `start` is a multiple of the step length.
+  virtual Step beginStep(mlir::Value start, int64_t count) = 0;
+  /// The type of a part that varies, and the number of parts in a step of that length.
+  virtual mlir::Type partType(mlir::Type element) const = 0;
+  virtual size_t partsOf(int64_t stepLength) const = 0;
+
+  virtual Pack load(const Access &access) = 0;
+  virtual void store(const Access &access, const Pack &value) = 0;
+  /// Uniform or normal values of one stream, for the columns that count up from a multiple of 4.
+  virtual Pack drawRun(evo::Distribution distribution, const Stream &stream,
+                       mlir::Value firstColumn, const Step &step) = 0;
+  /// Joins the lanes of a full step in halves: each with the one half a step on, and so on.
+  virtual Pack fold(Pack values, Join join) = 0;
+  /// Orders the row's accesses to memory between its lanes.
+  virtual void synchronize() = 0;
+};
+
+} // namespace evoc::codegen
+
+#endif

@@ -1,0 +1,85 @@
+#include "compiler/codegen/MachineCode.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <mutex>
+
+namespace evoc::codegen {
+
+// The code comes vectorised and unrolled as it should be, so the rest of -O2 would only take time.
+// Nothing here may introduce a call to a library, as the loop idiom pass would.
+constexpr llvm::StringLiteral cleanUp =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
+
+static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  llvm::Triple triple(machine.triple);
+  std::string error;
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, machine.cpu, machine.features, options, llvm::Reloc::PIC_));
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager cycles;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&target);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(cycles);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, cycles, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, cleanUp));
+  passes.run(module, modules);
+}
+
+Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machine, Output output) {
+  std::unique_ptr<llvm::TargetMachine> target = createTargetMachine(machine);
+  module.setTargetTriple(target->getTargetTriple());
+  module.setDataLayout(target->createDataLayout());
+  for (llvm::Function &function : module) {
+    if (function.isDeclaration())
+      continue;
+    function.setDoesNotThrow();
+    for (const auto &[name, value] : machine.attributes)
+      function.addFnAttr(name, value);
+  }
+  optimize(module, *target);
+
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  if (output == Output::LlvmIr) {
+    module.print(stream, nullptr);
+    return std::string(bytes);
+  }
+  llvm::legacy::PassManager passes;
+  auto fileType = output == Output::Object ? llvm::CodeGenFileType::ObjectFile
+                                           : llvm::CodeGenFileType::AssemblyFile;
+  if (target->addPassesToEmitFile(passes, stream, nullptr, fileType))
+    return runFailure("internal error: LLVM cannot write code for {}", machine.triple);
+  passes.run(module);
+  return std::string(bytes);
+}
+
+} // namespace evoc::codegen

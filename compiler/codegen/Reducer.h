@@ -1,0 +1,69 @@
+// Reduces what a sweep yields, in the order that docs/numerics.md gives.
+#ifndef EVOC_COMPILER_CODEGEN_REDUCER_H
+#define EVOC_COMPILER_CODEGEN_REDUCER_H
+
+#include "compiler/codegen/Lanes.h"
+
+namespace evoc::codegen {
+
+/// Packs of one form, on the stack. LLVM keeps them in registers unless an index varies.
+class PackArray {
+public:
+  PackArray() = default;
+  PackArray(PackBuilder &b, mlir::Type partType, size_t parts, int64_t count);
+
+  Pack get(mlir::Value index) const;
+  Pack get(int64_t index) const { return get(b->integer(index)); }
+  void set(mlir::Value index, const Pack &value) const;
+  void set(int64_t index, const Pack &value) const { set(b->integer(index), value); }
+
+private:
+  PackBuilder *b = nullptr;
+  mlir::Type partType;
+  llvm::SmallVector<mlir::Value, 4> parts;
+};
+
+class Reducer {
+public:
+  struct Layout {
+    int64_t extent;
+    /// 1 unless the sweep is spread. Only then are the lanes joined with each other.
+    int64_t stepLength;
+    /// The form of what each step yields.
+    mlir::Type partType;
+    size_t parts;
+  };
+
+  /// To be made ahead of the sweep's loop.
+  Reducer(PackBuilder &b, Lanes &lanes, evo::Reduction kind, Layout layout);
+
+  /// Steps come in order. `partial` is set for a last one that is not full.
+  void add(mlir::Value stepNumber, Pack values, const Step *partial);
+  Pack finish();
+
+private:
+  Pack join(const Pack &x, const Pack &y);
+  mlir::Value identity();
+  Pack foldLanes(const Pack &values);
+  /// Of the first `steps` steps in `tile`.
+  Pack foldTile(int64_t steps);
+  void addTile(mlir::Value tileNumber, Pack total);
+
+  PackBuilder &b;
+  Lanes &lanes;
+  evo::Reduction kind;
+  Layout layout;
+  bool onReals;
+  /// Sums and products of reals. All else gives one result in any order, and needs only `running`.
+  bool isOrdered;
+  int64_t stepsPerTile;
+  /// Those that are joined while the loop runs. A lone tile is left to `finish`.
+  int64_t fullTiles;
+  PackArray running, tile;
+  /// Entry i is the total of 2^i tiles that wait for as many more.
+  PackArray waiting;
+};
+
+} // namespace evoc::codegen
+
+#endif

@@ -1,0 +1,85 @@
+#include "compiler/codegen/Strides.h"
+
+#include <bit>
+
+using namespace mlir;
+using namespace evoc::kernel;
+using evoc::evo::Fn;
+
+namespace evoc::codegen {
+
+Block &bodyOf(Operation *loop) { return loop->getRegion(0).front(); }
+
+int64_t extentOf(Operation *loop) {
+  auto rows = dyn_cast<RowsOp>(loop);
+  return rows ? rows.getCount() : cast<SweepOp>(loop).getExtent();
+}
+
+bool holdsSweeps(Operation *loop) { return !bodyOf(loop).getOps<SweepOp>().empty(); }
+
+static std::optional<int64_t> constantOf(Value value) {
+  auto constant = value.getDefiningOp<arith::ConstantOp>();
+  if (!constant || !value.getType().isInteger(32))
+    return std::nullopt;
+  return cast<IntegerAttr>(constant.getValue()).getInt();
+}
+
+std::optional<int64_t> Strides::of(Value value) {
+  if (auto found = strides.find(value); found != strides.end())
+    return found->second;
+  std::optional<int64_t> stride = derive(value);
+  return strides[value] = stride;
+}
+
+std::optional<int64_t> Strides::derive(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op)
+    return value == bodyOf(loop).getArgument(0) ? 1 : 0;
+  if (!loop->isProperAncestor(op))
+    return 0;
+  if (isa<SweepOp>(op))
+    return std::nullopt;
+  if (llvm::all_of(op->getOperands(), [&](Value operand) { return of(operand) == 0; }))
+    return 0;
+
+  auto apply = dyn_cast<ApplyOp>(op);
+  if (!apply || apply.getInputs().size() != 2)
+    return std::nullopt;
+  Value x = apply.getInputs()[0], y = apply.getInputs()[1];
+  if (!of(x) || !of(y))
+    return std::nullopt;
+  int64_t stride = 0;
+  if (apply.getFn() == Fn::Add)
+    stride = *of(x) + *of(y);
+  else if (apply.getFn() == Fn::Sub)
+    stride = *of(x) - *of(y);
+  else if (apply.getFn() == Fn::Mul)
+    stride = *of(x) * constantOf(y).value_or(0) + *of(y) * constantOf(x).value_or(0);
+  if (stride == 0 || !llvm::isInt<32>(stride))
+    return std::nullopt;
+  return stride;
+}
+
+int Strides::lowZeroBits(Value value) {
+  constexpr int most = 2;
+  if (value == bodyOf(loop).getArgument(0))
+    return most;
+  if (std::optional<int64_t> constant = constantOf(value))
+    return std::min(most, std::countr_zero(static_cast<uint64_t>(*constant)));
+  auto apply = value.getDefiningOp<ApplyOp>();
+  if (!apply || !llvm::is_contained({Fn::Add, Fn::Sub, Fn::Mul}, apply.getFn()))
+    return 0;
+  if (auto found = zeroBits.find(value); found != zeroBits.end())
+    return found->second;
+  int x = lowZeroBits(apply.getInputs()[0]), y = lowZeroBits(apply.getInputs()[1]);
+  return zeroBits[value] = apply.getFn() == Fn::Mul ? std::min(most, x + y) : std::min(x, y);
+}
+
+bool Strides::isAlignedRun(Value value) { return of(value) == 1 && lowZeroBits(value) == 2; }
+
+bool Strides::sharesBlocks(DrawOp draw) {
+  return draw.getDistribution() != evo::Distribution::Bits && of(draw.getKey()) == 0 &&
+         of(draw.getGeneration()) == 0 && of(draw.getRow()) == 0 && isAlignedRun(draw.getColumn());
+}
+
+} // namespace evoc::codegen

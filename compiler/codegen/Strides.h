@@ -1,0 +1,39 @@
+// How a kernel's values change from one index of a loop to the next.
+#ifndef EVOC_COMPILER_CODEGEN_STRIDES_H
+#define EVOC_COMPILER_CODEGEN_STRIDES_H
+
+#include "dialects/kernel/KernelOps.h"
+
+namespace evoc::codegen {
+
+/// A loop is a kernel.rows or a kernel.sweep.
+mlir::Block &bodyOf(mlir::Operation *loop);
+int64_t extentOf(mlir::Operation *loop);
+bool holdsSweeps(mlir::Operation *loop);
+
+class Strides {
+public:
+  explicit Strides(mlir::Operation *loop) : loop(loop) {}
+
+  /// 0 if the value is the same for every index, and nothing if it follows no straight line. A
+  /// value with another stride is made of the index by sums, differences and constant factors.
+  std::optional<int64_t> of(mlir::Value value);
+
+  /// Whether the value counts up by one, and is a multiple of 4 wherever the index is.
+  bool isAlignedRun(mlir::Value value);
+  /// Whether neighbouring indices take the four words of one block.
+  bool sharesBlocks(kernel::DrawOp draw);
+
+private:
+  std::optional<int64_t> derive(mlir::Value value);
+  /// How many of the value's two lowest bits are zero wherever those of the index are.
+  int lowZeroBits(mlir::Value value);
+
+  mlir::Operation *loop;
+  llvm::DenseMap<mlir::Value, std::optional<int64_t>> strides;
+  llvm::DenseMap<mlir::Value, int> zeroBits;
+};
+
+} // namespace evoc::codegen
+
+#endif

@@ -1,0 +1,23 @@
+// Links an object file with itself, so that the runtime can run it without a linker or LLVM.
+#ifndef EVOC_COMPILER_CODEGEN_CPU_IMAGE_H
+#define EVOC_COMPILER_CODEGEN_CPU_IMAGE_H
+
+#include "runtime/Error.h"
+
+#include <map>
+#include <vector>
+
+namespace evoc::codegen {
+
+/// As CpuCode::image describes it.
+struct Image {
+  std::vector<std::byte> bytes;
+  std::map<std::string, uint64_t> symbolOffsets;
+};
+
+/// `object` is x86-64 ELF, position-independent, read-only and complete in itself.
+Expected<Image> linkImage(std::string_view object);
+
+} // namespace evoc::codegen
+
+#endif

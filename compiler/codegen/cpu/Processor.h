@@ -1,0 +1,24 @@
+// Which processor to write code for.
+#ifndef EVOC_COMPILER_CODEGEN_CPU_PROCESSOR_H
+#define EVOC_COMPILER_CODEGEN_CPU_PROCESSOR_H
+
+#include "runtime/Error.h"
+
+namespace evoc::codegen {
+
+struct Processor {
+  /// A CpuCode::level. No instruction beyond it is used.
+  std::string level;
+  /// LLVM's name of the processor that the instructions are ordered for.
+  std::string tuning;
+
+  /// Of 32 bits, in a vector.
+  int64_t lanes() const { return level == "x86-64-v4" ? 16 : 8; }
+};
+
+/// `name` is that of --cpu: a level, one of LLVM's names, or "native" or nothing for this machine.
+Expected<Processor> findProcessor(const std::string &name);
+
+} // namespace evoc::codegen
+
+#endif

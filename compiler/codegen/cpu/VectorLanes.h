@@ -1,0 +1,36 @@
+// Lanes on the CPU: a part is a vector of neighbouring indices.
+#ifndef EVOC_COMPILER_CODEGEN_CPU_VECTORLANES_H
+#define EVOC_COMPILER_CODEGEN_CPU_VECTORLANES_H
+
+#include "compiler/codegen/Lanes.h"
+
+namespace evoc::codegen {
+
+class VectorLanes final : public Lanes {
+public:
+  /// `width` counts 32-bit lanes.
+  VectorLanes(PackBuilder &b, int64_t width) : b(b), width(width) {}
+
+  int64_t stepLength(mlir::Operation *loop) const override;
+  Step beginStep(mlir::Value start, int64_t count) override;
+  mlir::Type partType(mlir::Type element) const override;
+  size_t partsOf(int64_t stepLength) const override;
+
+  Pack load(const Access &access) override;
+  void store(const Access &access, const Pack &value) override;
+  Pack drawRun(evo::Distribution distribution, const Stream &stream, mlir::Value firstColumn,
+               const Step &step) override;
+  Pack fold(Pack values, Join join) override;
+  void synchronize() override {}
+
+private:
+  /// `pointer`, or that of a step's worth of zeros: a false guard then costs no branch.
+  mlir::Value orZeros(mlir::Value guard, mlir::Value pointer);
+
+  PackBuilder &b;
+  int64_t width;
+};
+
+} // namespace evoc::codegen
+
+#endif

@@ -1,0 +1,18 @@
+// PTX for a program's kernels. Writing it needs no CUDA toolkit.
+#ifndef EVOC_COMPILER_CODEGEN_CUDA_CUDACODEGEN_H
+#define EVOC_COMPILER_CODEGEN_CUDA_CUDACODEGEN_H
+
+#include "dialects/kernel/KernelOps.h"
+#include "runtime/Error.h"
+#include "runtime/Plan.h"
+
+namespace evoc::codegen {
+
+Expected<CudaCode> generateCudaCode(kernel::ProgramOp program);
+
+/// How the kernel uses threads, for people.
+std::string describeCudaSchedule(kernel::RowsOp rows);
+
+} // namespace evoc::codegen
+
+#endif

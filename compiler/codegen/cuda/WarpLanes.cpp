@@ -1,0 +1,120 @@
+#include "compiler/codegen/cuda/WarpLanes.h"
+
+#include <mlir/Dialect/GPU/IR/GPUDialect.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+
+using namespace mlir;
+using Compare = mlir::arith::CmpIPredicate;
+
+namespace evoc::codegen {
+
+Step WarpLanes::beginStep(Value start, int64_t count) {
+  Value own = b.make<arith::MulIOp>(lane, b.integer(partsPerThread))[0];
+  Step step{.first = b.make<arith::AddIOp>(start, own)[0]};
+  // Parts that end at the same thread share a mask, which lets them share an access.
+  llvm::SmallDenseMap<int64_t, Value> masks{{warpThreads, b.always()}};
+  for (int64_t part = 0; part < partsPerThread; ++part) {
+    step.index.parts.push_back(b.make<arith::AddIOp>(step.first, b.integer(part))[0]);
+    int64_t threads = (count - part + partsPerThread - 1) / partsPerThread;
+    Value &mask = masks[threads];
+    mask = mask ? mask : b.compare(Compare::ult, lane, b.integer(threads))[0];
+    step.active.parts.push_back(mask);
+  }
+  return step;
+}
+
+static bool isOneAccess(const Access &access, const Pack &mask) {
+  return access.isAligned && llvm::all_equal(mask.parts);
+}
+
+/// Every buffer starts at a multiple of 16 bytes.
+static unsigned alignmentOfFour(const Access &access) {
+  return std::min(16U, static_cast<unsigned>(partsPerThread) * access.elementBytes());
+}
+
+Pack WarpLanes::load(const Access &access) {
+  auto loadIf = [&](Value mask, Type type, Value index, unsigned alignment) {
+    auto load = [&] {
+      return Pack(LLVM::LoadOp::create(b, type, b.address(access.buffer, access.element, index),
+                                       alignment, /*isVolatile=*/false, /*isNonTemporal=*/false,
+                                       access.isReadOnly));
+    };
+    return b.ifElse(mask, load, b.zero(type))[0];
+  };
+  Pack mask = access.step ? b.both(access.step->active, access.guard) : access.guard;
+  if (!isOneAccess(access, mask))
+    return b.map({mask, access.index}, [&](ValueRange in) {
+      return loadIf(in[0], access.element, in[1], access.elementBytes());
+    });
+
+  Value four = loadIf(mask[0], VectorType::get(partsPerThread, access.element), access.first,
+                      alignmentOfFour(access));
+  Pack result;
+  for (int64_t part = 0; part < partsPerThread; ++part)
+    result.parts.push_back(LLVM::ExtractElementOp::create(b, four, b.integer(part)));
+  return result;
+}
+
+void WarpLanes::store(const Access &access, const Pack &value) {
+  auto storeIf = [&](Value mask, Value stored, Value index, unsigned alignment) {
+    b.ifThen(mask, [&] {
+      LLVM::StoreOp::create(b, stored, b.address(access.buffer, access.element, index), alignment);
+    });
+  };
+  if (!access.step) {
+    Value isFirst = lane ? b.compare(Compare::eq, lane, b.integer(0))[0] : b.always();
+    return storeIf(isFirst, value[0], access.index[0], access.elementBytes());
+  }
+  const Pack &mask = access.step->active;
+  if (!isOneAccess(access, mask)) {
+    for (int64_t part = 0; part < partsPerThread; ++part)
+      storeIf(mask[part], value[part], access.index[part], access.elementBytes());
+    return;
+  }
+  Value four = b.zero(VectorType::get(partsPerThread, access.element));
+  for (int64_t part = 0; part < partsPerThread; ++part)
+    four = LLVM::InsertElementOp::create(b, four, value[part], b.integer(part));
+  storeIf(mask[0], four, access.first, alignmentOfFour(access));
+}
+
+Pack WarpLanes::drawRun(evo::Distribution distribution, const Stream &stream, Value firstColumn,
+                        const Step & /*step*/) {
+  std::array<Pack, 4> words =
+      blockWords(b, stream, b.make<arith::ShRUIOp>(firstColumn, b.integer(2)));
+  Pack result;
+  for (size_t pair : {0, 2})
+    for (const Pack &value : toValues(b, distribution, words[pair], words[pair + 1]))
+      result.parts.push_back(value[0]);
+  return result;
+}
+
+Value WarpLanes::exchange(Value value, int64_t laneBit) {
+  return gpu::ShuffleOp::create(b, value, laneBit, warpThreads, gpu::ShuffleMode::XOR)
+      .getShuffleResult();
+}
+
+// Eight shuffles instead of twenty. In the first two rounds a thread keeps half of its parts and
+// hands the rest to its partner, so that each quarter of the warp ends up with one part. Joining is
+// commutative, so it does not matter on which side a thread stands.
+Pack WarpLanes::fold(Pack values, Join join) {
+  for (int64_t laneBit : {16, 8}) {
+    Pack keepsHigh = b.compare(Compare::ne, b.both(lane, b.integer(laneBit)), b.integer(0));
+    size_t half = values.parts.size() / 2;
+    for (size_t part = 0; part < half; ++part) {
+      Value low = values.parts[part], high = values.parts[part + half];
+      Pack kept = b.select(keepsHigh, high, low), given = b.select(keepsHigh, low, high);
+      values.parts[part] = join(kept, exchange(given[0], laneBit))[0];
+    }
+    values.parts.truncate(half);
+  }
+  for (int64_t laneBit : {4, 2, 1, 16, 8})
+    values = join(values, exchange(values[0], laneBit));
+  return values;
+}
+
+void WarpLanes::synchronize() {
+  if (lane)
+    LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.nvvm.bar.warp.sync"), b.integer(-1));
+}
+
+} // namespace evoc::codegen

@@ -1,0 +1,97 @@
+// The syntax tree. Names are spans of the source, which must outlive the tree.
+#ifndef EVOC_COMPILER_FRONTEND_AST_H
+#define EVOC_COMPILER_FRONTEND_AST_H
+
+#include "compiler/frontend/Source.h"
+
+#include <memory>
+#include <optional>
+
+namespace evoc::frontend {
+
+struct FunctionDef;
+
+struct Expr {
+  enum class Kind {
+    /// A part of a slice that was left out.
+    Absent,
+    Number,
+    Text,
+    Name,
+    /// `[operands]`
+    List,
+    Unary,
+    Binary,
+    /// `operands[0].token`
+    Member,
+    /// `operands[0](the other operands)`
+    Call,
+    /// `token = operands[0]`, in a call.
+    NamedArgument,
+    /// `operands[0][the other operands]`
+    Index,
+    /// `start:stop:step`, in an index.
+    Slice,
+    Function,
+  };
+  Kind kind = Kind::Absent;
+  Span span;
+  /// The literal, name or operator.
+  Span token;
+  std::vector<Expr> operands;
+  std::shared_ptr<const FunctionDef> function;
+  /// The longest path down to a leaf.
+  int depth = 0;
+};
+
+/// `real`, `[n, d]` or `real[n, d]`.
+struct Annotation {
+  Span span;
+  std::optional<Span> type;
+  std::optional<std::vector<Expr>> shape;
+};
+
+struct Stmt {
+  enum class Kind {
+    Const,
+    Param,
+    State,
+    Let,
+    Var,
+    Function,
+    Track,
+    Stop,
+    Generation,
+    Assign,
+    Return,
+    If,
+    Call,
+  };
+  Kind kind;
+  /// The name that it declares or assigns, or else its first word.
+  Span name;
+  std::optional<Annotation> annotation;
+  Expr value;
+  std::vector<Stmt> body, otherwise;
+};
+
+enum class Role { None, Mutation, Crossover, Selection, Objective };
+
+struct Parameter {
+  Span name;
+  std::optional<Annotation> annotation;
+  std::optional<Expr> defaultValue;
+};
+
+struct FunctionDef {
+  Role role = Role::None;
+  /// The word that starts the definition, and its name, which is that word if it has none.
+  Span keyword, name;
+  std::vector<Parameter> parameters;
+  std::optional<Annotation> result;
+  std::vector<Stmt> body;
+};
+
+} // namespace evoc::frontend
+
+#endif

@@ -1,0 +1,49 @@
+// Walks the syntax tree and builds the graph. Functions are specialised, and inlined, at each call.
+#ifndef EVOC_COMPILER_FRONTEND_EVALUATE_H
+#define EVOC_COMPILER_FRONTEND_EVALUATE_H
+
+#include "compiler/frontend/Coercions.h"
+
+namespace evoc::frontend {
+
+struct Argument {
+  std::optional<Span> name;
+  Object value;
+};
+
+// Expressions.cpp
+
+Object evaluate(Context &context, Scope &scope, const Expr &expr);
+/// Fails with the nearest name if this one is not defined.
+Variable &lookUp(Context &context, Scope &scope, Span name);
+
+// Statements.cpp
+
+/// Returns the value of the `return` that ended the statements, if one did.
+std::optional<Object> execute(Context &context, Scope &scope, llvm::ArrayRef<Stmt> statements);
+/// The value of a declaration, held to its annotation.
+Object evaluateDeclared(Context &context, Scope &scope, const Stmt &stmt, const Expr &value);
+/// Gives the statement's name that value.
+void declare(Context &context, Scope &scope, const Stmt &stmt, Object value);
+
+// Calls.cpp
+
+Object call(Context &context, Span span, const Object &callee, llvm::ArrayRef<Argument> arguments);
+
+/// Holds a value to an annotation. If `bindsSizes`, a name in the shape that `scope` itself does
+/// not hold yet takes its size from the value.
+Object conform(Context &context, Scope &scope, const Annotation &annotation, Object value,
+               std::string_view what, bool bindsSizes);
+
+// Roles.cpp
+
+/// Binds the parameters, a null argument taking its default, and runs the body.
+using RunBody = llvm::function_ref<Object(llvm::ArrayRef<std::optional<Object>>)>;
+
+/// Builds the op for a call of a mutation, crossover, selection or objective.
+Object callRole(Context &context, Span span, const FunctionDef &function,
+                std::vector<std::optional<Object>> arguments, RunBody runBody);
+
+} // namespace evoc::frontend
+
+#endif

@@ -1,0 +1,16 @@
+// From the text of a program to its graph in the evo dialect.
+#ifndef EVOC_COMPILER_FRONTEND_FRONTEND_H
+#define EVOC_COMPILER_FRONTEND_FRONTEND_H
+
+#include "compiler/Graph.h"
+#include "runtime/Error.h"
+
+namespace evoc::frontend {
+
+/// `defines` holds the NAME=VALUE of each -D. An error's message is a whole diagnostic.
+Expected<std::shared_ptr<Graph>> buildGraph(const std::string &path, std::string_view text,
+                                            llvm::ArrayRef<std::string> defines);
+
+} // namespace evoc::frontend
+
+#endif

@@ -1,0 +1,28 @@
+// Slices and index tensors, by NumPy's rules.
+#ifndef EVOC_COMPILER_FRONTEND_INDEXING_H
+#define EVOC_COMPILER_FRONTEND_INDEXING_H
+
+#include "compiler/frontend/Coercions.h"
+
+#include <array>
+
+namespace evoc::frontend {
+
+/// One entry between the brackets.
+struct Subscript {
+  /// An index, or none for a new axis. A slice has only the span here.
+  Object index;
+  /// Start, stop and step; each may be none.
+  std::optional<std::array<Object, 3>> slice;
+};
+
+Object applySubscripts(Context &context, Span span, const Object &source,
+                       llvm::ArrayRef<Subscript> subscripts);
+
+/// Indices that are safe to gather with: negative ones count from the end, and one out of range
+/// ends the run and is clamped meanwhile.
+mlir::Value toCheckedIndices(Context &context, const Object &object, int64_t extent);
+
+} // namespace evoc::frontend
+
+#endif

@@ -1,0 +1,82 @@
+// What an expression stands for while a program is being compiled, and what names are bound to.
+#ifndef EVOC_COMPILER_FRONTEND_OBJECT_H
+#define EVOC_COMPILER_FRONTEND_OBJECT_H
+
+#include "compiler/frontend/Ast.h"
+
+#include <mlir/IR/Value.h>
+
+#include <map>
+#include <variant>
+
+namespace evoc::frontend {
+
+struct Builtin;
+struct Object;
+struct Scope;
+
+struct None {};
+
+/// A number as written. It takes the type of the other operand.
+struct Literal {
+  double value;
+  bool isInteger;
+};
+
+/// `[a, b]`. It becomes a tensor unless it is used as a shape.
+struct List {
+  std::vector<Object> items;
+};
+
+struct Text {
+  std::string_view characters;
+};
+
+struct TypeName {
+  mlir::Type type;
+};
+
+struct Closure {
+  const FunctionDef *definition;
+  Scope *scope;
+};
+
+struct Module {
+  Scope *scope;
+};
+
+struct Object {
+  /// An mlir::Value is a tensor in the graph.
+  std::variant<None, Literal, List, mlir::Value, Text, TypeName, Closure, const Builtin *, Module>
+      content;
+  /// Where the user wrote it.
+  Span span;
+
+  template <class T> const T *as() const { return std::get_if<T>(&content); }
+  bool isNone() const { return as<None>() != nullptr; }
+  bool isFunction() const { return as<Closure>() || as<const Builtin *>() || as<TypeName>(); }
+};
+
+struct Variable {
+  Object value;
+  /// The statement that declared it; a parameter counts as a `let`.
+  Stmt::Kind kind = Stmt::Kind::Let;
+  Span declared;
+};
+
+struct Scope {
+  Scope *parent = nullptr;
+  /// The outermost scope of a function's body, which assignments cannot reach past.
+  bool isFunction = false;
+  std::map<std::string_view, Variable> variables;
+
+  Variable *find(std::string_view name) {
+    if (auto found = variables.find(name); found != variables.end())
+      return &found->second;
+    return parent ? parent->find(name) : nullptr;
+  }
+};
+
+} // namespace evoc::frontend
+
+#endif

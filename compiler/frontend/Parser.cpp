@@ -1,0 +1,400 @@
+#include "compiler/frontend/Parser.h"
+
+#include "compiler/frontend/Diagnostic.h"
+#include "compiler/frontend/Lexer.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <map>
+
+namespace evoc::frontend {
+namespace {
+
+constexpr int maxDepth = 500;
+
+// Loosest first, as in Python.
+enum Precedence { Lowest, Or, And, Not, Comparison, Sum, Product, Sign, Power };
+
+const std::map<std::string_view, Precedence> binaryOperators = {
+    {"or", Or},        {"and", And},       {"<", Comparison},  {"<=", Comparison},
+    {">", Comparison}, {">=", Comparison}, {"==", Comparison}, {"!=", Comparison},
+    {"+", Sum},        {"-", Sum},         {"*", Product},     {"/", Product},
+    {"//", Product},   {"%", Product},     {"@", Product},     {"**", Power}};
+
+const std::map<std::string_view, Stmt::Kind> declarations = {
+    {"const", Stmt::Kind::Const}, {"param", Stmt::Kind::Param}, {"state", Stmt::Kind::State},
+    {"let", Stmt::Kind::Let},     {"var", Stmt::Kind::Var},     {"track", Stmt::Kind::Track}};
+
+const std::map<std::string_view, Role> roles = {{"fn", Role::None},
+                                                {"mutation", Role::Mutation},
+                                                {"crossover", Role::Crossover},
+                                                {"selection", Role::Selection},
+                                                {"objective", Role::Objective}};
+
+// Every other keyword only starts a declaration, and is an ordinary name elsewhere.
+constexpr std::string_view reserved[] = {"and", "or", "not",   "fn",   "if",    "else",
+                                         "for", "in", "while", "with", "return"};
+
+class Parser {
+public:
+  explicit Parser(const SourceFile &file) : tokens(tokenize(file)) {}
+
+  std::vector<Stmt> file() {
+    std::vector<Stmt> statements = statementList();
+    if (peek().kind != Token::Kind::End)
+      throw Diagnostic{peek().span, "this '}' closes nothing"};
+    return statements;
+  }
+
+  Expr wholeExpression() {
+    Expr value = expression();
+    if (peek().kind != Token::Kind::End)
+      failExpecting("the end of the value");
+    return value;
+  }
+
+private:
+  void skipNewlines() {
+    while (tokens[at].kind == Token::Kind::Newline)
+      ++at;
+  }
+
+  const Token &peek() {
+    if (openBracket)
+      skipNewlines();
+    return tokens[at];
+  }
+
+  const Token &peekSecond() { return peek().kind == Token::Kind::End ? peek() : tokens[at + 1]; }
+
+  Span take() {
+    last = peek().span;
+    ++at;
+    return last;
+  }
+
+  bool accept(std::string_view spelling) {
+    if (!peek().is(spelling))
+      return false;
+    take();
+    return true;
+  }
+
+  [[noreturn]] void failExpecting(std::string_view what) {
+    const Token &token = peek();
+    std::string found = token.kind == Token::Kind::End ? "the end of the text"
+                        : token.kind == Token::Kind::Newline
+                            ? "the end of the line"
+                            : fmt::format("'{}'", token.span.text());
+    Diagnostic error{token.span, fmt::format("expected {}, but found {}", what, found)};
+    if (openBracket && openBracket->line() != token.span.line())
+      error.notes.push_back({*openBracket, "this bracket is still open"});
+    throw Diagnostic(error);
+  }
+
+  void expect(std::string_view spelling) {
+    if (!accept(spelling))
+      failExpecting(fmt::format("'{}'", spelling));
+  }
+
+  Span name(std::string_view what) {
+    if (peek().kind != Token::Kind::Name || llvm::is_contained(reserved, peek().span.text()))
+      failExpecting(what);
+    return take();
+  }
+
+  [[noreturn]] static void failUnsupported(Span span, std::string_view what) {
+    throw Diagnostic{span, fmt::format("{} not supported yet", what)};
+  }
+
+  static void checkDepth(int depth, Span span) {
+    if (depth > maxDepth)
+      throw Diagnostic{span, fmt::format("this is nested more than {} deep", maxDepth),
+                       "name some of its parts with 'let'"};
+  }
+
+  /// Parses items up to the closing bracket, just after the opening one.
+  template <class ParseItem> void commaSeparated(std::string_view closer, ParseItem parseItem) {
+    llvm::SaveAndRestore<std::optional<Span>> inside(openBracket, last);
+    while (!accept(closer)) {
+      parseItem();
+      if (!accept(",") && !peek().is(closer))
+        failExpecting(fmt::format("',' or '{}'", closer));
+    }
+  }
+
+  Expr node(Expr::Kind kind, Span first, Span token, std::vector<Expr> operands = {}) {
+    Expr expr{kind, first.through(last), token, std::move(operands)};
+    for (const Expr &operand : expr.operands)
+      expr.depth = std::max(expr.depth, operand.depth + 1);
+    checkDepth(expr.depth, token);
+    return expr;
+  }
+
+  template <class... Exprs> static std::vector<Expr> listOf(Exprs... exprs) {
+    std::vector<Expr> list;
+    (list.push_back(std::move(exprs)), ...);
+    return list;
+  }
+
+  Expr expression(Precedence tighterThan = Lowest) {
+    llvm::SaveAndRestore deeper(nesting, nesting + 1);
+    checkDepth(nesting, peek().span);
+    Expr left = prefix();
+    for (bool compared = false;;) {
+      auto found = binaryOperators.find(peek().span.text());
+      if (found == binaryOperators.end() || found->second <= tighterThan)
+        return left;
+      Span first = left.span, symbol = take();
+      if (std::exchange(compared, found->second == Comparison) && compared)
+        throw Diagnostic{symbol, "comparisons cannot be chained", "write a < x and x < b"};
+      skipNewlines();
+      Expr right = expression(found->second == Power ? Sign : found->second);
+      left = node(Expr::Kind::Binary, first, symbol, listOf(std::move(left), std::move(right)));
+    }
+  }
+
+  Expr prefix() {
+    if (!accept("-") && !accept("+") && !accept("not"))
+      return postfix();
+    Span symbol = last;
+    skipNewlines();
+    return node(Expr::Kind::Unary, symbol, symbol,
+                listOf(expression(symbol.text() == "not" ? Not : Sign)));
+  }
+
+  Expr postfix() {
+    Expr value = primary();
+    while (accept("(") || accept("[") || accept(".")) {
+      Span first = value.span, token = last;
+      std::vector<Expr> operands = listOf(std::move(value));
+      Expr::Kind kind = Expr::Kind::Member;
+      if (token.text() == "(") {
+        kind = Expr::Kind::Call;
+        commaSeparated(")", [&] { operands.push_back(argument()); });
+      } else if (token.text() == "[") {
+        kind = Expr::Kind::Index;
+        commaSeparated("]", [&] { operands.push_back(subscript()); });
+        if (operands.size() == 1)
+          throw Diagnostic{token.through(last), "this index is empty"};
+      } else {
+        token = name("a name after '.'");
+      }
+      value = node(kind, first, token, std::move(operands));
+    }
+    return value;
+  }
+
+  Expr argument() {
+    if (peek().kind != Token::Kind::Name || !peekSecond().is("="))
+      return expression();
+    Span label = take();
+    take();
+    return node(Expr::Kind::NamedArgument, label, label, listOf(expression()));
+  }
+
+  Expr subscript() {
+    Span first = peek().span;
+    auto part = [&] {
+      return peek().is(":") || peek().is(",") || peek().is("]") ? Expr() : expression();
+    };
+    std::vector<Expr> parts = listOf(peek().is(":") ? Expr() : expression());
+    while (parts.size() < 3 && accept(":"))
+      parts.push_back(part());
+    if (parts.size() == 1)
+      return std::move(parts.front());
+    parts.resize(3);
+    return node(Expr::Kind::Slice, first, first, std::move(parts));
+  }
+
+  Expr primary() {
+    Span first = peek().span;
+    if (peek().kind == Token::Kind::Number)
+      return node(Expr::Kind::Number, first, take());
+    if (peek().kind == Token::Kind::Text)
+      return node(Expr::Kind::Text, first, take());
+    if (accept("fn"))
+      return function(Role::None, first, first);
+    if (accept("[")) {
+      std::vector<Expr> items;
+      commaSeparated("]", [&] { items.push_back(expression()); });
+      return node(Expr::Kind::List, first, first, std::move(items));
+    }
+    if (accept("(")) {
+      llvm::SaveAndRestore<std::optional<Span>> inside(openBracket, first);
+      Expr inner = expression();
+      if (peek().is(","))
+        throw Diagnostic{peek().span, "Evo has no tuples", "write a shape in brackets: [n, d]"};
+      expect(")");
+      inner.span = first.through(last);
+      return inner;
+    }
+    if (peek().is("{"))
+      failUnsupported(first, "records are");
+    return node(Expr::Kind::Name, first, name("a value"));
+  }
+
+  Annotation annotation() {
+    Annotation result{peek().span};
+    if (!peek().is("["))
+      result.type = name("a type or a shape");
+    if (accept("[")) {
+      result.shape.emplace();
+      commaSeparated("]", [&] { result.shape->push_back(expression()); });
+    }
+    result.span = result.span.through(last);
+    return result;
+  }
+
+  Expr assignedValue() {
+    expect("=");
+    skipNewlines();
+    return expression();
+  }
+
+  Expr function(Role role, Span keyword, Span functionName) {
+    auto definition = std::make_shared<FunctionDef>(FunctionDef{role, keyword, functionName});
+    expect("(");
+    commaSeparated(")", [&] {
+      Parameter parameter{name("a parameter's name")};
+      for (const Parameter &earlier : definition->parameters)
+        if (earlier.name.text() == last.text())
+          throw Diagnostic{last, fmt::format("there are two parameters named '{}'", last.text())};
+      if (accept(":"))
+        parameter.annotation = annotation();
+      if (peek().is("="))
+        parameter.defaultValue = assignedValue();
+      definition->parameters.push_back(std::move(parameter));
+    });
+    if (accept("->"))
+      definition->result = annotation();
+    if (peek().is("{"))
+      definition->body = block();
+    else if (peek().is("="))
+      definition->body.push_back({Stmt::Kind::Return, keyword, {}, assignedValue()});
+    else
+      failExpecting("'=' or '{'");
+    Expr expr = node(Expr::Kind::Function, keyword, functionName);
+    expr.function = std::move(definition);
+    return expr;
+  }
+
+  std::vector<Stmt> statementList() {
+    std::vector<Stmt> statements;
+    auto atEnd = [&] { return peek().kind == Token::Kind::End || peek().is("}"); };
+    for (skipNewlines(); !atEnd(); skipNewlines()) {
+      statements.push_back(statement());
+      if (!atEnd() && peek().kind != Token::Kind::Newline)
+        failExpecting("the end of the line");
+    }
+    return statements;
+  }
+
+  std::vector<Stmt> block() {
+    expect("{");
+    Span opening = last;
+    llvm::SaveAndRestore<std::optional<Span>> outside(openBracket, std::nullopt);
+    std::vector<Stmt> statements = statementList();
+    if (!accept("}"))
+      throw Diagnostic{opening, "this '{' is never closed"};
+    return statements;
+  }
+
+  Stmt conditional(Span keyword) {
+    Stmt stmt{Stmt::Kind::If, keyword, {}, expression(), block()};
+    size_t afterBlock = at;
+    skipNewlines();
+    if (!accept("else"))
+      at = afterBlock;
+    else if (peek().is("if"))
+      stmt.otherwise.push_back(statement());
+    else
+      stmt.otherwise = block();
+    return stmt;
+  }
+
+  /// A statement that starts with a keyword and goes on with a name.
+  std::optional<Stmt> declaration() {
+    std::string_view word = peek().span.text();
+    if (auto kind = declarations.find(word); kind != declarations.end()) {
+      take();
+      Stmt stmt{kind->second, name("a name")};
+      if (accept(":"))
+        stmt.annotation = annotation();
+      stmt.value = assignedValue();
+      return stmt;
+    }
+    if (auto role = roles.find(word); role != roles.end()) {
+      Span keyword = take(), declared = name("a name");
+      return Stmt{Stmt::Kind::Function, declared, {}, function(role->second, keyword, declared)};
+    }
+    if (accept("stop")) {
+      Span keyword = last;
+      expect("when");
+      return Stmt{Stmt::Kind::Stop, keyword, {}, expression()};
+    }
+    if (word == "import" || word == "input" || word == "extern")
+      failUnsupported(peek().span, fmt::format("'{}' is", word));
+
+    std::vector<std::string> keywords{"stop"};
+    llvm::append_range(keywords, llvm::map_range(declarations, [](auto &entry) {
+                         return std::string(entry.first);
+                       }));
+    llvm::append_range(
+        keywords, llvm::map_range(roles, [](auto &entry) { return std::string(entry.first); }));
+    if (!binaryOperators.contains(peekSecond().span.text()))
+      throw Diagnostic{peek().span, fmt::format("no statement starts with '{}'", word),
+                       word == "def" ? "write 'fn'" : suggestName(word, keywords)};
+    return std::nullopt;
+  }
+
+  Stmt statement() {
+    llvm::SaveAndRestore deeper(nesting, nesting + 1);
+    Span first = peek().span;
+    checkDepth(nesting, first);
+    if (accept("return"))
+      return {Stmt::Kind::Return, first, {}, expression()};
+    if (accept("if"))
+      return conditional(first);
+    if (peek().is("for") || peek().is("while") || peek().is("with") ||
+        (peek().is("import") && peekSecond().kind == Token::Kind::Text))
+      failUnsupported(first, fmt::format("'{}' is", first.text()));
+    if (peek().is("generation") && peekSecond().is("{"))
+      return {Stmt::Kind::Generation, take(), {}, {}, block()};
+    if (peek().kind == Token::Kind::Name && peekSecond().kind == Token::Kind::Name)
+      if (std::optional<Stmt> declared = declaration())
+        return std::move(*declared);
+
+    Expr value = expression();
+    if (peek().is("=")) {
+      if (value.kind == Expr::Kind::Index)
+        failUnsupported(value.span, "assigning to part of a tensor is");
+      if (value.kind != Expr::Kind::Name)
+        throw Diagnostic{value.span, "only a name can be assigned"};
+      return {Stmt::Kind::Assign, value.token, {}, assignedValue()};
+    }
+    if (value.kind == Expr::Kind::Call)
+      return {Stmt::Kind::Call, value.span, {}, std::move(value)};
+    if (peek().is("{") || value.span.text() == "generation")
+      throw Diagnostic{value.span, "this does not start a block", "write 'generation {'"};
+    throw Diagnostic{value.span, "this value is never used",
+                     "to go on over two lines, end the first with an operator"};
+  }
+
+  std::vector<Token> tokens;
+  size_t at = 0;
+  Span last;
+  /// Line ends mean nothing while a bracket is open.
+  std::optional<Span> openBracket;
+  int nesting = 0;
+};
+
+} // namespace
+
+std::vector<Stmt> parseFile(const SourceFile &file) { return Parser(file).file(); }
+
+Expr parseExpression(const SourceFile &file) { return Parser(file).wholeExpression(); }
+
+} // namespace evoc::frontend

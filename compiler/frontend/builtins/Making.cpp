@@ -1,0 +1,103 @@
+// Built-ins that make a tensor from a shape: fills, ranges and draws.
+#include "compiler/frontend/Arithmetic.h"
+#include "compiler/frontend/Builtins.h"
+
+using namespace mlir;
+using evoc::evo::Distribution;
+using evoc::evo::Fn;
+
+namespace evoc::frontend {
+
+static Value spreadOver(Context &context, const Object &object, Value tensor,
+                        ArrayRef<int64_t> shape) {
+  ArrayRef<int64_t> own = shapeOf(tensor);
+  bool fits = own.size() <= shape.size();
+  for (auto [extent, wanted] : llvm::zip(llvm::reverse(own), llvm::reverse(shape)))
+    fits &= extent == wanted || extent == 1;
+  if (!fits)
+    context.fail(object.span, fmt::format("{} cannot be spread over the shape {}",
+                                          describe({tensor}), formatShape(shape)));
+  return context.at(object.span).broadcast(tensor, shape);
+}
+
+/// Like spreadOver, but a scalar stays one.
+static Value toArgumentOfDraw(Context &context, const Object &object, Type element,
+                              std::string_view what, ArrayRef<int64_t> shape) {
+  Value tensor = toTensorOf(context, object, element, what);
+  return rankOf(tensor) == 0 ? tensor : spreadOver(context, object, tensor, shape);
+}
+
+static Value withType(Context &context, Span span, const Object &value, const Object &type) {
+  return type.isNone() ? toTensor(context, value)
+                       : convert(context, span, value, toElementType(context, type));
+}
+
+static Object fill(Context &context, Span span, ArrayRef<Object> arguments) {
+  Shape shape = toShape(context, arguments[0]);
+  Value value = withType(context, span, arguments[1], arguments[2]);
+  return {spreadOver(context, arguments[1], value, shape)};
+}
+
+static Object arange(Context &context, Span span, ArrayRef<Object> arguments) {
+  auto number = [&](size_t index, int64_t absent) {
+    return arguments[index].isNone()
+               ? absent
+               : toConstantInt(context, arguments[index], "an argument of arange");
+  };
+  int64_t start = number(0, 0), stop = number(1, start), step = number(2, 1);
+  if (arguments[1].isNone())
+    start = 0;
+  if (step == 0)
+    context.fail(arguments[2].span, "the step cannot be 0");
+  Shape shape{std::max<int64_t>(llvm::divideCeilSigned(stop - start, step), 0)};
+  checkShape(context, span, shape);
+  evo::GraphBuilder graph = context.at(span);
+  Value values = graph.iota(shape, 0);
+  if (step != 1)
+    values = graph.apply(Fn::Mul, {values, graph.intConstant(step)});
+  if (start != 0)
+    values = graph.apply(Fn::Add, {values, graph.intConstant(start)});
+  return {withType(context, span, {values, span}, arguments[3])};
+}
+
+static Object uniform(Context &context, Span span, ArrayRef<Object> arguments) {
+  Shape shape = toShape(context, arguments[0]);
+  Value unit = context.draw(span, Distribution::Uniform, shape);
+  if (arguments[1].isNone() && arguments[2].isNone())
+    return {unit};
+  evo::GraphBuilder graph = context.at(span);
+  auto bound = [&](const Object &given, float absent) {
+    return given.isNone() ? graph.realConstant(absent)
+                          : toArgumentOfDraw(context, given, elementTypeOf(unit), "a bound", shape);
+  };
+  Value low = bound(arguments[1], 0), high = bound(arguments[2], 1);
+  Value offset = graph.apply(Fn::Mul, {graph.apply(Fn::Sub, {high, low}), unit});
+  Value value = graph.apply(Fn::Add, {low, offset});
+  // Rounding can reach the upper bound, which is never returned.
+  return {graph.apply(Fn::Where, {graph.apply(Fn::Equal, {value, high}), low, value})};
+}
+
+static Object normal(Context &context, Span span, ArrayRef<Object> arguments) {
+  return {context.draw(span, Distribution::Normal, toShape(context, arguments[0]))};
+}
+
+static Object randint(Context &context, Span span, ArrayRef<Object> arguments) {
+  Shape shape = toShape(context, arguments[0]);
+  Value count = toArgumentOfDraw(context, arguments[1], context.builder.getI32Type(), "n", shape);
+  evo::GraphBuilder graph = context.at(span);
+  Value one = graph.intConstant(1);
+  context.forbid(arguments[1].span, graph.apply(Fn::Less, {count, one}),
+                 "randint needs n to be at least 1");
+  return {graph.apply(Fn::Scale, {context.draw(span, Distribution::Bits, shape),
+                                  graph.apply(Fn::Maximum, {count, one})})};
+}
+
+void addMakingBuiltins(std::vector<Builtin> &table) {
+  table.push_back({"fill", {"shape", "value", "type?"}, fill});
+  table.push_back({"arange", {"start", "stop?", "step?", "type?"}, arange});
+  table.push_back({"uniform", {"shape", "lo?", "hi?"}, uniform});
+  table.push_back({"normal", {"shape"}, normal});
+  table.push_back({"randint", {"shape", "n"}, randint});
+}
+
+} // namespace evoc::frontend

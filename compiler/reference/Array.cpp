@@ -1,0 +1,60 @@
+#include "compiler/reference/Array.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace evoc::reference {
+
+ElementType toElementType(Type element) {
+  if (element.isF32())
+    return ElementType::F32;
+  if (element.isInteger(1))
+    return ElementType::Bool;
+  return element.isInteger(64) ? ElementType::I64 : ElementType::I32;
+}
+
+TensorType toTensorType(Type shaped) {
+  auto type = cast<ShapedType>(shaped);
+  return {toElementType(type.getElementType()), type.getShape().vec()};
+}
+
+Array toArray(DenseElementsAttr attribute) {
+  Array array;
+  if (attribute.getElementType().isF32())
+    for (float value : attribute.getValues<float>())
+      array.push_back(Element::of(value));
+  else
+    for (const APInt &value : attribute.getValues<APInt>())
+      array.push_back({value.getZExtValue()});
+  return array;
+}
+
+Array toArray(const Tensor &tensor) {
+  int64_t bytes = sizeInBytes(tensor.type.element);
+  Array array(tensor.type.elementCount());
+  for (auto [index, element] : llvm::enumerate(array))
+    std::memcpy(&element.bits, &tensor.data[index * bytes], bytes);
+  return array;
+}
+
+DenseElementsAttr toAttribute(const Array &array, Type shaped) {
+  auto type = cast<ShapedType>(shaped);
+  if (type.getElementType().isF32())
+    return DenseElementsAttr::get(
+        type, ArrayRef(llvm::map_to_vector(array, [](Element each) { return each.real(); })));
+  unsigned width = type.getElementTypeBitWidth();
+  return DenseElementsAttr::get(
+      type, llvm::map_to_vector(array, [&](Element each) { return APInt(width, each.bits); }));
+}
+
+Tensor toTensor(const Array &array, Type shaped) {
+  Tensor tensor{toTensorType(shaped), {}};
+  int64_t bytes = sizeInBytes(tensor.type.element);
+  tensor.data.resize(tensor.type.bytes());
+  for (auto [index, element] : llvm::enumerate(array))
+    std::memcpy(&tensor.data[index * bytes], &element.bits, bytes);
+  return tensor;
+}
+
+} // namespace evoc::reference

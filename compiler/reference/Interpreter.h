@@ -1,0 +1,51 @@
+// Runs the evo dialect op by op. It defines what a program means, and is never the fast path.
+#ifndef EVOC_COMPILER_REFERENCE_INTERPRETER_H
+#define EVOC_COMPILER_REFERENCE_INTERPRETER_H
+
+#include "compiler/reference/Array.h"
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+namespace evoc::reference {
+
+class Interpreter {
+public:
+  uint64_t seed = 0;
+  uint32_t generation = 0;
+  std::vector<Array> params;
+
+  /// The last value of each track, by number.
+  std::map<uint32_t, Tensor> tracks;
+  /// The lowest check that has held.
+  std::optional<uint32_t> haltedBy;
+
+  /// Returns the operands of the block's terminator.
+  std::vector<Array> run(mlir::Block &block, std::vector<Array> arguments);
+  /// Needs the values of the op's operands.
+  void run(mlir::Operation *op);
+
+  bool knows(mlir::Value value) const { return values.contains(value.getImpl()); }
+  const Array &valueOf(mlir::Value value) const { return values.at(value.getImpl()); }
+
+private:
+  Array compute(evo::ConstantOp op);
+  Array compute(evo::IotaOp op);
+  Array compute(evo::RandomOp op);
+  Array compute(evo::ApplyOp op);
+  Array compute(evo::ReduceOp op);
+  Array compute(evo::TopKOp op);
+  Array compute(evo::ViewOp op);
+  Array compute(evo::ConcatOp op);
+  Array compute(evo::GatherOp op);
+  Array compute(evo::EvaluateOp op);
+  std::vector<Array> operandsOf(mlir::Operation *op) const;
+
+  // Not a DenseMap: references into it must survive insertions.
+  std::unordered_map<const void *, Array> values;
+};
+
+} // namespace evoc::reference
+
+#endif

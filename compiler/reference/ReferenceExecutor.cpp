@@ -1,0 +1,81 @@
+#include "compiler/reference/ReferenceExecutor.h"
+
+#include "compiler/reference/Interpreter.h"
+
+#include <unistd.h>
+
+namespace evoc::reference {
+namespace {
+
+class ReferenceExecutor final : public Executor {
+public:
+  explicit ReferenceExecutor(std::shared_ptr<const Graph> source)
+      : graph(std::move(source)), loop(graph->program().getLoop()) {}
+
+  const ProgramInfo &program() const override { return graph->info; }
+  std::string_view target() const override { return "reference"; }
+  std::string device() const override { return "interpreter"; }
+
+  Expected<Progress> start(uint64_t seed, std::span<const Tensor> params,
+                           const TrackSink &sink) override {
+    interpreter = {};
+    interpreter.seed = seed;
+    for (const Tensor &param : params)
+      interpreter.params.push_back(toArray(param));
+    states = interpreter.run(*loop->getBlock(), {});
+    observe(sink);
+    return progress();
+  }
+
+  Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
+    for (; generations > 0 && !interpreter.haltedBy; --generations) {
+      ++interpreter.generation;
+      states = interpreter.run(loop.getGeneration().front(), std::move(states));
+      observe(sink);
+    }
+    return progress();
+  }
+
+  Expected<Tensor> readState(size_t index) override {
+    return toTensor(states.at(index), loop.getInitial()[index].getType());
+  }
+
+private:
+  Progress progress() const { return {interpreter.generation, interpreter.haltedBy}; }
+
+  void observe(const TrackSink &sink) {
+    if (!loop.getObserve().empty())
+      interpreter.run(loop.getObserve().front(), states);
+    if (!sink || (interpreter.haltedBy && !program().checks[*interpreter.haltedBy].isStop))
+      return;
+    std::vector<std::byte> slot(program().trackSlotBytes);
+    for (const auto &[number, tensor] : interpreter.tracks)
+      llvm::copy(tensor.data, slot.begin() + program().tracks[number].offsetBytes);
+    sink(interpreter.generation, slot);
+  }
+
+  std::shared_ptr<const Graph> graph;
+  evo::LoopOp loop;
+  Interpreter interpreter;
+  std::vector<Array> states;
+};
+
+} // namespace
+
+Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Graph> graph) {
+  int64_t neededBytes = 0;
+  graph->program().walk([&](mlir::Operation *op) {
+    // Roles and the loop hold copies of their operands.
+    for (mlir::Value value : op->getNumRegions() > 0 ? mlir::ValueRange(op->getOperands())
+                                                     : mlir::ValueRange(op->getResults()))
+      neededBytes += elementCount(shapeOf(value)) * sizeof(Element) * (1 + op->getNumRegions());
+  });
+  int64_t memoryBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (neededBytes > memoryBytes)
+    return badInput("the reference interpreter needs about {} MiB for this program, and this "
+                    "machine has {} MiB; make the sizes smaller with -D",
+                    neededBytes >> 20, memoryBytes >> 20);
+  return std::make_unique<ReferenceExecutor>(std::move(graph));
+}
+
+} // namespace evoc::reference

@@ -1,0 +1,15 @@
+// The interpreter as a target, beside the CPU and CUDA.
+#ifndef EVOC_COMPILER_REFERENCE_REFERENCEEXECUTOR_H
+#define EVOC_COMPILER_REFERENCE_REFERENCEEXECUTOR_H
+
+#include "compiler/Graph.h"
+#include "runtime/Executor.h"
+
+namespace evoc::reference {
+
+/// Refuses a program whose tensors, which it keeps all at once, would not fit in memory.
+Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Graph> graph);
+
+} // namespace evoc::reference
+
+#endif

@@ -1,0 +1,100 @@
+// Gives each transform a name and makes it an MLIR pass.
+#include "compiler/transforms/Passes.h"
+
+#include <mlir/IR/BuiltinOps.h>
+#include <mlir/Transforms/Passes.h>
+
+using namespace mlir;
+
+namespace evoc::transforms {
+namespace {
+
+struct Transform {
+  StringRef name, description;
+  void (*onGraph)(evo::ProgramOp) = nullptr;
+  void (*onKernels)(kernel::ProgramOp) = nullptr;
+  /// Whether it takes only primitives: no roles and no observe region.
+  bool needsFlatGraph = false;
+};
+
+constexpr Transform transforms[] = {
+    {"inline-roles", "Replace mutations, crossovers and selections by their bodies", inlineRoles},
+    {"inline-observe", "Copy the tracks and stops to the end of each phase", inlineObserve},
+    {"batch-objectives", "Rewrite each objective to work on all rows at once", batchObjectives},
+    {"simplify", "Fold constants, and remove the checks that ranges rule out", simplify},
+    {"fuse", "Lower to as few kernels and buffers as the rules allow", fuse, nullptr, true},
+    {"lower-unfused", "Lower to a kernel and a buffer per op", lowerUnfused, nullptr, true},
+    {"merge-sweeps", "Join passes over a row, and drop unread buffers", nullptr, mergeSweeps},
+    {"update-in-place", "Give a state one buffer where that is safe", nullptr, updateInPlace},
+    {"plan-arena", "Place the buffers, sharing memory between lifetimes", nullptr, planArena},
+    {"plan-arena-without-reuse", "Place the buffers apart", nullptr, planArenaWithoutReuse},
+};
+
+bool isFlat(evo::ProgramOp program) {
+  bool flat = program.getLoop().getObserve().empty();
+  program.walk([&](Operation *op) { flat &= !evo::isRole(op); });
+  return flat;
+}
+
+class TransformPass : public PassWrapper<TransformPass, OperationPass<ModuleOp>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TransformPass)
+
+  explicit TransformPass(const Transform &transform) : transform(&transform) {}
+
+  StringRef getName() const override { return transform->name; }
+  StringRef getArgument() const override { return transform->name; }
+  StringRef getDescription() const override { return transform->description; }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<kernel::KernelDialect>();
+  }
+
+  void runOnOperation() override {
+    for (Operation &op : llvm::make_early_inc_range(*getOperation().getBody())) {
+      if (auto kernels = dyn_cast<kernel::ProgramOp>(op); kernels && transform->onKernels)
+        transform->onKernels(kernels);
+      auto graph = dyn_cast<evo::ProgramOp>(op);
+      if (!graph || !transform->onGraph)
+        continue;
+      if (transform->needsFlatGraph && !isFlat(graph)) {
+        graph.emitError("run inline-roles, batch-objectives and inline-observe first");
+        return signalPassFailure();
+      }
+      transform->onGraph(graph);
+    }
+  }
+
+private:
+  const Transform *transform;
+};
+
+} // namespace
+
+void eraseDeadOps(Operation *root) {
+  for (Region &region : root->getRegions()) {
+    for (Block &block : region) {
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+        eraseDeadOps(&op);
+        if (isOpTriviallyDead(&op) || (isa<evo::GenerationOp>(op) && op.use_empty()))
+          op.erase();
+      }
+    }
+  }
+}
+
+std::unique_ptr<Pass> createPass(StringRef name) {
+  if (name == "cse")
+    return createCSEPass();
+  const Transform *found =
+      llvm::find_if(transforms, [&](const Transform &each) { return each.name == name; });
+  assert(found != std::end(transforms) && "no pass has this name");
+  return std::make_unique<TransformPass>(*found);
+}
+
+void registerPasses() {
+  registerPass([] { return createPass("cse"); });
+  for (const Transform &transform : transforms)
+    registerPass([&] { return createPass(transform.name); });
+}
+
+} // namespace evoc::transforms

@@ -1,0 +1,34 @@
+// The passes between the front end and the code generators. Pipeline.cpp gives their order, and
+// each one's file states what it needs and what it guarantees. None may change a result's bits.
+#ifndef EVOC_COMPILER_TRANSFORMS_PASSES_H
+#define EVOC_COMPILER_TRANSFORMS_PASSES_H
+
+#include "dialects/kernel/KernelOps.h"
+
+#include <mlir/Pass/Pass.h>
+
+namespace evoc::transforms {
+
+void inlineRoles(evo::ProgramOp program);
+void inlineObserve(evo::ProgramOp program);
+void batchObjectives(evo::ProgramOp program);
+void simplify(evo::ProgramOp program);
+/// Both replace the program with a kernel.program.
+void fuse(evo::ProgramOp program);
+void lowerUnfused(evo::ProgramOp program);
+
+void mergeSweeps(kernel::ProgramOp program);
+void updateInPlace(kernel::ProgramOp program);
+void planArena(kernel::ProgramOp program);
+void planArenaWithoutReuse(kernel::ProgramOp program);
+
+/// Erases the ops under `root` whose results nothing needs.
+void eraseDeadOps(mlir::Operation *root);
+
+/// By the name that evo-opt knows it under, such as "fuse".
+std::unique_ptr<mlir::Pass> createPass(llvm::StringRef name);
+void registerPasses();
+
+} // namespace evoc::transforms
+
+#endif

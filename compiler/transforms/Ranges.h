@@ -1,0 +1,32 @@
+// Bounds on the elements of integer and boolean tensors.
+#ifndef EVOC_COMPILER_TRANSFORMS_RANGES_H
+#define EVOC_COMPILER_TRANSFORMS_RANGES_H
+
+#include "dialects/evo/EvoOps.h"
+
+namespace evoc::transforms {
+
+/// Both ends are included. False is 0 and true is 1.
+struct Range {
+  int64_t low = INT32_MIN, high = INT32_MAX;
+
+  bool isExact() const { return low == high; }
+  Range unite(Range other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+};
+
+/// Remembers its answers, so no op that it has seen may be erased while it is in use.
+class Ranges {
+public:
+  /// Says nothing about a tensor of reals.
+  Range of(mlir::Value value);
+
+private:
+  std::optional<Range> derive(mlir::Operation *op);
+  std::optional<Range> derive(evo::ApplyOp op);
+
+  llvm::DenseMap<mlir::Value, Range> known;
+};
+
+} // namespace evoc::transforms
+
+#endif

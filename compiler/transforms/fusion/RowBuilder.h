@@ -1,0 +1,61 @@
+// Builds the scalar program of one row. Each op is made once, and outside every sweep that it does
+// not depend on.
+#ifndef EVOC_COMPILER_TRANSFORMS_FUSION_ROWBUILDER_H
+#define EVOC_COMPILER_TRANSFORMS_FUSION_ROWBUILDER_H
+
+#include "dialects/kernel/KernelOps.h"
+
+#include <map>
+
+namespace evoc::transforms {
+
+class RowBuilder {
+public:
+  explicit RowBuilder(kernel::RowsOp rows);
+
+  /// Given to the ops that are made.
+  mlir::Location location;
+
+  mlir::Value constant(mlir::TypedAttr value);
+  mlir::Value intConstant(int64_t value);
+  static std::optional<int64_t> intValueOf(mlir::Value value);
+
+  mlir::Value apply(evo::Fn fn, mlir::ValueRange inputs);
+  /// offset + stride * index, with constants folded.
+  mlir::Value affine(mlir::Value index, int64_t offset, int64_t stride);
+  mlir::Value add(mlir::Value a, mlir::Value b);
+  /// Null stands for true.
+  mlir::Value both(mlir::Value a, mlir::Value b);
+
+  mlir::Value load(mlir::Value buffer, mlir::Value index, mlir::Value guard, bool ownRow);
+  mlir::Value draw(evo::RandomOp op, mlir::Value key, mlir::Value generation, mlir::Value row,
+                   mlir::Value column);
+  mlir::Value seed();
+  mlir::Value generation();
+
+  /// Ops with effects go in the innermost open sweep.
+  mlir::OpBuilder innermost();
+
+  /// Opens a sweep inside the innermost one. `body` gets the index.
+  void sweep(int64_t extent, llvm::function_ref<void(mlir::Value)> body);
+  /// Reduces what `body` returns. It may use `inputs`, and nothing from a deeper sweep than theirs.
+  mlir::Value reduce(evo::Reduction kind, int64_t extent, mlir::ValueRange inputs,
+                     llvm::function_ref<mlir::Value(mlir::Value)> body);
+
+private:
+  size_t depthOf(mlir::ValueRange values) const;
+  /// `kind` and `operands` identify the op that `create` makes.
+  mlir::Value makeOnce(std::array<int64_t, 3> kind, mlir::ValueRange operands,
+                       llvm::function_ref<mlir::Value(mlir::OpBuilder &)> create);
+  kernel::SweepOp makeSweep(int64_t extent, llvm::ArrayRef<mlir::Attribute> reductions,
+                            llvm::function_ref<mlir::Value(mlir::Value)> body);
+
+  /// The row's block, then those of the open sweeps. A sweep joins its parent once it is complete.
+  llvm::SmallVector<mlir::Block *> open;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+  std::map<std::pair<std::array<int64_t, 3>, std::vector<const void *>>, mlir::Value> made;
+};
+
+} // namespace evoc::transforms
+
+#endif

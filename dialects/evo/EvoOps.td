@@ -1,0 +1,250 @@
+// The evo dialect: what a program computes, as a graph of whole tensors.
+#ifndef EVO_OPS
+#define EVO_OPS
+
+include "dialects/evo/EvoEnums.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Evo_Dialect : Dialect {
+  let name = "evo";
+  let cppNamespace = "::evoc::evo";
+  let summary = "The evolution graph";
+  let description = [{
+    Tensors are values of static shape, and a scalar has rank 0. No op traps: whatever can go wrong
+    at run time is tested by an `evo.check` of its own, so removing dead code removes no error.
+
+    Left out on purpose: broadcasting inside ops (a view says it once), and anything that Evo can
+    express with the rest, since each primitive costs an interpreter case and a lowering.
+  }];
+}
+
+class Evo_Op<string mnemonic, list<Trait> traits = []> : Op<Evo_Dialect, mnemonic, traits>;
+
+def Evo_Tensor : StaticShapeTensorOf<[F32, I32, I64, I1]>;
+def Evo_Numbers : StaticShapeTensorOf<[F32, I32]>;
+def Evo_Ints : StaticShapeTensorOf<[I32]>;
+def Evo_Int : 0DTensorOf<[I32]>;
+
+//===------------------------------------------------------------------------------------------===//
+// Structure
+//===------------------------------------------------------------------------------------------===//
+
+def Evo_ProgramOp : Evo_Op<"program", [IsolatedFromAbove, NoRegionArguments]> {
+  let summary = "Initialisation, ending in the generation loop";
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "attr-dict-with-keyword $body";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{ LoopOp getLoop(); }];
+}
+
+def Evo_LoopOp : Evo_Op<"loop", [Terminator, HasParent<"ProgramOp">]> {
+  let summary = "The generation loop and its states";
+  let description = [{
+    `generation` takes the states and yields the next ones. `observe` takes the states after
+    initialisation and after each generation, and holds the tracks and stop conditions.
+  }];
+  let arguments = (ins Variadic<Evo_Tensor>:$initial, StrArrayAttr:$names);
+  let regions = (region SizedRegion<1>:$generation, MaxSizedRegion<1>:$observe);
+  let assemblyFormat = [{
+    $names (`(` $initial^ `:` type($initial) `)`)? attr-dict-with-keyword
+    `generation` $generation (`observe` $observe^)?
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Evo_YieldOp : Evo_Op<"yield", [Pure, Terminator]> {
+  let summary = "Ends a region with its results";
+  let arguments = (ins Variadic<Evo_Tensor>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Evo_TrackOp : Evo_Op<"track"> {
+  let summary = "Logs a value for this generation";
+  let arguments = (ins Evo_Tensor:$value, StrAttr:$name, I32Attr:$number);
+  let assemblyFormat = "$number $name $value attr-dict `:` type($value)";
+}
+
+def Evo_CheckOp : Evo_Op<"check"> {
+  let summary = "Ends the run after this generation if any element is true";
+  let description = [{ Of several that hold, the lowest number is reported. }];
+  let arguments = (ins StaticShapeTensorOf<[I1]>:$condition, StrAttr:$message, I32Attr:$number);
+  let assemblyFormat = "$number $message `if` $condition attr-dict `:` type($condition)";
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Roles
+//===------------------------------------------------------------------------------------------===//
+
+class Evo_RoleOp<string mnemonic> : Evo_Op<mnemonic, [RecursiveMemoryEffects]> {
+  let arguments = (ins StrAttr:$name, Variadic<Evo_Tensor>:$inputs);
+  let results = (outs Evo_Tensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "$name `(` $inputs `)` attr-dict `:` functional-type($inputs, $result) $body";
+  let hasRegionVerifier = 1;
+}
+
+def Evo_MutateOp : Evo_RoleOp<"mutate"> {
+  let summary = "A mutation: the result has the type of the first input";
+}
+
+def Evo_CrossoverOp : Evo_RoleOp<"crossover"> {
+  let summary = "A crossover: the result has the genomes of the first input, in any number";
+}
+
+def Evo_SelectOp : Evo_RoleOp<"select"> {
+  let summary = "A selection: the result is row indices";
+}
+
+def Evo_EvaluateOp : Evo_RoleOp<"evaluate"> {
+  let summary = "An objective, applied to each row of its one input";
+  let description = [{
+    The body takes one row and its number, and cannot see the other rows. Shared arguments are
+    used from the enclosing region.
+  }];
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Sources
+//===------------------------------------------------------------------------------------------===//
+
+def Evo_ConstantOp : Evo_Op<"constant", [Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "A tensor known at compile time";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "attr-dict $value";
+}
+
+def Evo_ParamOp : Evo_Op<"param", [HasParent<"ProgramOp">]> {
+  let summary = "A scalar that is set when the run starts";
+  let description = [{ Not pure: one that nothing uses can still be set, and so must stay. }];
+  let arguments = (ins StrAttr:$name, I32Attr:$number);
+  let results = (outs 0DTensorOf<[F32, I32, I1]>:$result);
+  let assemblyFormat = "$number $name attr-dict `:` type($result)";
+}
+
+def Evo_SeedOp : Evo_Op<"seed", [Pure]> {
+  let summary = "The run's seed, which is the outermost random key";
+  let results = (outs 0DTensorOf<[I64]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Evo_GenerationOp : Evo_Op<"generation"> {
+  let summary = "The generation number, 0 while initialising";
+  let description = [{ Not pure: one outside the loop must not stand in for one inside it. }];
+  let results = (outs Evo_Int:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Evo_IotaOp : Evo_Op<"iota", [Pure]> {
+  let summary = "Each element's own index along an axis";
+  let arguments = (ins I64Attr:$axis);
+  let results = (outs Evo_Ints:$result);
+  let assemblyFormat = "`axis` $axis attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Evo_RandomOp : Evo_Op<"random", [Pure]> {
+  let summary = "A draw: a pure function of key, generation, site and position";
+  let description = [{
+    The key's shape is a prefix of the result's. Positions are counted within the remaining axes,
+    so each key makes a draw of its own.
+  }];
+  let arguments = (ins Evo_Distribution:$distribution, StaticShapeTensorOf<[I64]>:$key,
+                       Evo_Int:$generation, I32Attr:$site);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = [{
+    $distribution $key `,` $generation `site` $site attr-dict `:` functional-type(operands, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Computation
+//===------------------------------------------------------------------------------------------===//
+
+def Evo_ApplyOp : Evo_Op<"apply", [Pure]> {
+  let summary = "A function of single elements, applied at each position";
+  let description = [{ Each input has the result's shape, or is a scalar. }];
+  let arguments = (ins Evo_Fn:$fn, Variadic<Evo_Tensor>:$inputs);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "$fn $inputs attr-dict `:` functional-type($inputs, $result)";
+  let hasVerifier = 1;
+}
+
+def Evo_ReduceOp : Evo_Op<"reduce", [Pure]> {
+  let summary = "Combines the elements along one axis";
+  let description = [{
+    Sums and products of floats have the fixed order of docs/numerics.md. `min` and `max` give NaN
+    only if every element is NaN, and take -0 as less than +0.
+  }];
+  let arguments = (ins Evo_Reduction:$kind, Evo_Numbers:$source, I64Attr:$axis);
+  let results = (outs Evo_Numbers:$result);
+  let assemblyFormat = "$kind $source `axis` $axis attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Evo_TopKOp : Evo_Op<"topk", [Pure]> {
+  let summary = "Indices of the k best scores, best first";
+  let description = [{
+    k is the result's length. Ties go to the lower index, -0 ties with +0, and NaN comes last.
+  }];
+  let arguments = (ins Evo_Numbers:$scores, UnitAttr:$largest);
+  let results = (outs Evo_Ints:$result);
+  let assemblyFormat = [{
+    (`largest` $largest^)? $scores attr-dict `:` type($scores) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+//===------------------------------------------------------------------------------------------===//
+// Rearrangement
+//===------------------------------------------------------------------------------------------===//
+
+def Evo_ViewOp : Evo_Op<"view", [Pure]> {
+  let summary = "A slice, transpose or broadcast";
+  let description = [{
+    The result at index `i` is the source at `offsets[a] + strides[a] * i[axes[a]]` along each of
+    its axes `a`, or at `offsets[a]` where `axes[a]` is -1.
+  }];
+  let arguments = (ins Evo_Tensor:$source, DenseI64ArrayAttr:$axes, DenseI64ArrayAttr:$offsets,
+                       DenseI64ArrayAttr:$strides);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = [{
+    $source `axes` $axes `offsets` $offsets `strides` $strides attr-dict
+    `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Evo_ReshapeOp : Evo_Op<"reshape", [Pure]> {
+  let summary = "The same elements in row-major order, in another shape";
+  let arguments = (ins Evo_Tensor:$source);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+def Evo_ConcatOp : Evo_Op<"concat", [Pure]> {
+  let summary = "Tensors end to end along an axis";
+  let arguments = (ins Variadic<Evo_Tensor>:$pieces, I64Attr:$axis);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "$pieces `axis` $axis attr-dict `:` functional-type($pieces, $result)";
+  let hasVerifier = 1;
+}
+
+def Evo_GatherOp : Evo_Op<"gather", [Pure]> {
+  let summary = "Indexes the leading axes with tensors";
+  let description = [{
+    The indices share one shape, which replaces those axes. They must be in range: the front end
+    clamps them, and checks the unclamped ones.
+  }];
+  let arguments = (ins Evo_Tensor:$source, Variadic<Evo_Ints>:$indices);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "$source `[` $indices `]` attr-dict `:` functional-type(operands, $result)";
+  let hasVerifier = 1;
+}
+
+#endif

@@ -1,0 +1,58 @@
+// Builds evo ops at one location, working out their types.
+#ifndef EVOC_DIALECTS_EVO_GRAPHBUILDER_H
+#define EVOC_DIALECTS_EVO_GRAPHBUILDER_H
+
+#include "dialects/evo/EvoOps.h"
+
+namespace evoc::evo {
+
+/// The parts of an evo.view.
+struct ViewMap {
+  Shape shape, axes, offsets, strides;
+
+  static ViewMap identity(llvm::ArrayRef<int64_t> shape);
+  static ViewMap of(ViewOp view);
+  /// Says how the source's next axis is read.
+  void read(int64_t axis, int64_t offset = 0, int64_t stride = 1);
+  bool operator==(const ViewMap &) const = default;
+};
+
+class GraphBuilder {
+public:
+  GraphBuilder(mlir::OpBuilder &builder, mlir::Location location)
+      : builder(builder), location(location) {}
+
+  mlir::Value constant(mlir::DenseElementsAttr value);
+  mlir::Value realConstant(float value);
+  mlir::Value intConstant(int64_t value);
+  mlir::Value boolConstant(bool value);
+  mlir::Value iota(llvm::ArrayRef<int64_t> shape, int64_t axis);
+  /// `shape` is that of one key's draw.
+  mlir::Value random(Distribution distribution, mlir::Value key, mlir::Value generation,
+                     uint32_t site, llvm::ArrayRef<int64_t> shape);
+
+  /// The inputs that are not scalars must share one shape.
+  mlir::Value apply(Fn fn, mlir::ValueRange inputs);
+  mlir::Value reduce(Reduction kind, mlir::Value source, int64_t axis);
+  mlir::Value topk(mlir::Value scores, int64_t k, bool largest);
+
+  /// A view of a view becomes one view, and a view that changes nothing is left out.
+  mlir::Value view(mlir::Value source, const ViewMap &map);
+  /// By NumPy's rule, which the shapes must meet.
+  mlir::Value broadcast(mlir::Value source, llvm::ArrayRef<int64_t> shape);
+  mlir::Value slice(mlir::Value source, int64_t axis, int64_t first, int64_t count);
+  /// Axis `i` of the result is axis `order[i]` of the source.
+  mlir::Value transpose(mlir::Value source, llvm::ArrayRef<int64_t> order);
+  /// Becomes a view where it only adds or drops axes of length 1.
+  mlir::Value reshape(mlir::Value source, llvm::ArrayRef<int64_t> shape);
+  mlir::Value concat(mlir::ValueRange pieces, int64_t axis);
+  mlir::Value gather(mlir::Value source, mlir::ValueRange indices);
+
+private:
+  mlir::OpBuilder &builder;
+  mlir::Location location;
+};
+
+} // namespace evoc::evo
+
+#endif

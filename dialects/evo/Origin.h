@@ -1,0 +1,38 @@
+// Where an op came from, in the user's terms, kept in its location so that every pass carries it.
+//
+// A location is a place in the user's file. A call site wraps it once for each enclosing call,
+// with the caller named if it is a role. A name on the outside is the variable that holds the
+// value.
+#ifndef EVOC_DIALECTS_EVO_ORIGIN_H
+#define EVOC_DIALECTS_EVO_ORIGIN_H
+
+#include <mlir/IR/Location.h>
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace evoc::evo {
+
+/// Names the value, unless it has a name.
+mlir::Location withVariableName(mlir::Location location, llvm::StringRef name);
+mlir::Location withoutVariableName(mlir::Location location);
+/// Empty if the value has no name.
+llvm::StringRef variableNameOf(mlir::Location location);
+
+/// The line of the op itself, or 0 if it has none.
+unsigned lineOf(mlir::Location location);
+
+/// What a set of ops was written as.
+struct Origins {
+  /// Those of the ops and of the calls that led to them.
+  std::set<unsigned> lines;
+  /// Such as "mutation gaussian", in the order met.
+  std::vector<std::string> roles;
+
+  void add(mlir::Location location);
+};
+
+} // namespace evoc::evo
+
+#endif

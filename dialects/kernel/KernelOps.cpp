@@ -1,0 +1,224 @@
+// The kernel dialect's verifiers, and the buffer analyses that they share with the passes.
+#include "dialects/kernel/KernelOps.h"
+
+#include "runtime/Plan.h"
+
+using namespace mlir;
+
+static void printReductions(OpAsmPrinter &printer, Operation * /*op*/, ArrayAttr reductions) {
+  for (auto reduction : reductions.getAsRange<evoc::evo::ReductionAttr>())
+    printer << ' ' << stringifyReduction(reduction.getValue());
+}
+
+static ParseResult parseReductions(OpAsmParser &parser, ArrayAttr &reductions) {
+  SmallVector<Attribute> kinds;
+  StringRef word;
+  while (succeeded(parser.parseOptionalKeyword(&word, {"sum", "prod", "min", "max"})))
+    kinds.push_back(
+        evoc::evo::ReductionAttr::get(parser.getContext(), *evoc::evo::symbolizeReduction(word)));
+  reductions = parser.getBuilder().getArrayAttr(kinds);
+  return success();
+}
+
+#include <dialects/kernel/KernelDialect.cpp.inc>
+#include <dialects/kernel/KernelEnums.cpp.inc>
+#define GET_OP_CLASSES
+#include <dialects/kernel/KernelOps.cpp.inc>
+
+namespace evoc::kernel {
+
+void KernelDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include <dialects/kernel/KernelOps.cpp.inc>
+      >();
+}
+
+int64_t elementBytes(Type type) { return (type.getIntOrFloatBitWidth() + 7) / 8; }
+
+BufferOp bufferOf(Value value) {
+  if (auto previous = value.getDefiningOp<PreviousOp>())
+    value = previous.getState();
+  return value.getDefiningOp<BufferOp>();
+}
+
+BufferUses::BufferUses(Operation *op) {
+  auto note = [&](llvm::SetVector<Value> &set, Value buffer) {
+    set.insert(buffer);
+    all.insert(buffer);
+  };
+  op->walk([&](Operation *inner) {
+    if (auto load = dyn_cast<LoadOp>(inner)) {
+      note(read, load.getBuffer());
+    } else if (auto store = dyn_cast<StoreOp>(inner)) {
+      note(written, store.getBuffer());
+    } else if (auto topk = dyn_cast<TopKOp>(inner)) {
+      for (Value segment : topk.getSegments())
+        note(read, segment);
+      note(written, topk.getIndices());
+      note(written, topk.getScratch());
+    }
+  });
+}
+
+SmallVector<std::pair<BufferOp, Lifetime>> arenaLifetimes(ProgramOp program) {
+  DenseMap<Value, Lifetime> used;
+  int64_t steps = 0;
+  for (PhaseOp phase : program.getOps<PhaseOp>()) {
+    for (Operation &step : *phase.getBody()) {
+      BufferUses uses(&step);
+      for (Value buffer : uses.all)
+        used.try_emplace(buffer, Lifetime{steps, steps}).first->second.lastStep = steps;
+      ++steps;
+    }
+  }
+  SmallVector<std::pair<BufferOp, Lifetime>> lifetimes;
+  for (BufferOp buffer : program.getOps<BufferOp>()) {
+    if (buffer.getKind() == BufferKind::Temporary)
+      lifetimes.emplace_back(buffer, used.lookup(buffer));
+    else if (buffer.getKind() != BufferKind::Track)
+      lifetimes.emplace_back(buffer, Lifetime{0, steps});
+  }
+  return lifetimes;
+}
+
+PhaseOp ProgramOp::getInitialPhase() { return *getOps<PhaseOp>().begin(); }
+PhaseOp ProgramOp::getGenerationPhase() { return *std::next(getOps<PhaseOp>().begin()); }
+
+static LogicalResult verifyArena(ProgramOp program) {
+  struct Place {
+    BufferOp buffer;
+    Lifetime lifetime;
+    int64_t beginBytes, endBytes;
+  };
+  SmallVector<Place> places;
+  for (auto [buffer, lifetime] : arenaLifetimes(program)) {
+    ArrayRef<int64_t> offsets = buffer.getOffsets().value_or(ArrayRef<int64_t>());
+    if (offsets.size() != (buffer.getPrevious() ? 2 : 1))
+      return buffer.emitOpError("needs one offset, or two if it swaps");
+    for (int64_t offset : offsets) {
+      int64_t end = offset + buffer.getBytes();
+      if (offset < 0 || offset % arenaAlignmentBytes != 0 ||
+          end > static_cast<int64_t>(*program.getArenaBytes()))
+        return buffer.emitOpError("must be aligned and inside the arena");
+      places.push_back({buffer, lifetime, offset, end});
+    }
+  }
+  llvm::stable_sort(places, [](auto &a, auto &b) { return a.beginBytes < b.beginBytes; });
+  for (auto *low = places.begin(); low != places.end(); ++low)
+    for (auto *high = low + 1; high != places.end() && high->beginBytes < low->endBytes; ++high)
+      if (low->lifetime.overlaps(high->lifetime))
+        return high->buffer.emitOpError("overlaps '") << low->buffer.getName() << "' while live";
+  return success();
+}
+
+LogicalResult ProgramOp::verifyRegions() {
+  if (llvm::range_size(getOps<PhaseOp>()) != 2)
+    return emitOpError("needs two phases");
+  return getArenaBytes() ? verifyArena(*this) : success();
+}
+
+LogicalResult PhaseOp::verify() {
+  if (!llvm::all_of(*getBody(), llvm::IsaPred<RowsOp, TopKOp>))
+    return emitOpError("may hold only steps");
+  return success();
+}
+
+int64_t BufferOp::getBytes() {
+  return getType().getNumElements() * elementBytes(getType().getElementType());
+}
+
+PreviousOp BufferOp::getPrevious() {
+  for (Operation *user : getResult().getUsers())
+    if (auto previous = dyn_cast<PreviousOp>(user))
+      return previous;
+  return {};
+}
+
+void BufferOp::getAsmResultNames(OpAsmSetValueNameFn setName) { setName(getResult(), getName()); }
+
+LogicalResult BufferOp::verify() {
+  BufferKind kind = getKind();
+  bool numbered =
+      kind == BufferKind::State || kind == BufferKind::Track || kind == BufferKind::Param;
+  if (getNumber().has_value() != numbered)
+    return emitOpError("has a number if and only if it is a state, a track or a param");
+  if (getData().has_value() != (kind == BufferKind::Constant))
+    return emitOpError("has data if and only if it is a constant");
+  return success();
+}
+
+void PreviousOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  if (BufferOp state = bufferOf(getResult()))
+    setName(getResult(), ("previous_" + state.getName()).str());
+}
+
+LogicalResult PreviousOp::verify() {
+  auto state = getState().getDefiningOp<BufferOp>();
+  if (!state || state.getKind() != BufferKind::State)
+    return emitOpError("takes a state");
+  return success();
+}
+
+static LogicalResult verifyTakesIndex(Operation *op) {
+  Region &body = op->getRegion(0);
+  if (body.getNumArguments() != 1 || !body.getArgument(0).getType().isInteger(32))
+    return op->emitOpError("needs a body that takes one i32");
+  return success();
+}
+
+LogicalResult RowsOp::verifyRegions() {
+  BufferUses uses(*this);
+  WalkResult found = walk([&](LoadOp load) -> WalkResult {
+    if (!load.getOwnRow() && uses.written.contains(load.getBuffer()))
+      return load.emitOpError("may read another row of a buffer that its kernel writes");
+    return WalkResult::advance();
+  });
+  return found.wasInterrupted() ? failure() : verifyTakesIndex(*this);
+}
+
+LogicalResult TopKOp::verify() {
+  if (getSegments().empty() || getSegments().size() > TopKStep::maxSegments)
+    return emitOpError("takes 1 to ") << TopKStep::maxSegments << " segments";
+  int64_t scores = 0;
+  for (Value segment : getSegments())
+    scores += elementCount(shapeOf(segment));
+  if (elementCount(shapeOf(getIndices())) > scores)
+    return emitOpError("needs k <= the number of scores");
+  if (static_cast<uint64_t>(bufferOf(getScratch()).getBytes()) < TopKStep::scratchBytes(scores))
+    return emitOpError("has too little scratch");
+  return success();
+}
+
+evo::Reduction SweepOp::getReduction(unsigned result) {
+  return cast<evo::ReductionAttr>(getReductions()[result]).getValue();
+}
+
+LogicalResult SweepOp::verifyRegions() {
+  auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), getResultTypes()) ||
+      getReductions().size() != getNumResults())
+    return emitOpError("needs a reduction and a yielded element for each result");
+  return verifyTakesIndex(*this);
+}
+
+LogicalResult StoreOp::verify() {
+  auto buffer = getBuffer().getDefiningOp<BufferOp>();
+  if (!buffer || buffer.getKind() == BufferKind::Param || buffer.getKind() == BufferKind::Constant)
+    return emitOpError("writes a buffer that is read-only");
+  return success();
+}
+
+LogicalResult ApplyOp::verify() {
+  if (evo::resultTypeOf(getFn(), getInputs().getTypes()) != getType())
+    return emitOpError("has the wrong types for ") << stringifyFn(getFn());
+  return success();
+}
+
+LogicalResult DrawOp::verify() {
+  if (evo::resultTypeOf(getDistribution(), getContext()) != getType())
+    return emitOpError("has the wrong type for its distribution");
+  return success();
+}
+
+} // namespace evoc::kernel

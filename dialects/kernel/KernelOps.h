@@ -1,0 +1,44 @@
+// The kernel dialect's ops, and what they do to buffers.
+#ifndef EVOC_DIALECTS_KERNEL_KERNELOPS_H
+#define EVOC_DIALECTS_KERNEL_KERNELOPS_H
+
+#include "dialects/evo/EvoOps.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <mlir/Dialect/Arith/IR/Arith.h>
+
+#include <dialects/kernel/KernelDialect.h.inc>
+#include <dialects/kernel/KernelEnums.h.inc>
+#define GET_OP_CLASSES
+#include <dialects/kernel/KernelOps.h.inc>
+
+namespace evoc::kernel {
+
+/// In memory, where a bool takes a byte.
+int64_t elementBytes(mlir::Type type);
+
+/// The buffer that `value` is, or is the previous generation's copy of.
+BufferOp bufferOf(mlir::Value value);
+
+/// The buffers that an op and the ops inside it use, each in order of first use.
+struct BufferUses {
+  llvm::SetVector<mlir::Value> read, written, all;
+
+  explicit BufferUses(mlir::Operation *op);
+};
+
+/// The steps during which a buffer's contents matter, counted through both phases.
+struct Lifetime {
+  int64_t firstStep = 0, lastStep = -1;
+
+  bool overlaps(Lifetime other) const {
+    return std::max(firstStep, other.firstStep) <= std::min(lastStep, other.lastStep);
+  }
+};
+
+/// Every buffer that lies in the arena, in program order.
+llvm::SmallVector<std::pair<BufferOp, Lifetime>> arenaLifetimes(ProgramOp program);
+
+} // namespace evoc::kernel
+
+#endif

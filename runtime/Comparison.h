@@ -1,0 +1,30 @@
+// Runs one program on several executors in step, and finds where each first leaves the first.
+#ifndef EVOC_RUNTIME_COMPARISON_H
+#define EVOC_RUNTIME_COMPARISON_H
+
+#include "runtime/Executor.h"
+
+namespace evoc {
+
+struct Difference {
+  uint32_t generation = 0;
+  /// An element of a state or a track, such as "X[3, 17]"; or "the end of the run".
+  std::string place;
+  std::string expected, actual;
+};
+
+struct Comparison {
+  /// How far the reference ran, and what ended it early.
+  Progress progress;
+  /// One for each of the other executors; empty where every bit agreed.
+  std::vector<std::optional<Difference>> differences;
+};
+
+/// Compares every state and track after every generation. All NaNs count as one value.
+Expected<Comparison> compareExecutors(Executor &reference, std::span<Executor *const> others,
+                                      uint64_t seed, std::span<const Tensor> params,
+                                      uint32_t generations);
+
+} // namespace evoc
+
+#endif

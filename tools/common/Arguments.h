@@ -1,0 +1,31 @@
+// The options that several commands take. What they fill must outlive the parsing.
+#ifndef EVOC_TOOLS_COMMON_ARGUMENTS_H
+#define EVOC_TOOLS_COMMON_ARGUMENTS_H
+
+#include "tools/common/RunCommand.h"
+
+namespace CLI { // NOLINT(readability-identifier-naming)
+class App;
+class Option;
+} // namespace CLI
+
+namespace evoc {
+
+/// What to run and where: -g, --seed, --set, --target, --threads, --cpu and --json.
+void addRunSettings(CLI::App &app, RunOptions &options);
+
+/// Those, the other budgets and the output files.
+void addRunOptions(CLI::App &app, RunOptions &options);
+
+void addCpuOption(CLI::App &app, std::string &name);
+
+CLI::Option *addOutput(CLI::App &app, const std::string &name, std::string &path,
+                       const char *placeholder, const std::string &help);
+
+/// Adds --version and parses. Returns an exit status if the tool has nothing more to do: after
+/// --help, --version or a usage error.
+std::optional<int> parseArguments(CLI::App &app, int argc, char **argv);
+
+} // namespace evoc
+
+#endif
