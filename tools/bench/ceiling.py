@@ -1,0 +1,71 @@
+"""Times examples/ga.evo and the same work written by hand, in turns, and prints their ratio."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = ROOT / "build" / "bin"
+EVOC_RUN = [
+    str(BIN / "evoc"),
+    "run",
+    str(ROOT / "examples" / "ga.evo"),
+    "--target",
+    "cpu",
+    "--json",
+]
+POPULATION = 4096
+
+
+def run_json(command: list[str]) -> Any:
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def spread(values: list[float], digits: int) -> str:
+    low, middle, high = min(values), statistics.median(values), max(values)
+    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def compare(threads: int, generations: int, repeats: int) -> str:
+    ours, theirs = [], []
+    for _ in range(repeats):
+        result = run_json([*EVOC_RUN, "-g", str(generations), "--threads", str(threads)])
+        ceiling = run_json([str(BIN / "ga-ceiling"), *map(str, (POPULATION, generations, threads))])
+        ours.append(result["generations_per_second"])
+        theirs.append(ceiling["generations_per_second"])
+    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    best = f"{result['tracks']['best_fitness']:.1f} and {ceiling['best']:.1f}"
+    cells = [result["device"], spread(ours, 0), spread(theirs, 0), spread(ratios, 2), best]
+    return "| " + " | ".join(cells) + " |"
+
+
+def seconds_to_first_generation() -> float:
+    start = time.perf_counter()
+    run_json([*EVOC_RUN, "-g", "1"])
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--generations", type=int, default=2000)
+    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    options = parser.parse_args()
+    if options.generations < 1 or options.repeats < 1:
+        parser.error("--generations and --repeats must be at least 1")
+
+    print(f"Medians and ranges of {options.repeats} runs of {options.generations} generations.\n")
+    print("| Code | evoc, generations/s | By hand, generations/s | Ratio | Best fitness |")
+    print("|---|---|---|---|---|")
+    for threads in options.threads:
+        print(compare(threads, options.generations, options.repeats), flush=True)
+    starts = [seconds_to_first_generation() for _ in range(options.repeats)]
+    print(f"\nFrom the command to the end of generation 1: {spread(starts, 2)} s")
+
+
+if __name__ == "__main__":
+    main()
