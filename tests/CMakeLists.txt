@@ -30,3 +30,33 @@ else()
   evoc_skip_tests(Emulator "needs the CUDA toolkit")
   evoc_skip_tests(CudaExecutor "needs the CUDA toolkit")
 endif()
+if(NOT EVOC_BUILD_COMPILER)
+  return()
+endif()
+
+evoc_add_tests(CompiledTests SOURCES codegen/CompiledTest.cpp LIBRARIES EvocCompiler)
+
+find_program(EVOC_LIT lit REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR})
+foreach(folder codegen dialects transforms)
+  add_test(NAME Lit.${folder}
+    COMMAND ${EVOC_LIT} --verbose --workers=1 --param build=${PROJECT_BINARY_DIR}
+            --param llvm_tools=${LLVM_TOOLS_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+endforeach()
+
+set(EVOC_TEST_PYTHON ${PROJECT_BINARY_DIR}/venv/bin/python CACHE FILEPATH
+  "A Python with the packages of tools/requirements.txt")
+function(evoc_add_pytest name path markers)
+  add_test(NAME ${name}
+    COMMAND ${EVOC_TEST_PYTHON} -B -m pytest -q -m ${markers} ${CMAKE_CURRENT_SOURCE_DIR}/${path})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77 COST 100
+    ENVIRONMENT "EVOC_BUILD=${PROJECT_BINARY_DIR};EVOC_PTXAS=${EVOC_PTXAS}")
+endfunction()
+
+evoc_add_pytest(Diagnostics frontend "not cuda")
+evoc_add_pytest(Programs.Cpu programs "not cuda and not avx512")
+evoc_add_pytest(Programs.Avx512 programs avx512)
+if(EVOC_HAVE_CUDA)
+  evoc_add_pytest(Programs.Cuda programs cuda)
+else()
+  evoc_skip_tests(Programs.Cuda "needs the CUDA toolkit")
+endif()

@@ -25,9 +25,8 @@ Location Context::locate(Span span, const std::string &label) {
 void Context::fail(Span span, std::string message, std::string hint,
                    std::vector<Label> labels) const {
   Diagnostic error{userSpan(span), std::move(message), std::move(hint), std::move(labels)};
-  bool reportedAtCall = inLibrary(span);
   for (const OpenCall &call : llvm::reverse(calls)) {
-    if (inLibrary(call.span) || std::exchange(reportedAtCall, false))
+    if (inLibrary(call.span) || call.span.contains(error.span))
       continue;
     error.notes.push_back(
         {call.span, fmt::format("in this call of '{}'", call.function->name.text())});

@@ -48,6 +48,9 @@ struct Span {
     return std::string_view(file->text()).substr(begin, end - begin);
   }
   bool is(SourceFile::Kind kind) const { return file && file->kind() == kind; }
+  bool contains(Span inner) const {
+    return file == inner.file && begin <= inner.begin && inner.end <= end;
+  }
   Span through(Span last) const { return {file, begin, last.end}; }
 };
 

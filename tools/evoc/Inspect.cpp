@@ -3,6 +3,7 @@
 #include "compiler/codegen/cpu/CpuCodegen.h"
 #include "compiler/codegen/cuda/CudaCodegen.h"
 #include "compiler/report/Inspection.h"
+#include "compiler/transforms/Passes.h"
 #include "tools/evoc/Commands.h"
 
 namespace evoc {
@@ -19,8 +20,11 @@ static Expected<std::string> describe(const CommandOptions &options) {
   Expected<std::shared_ptr<const Graph>> graph = readProgram(options.path, options.defines);
   EVOC_TRY(graph);
   const std::string &stage = options.stage;
-  if (stage == "evo")
-    return printModule((*graph)->module.get());
+  if (stage == "evo") {
+    mlir::OwningOpRef<mlir::ModuleOp> module = (*graph)->module.get().clone();
+    transforms::eraseDeadOps(*module);
+    return printModule(*module);
+  }
 
   Expected<Kernels> kernels = lowerToKernels(*graph, options.level());
   EVOC_TRY(kernels);

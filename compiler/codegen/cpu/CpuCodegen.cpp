@@ -57,7 +57,7 @@ static Expected<std::string> compile(kernel::ProgramOp program, const Processor 
   OwningOpRef<ModuleOp> module = createModule(*program.getContext());
   PackBuilder b(program.getContext());
   b.setInsertionPointToEnd(module->getBody());
-  int64_t width = processor.lanes();
+  int64_t width = processor.lanes;
   program.walk([&](kernel::RowsOp rows) {
     entries[rows.getName().str()].rowGranule = emitFunction(b, rows, width);
   });
@@ -91,7 +91,7 @@ Expected<std::string> printCpuCode(kernel::ProgramOp program, const Processor &p
 }
 
 std::string describeCpuSchedule(kernel::RowsOp rows, const Processor &processor) {
-  int64_t width = processor.lanes();
+  int64_t width = processor.lanes;
   SpreadLoops spread = chooseSpreadLoops(rows, {width, width});
   if (spread.empty())
     return "one element at a time";

@@ -11,9 +11,8 @@ struct Processor {
   std::string level;
   /// LLVM's name of the processor that the instructions are ordered for.
   std::string tuning;
-
   /// Of 32 bits, in a vector.
-  int64_t lanes() const { return level == "x86-64-v4" ? 16 : 8; }
+  int64_t lanes = level == "x86-64-v4" ? 16 : 8;
 };
 
 /// `name` is that of --cpu: a level, one of LLVM's names, or "native" or nothing for this machine.

@@ -16,7 +16,7 @@ namespace {
 struct Term {
   /// The innermost loop that it depends on: 0 is the rows, and -1 is none.
   int depth = -1;
-  /// 0 if it is that loop's counter itself. Equal numbers mean equal functions of the counter.
+  /// 0 for the row's own number. Equal numbers mean the same function of the same counter.
   int64_t form = 0;
   /// Whether it jumps about, as a gather's does.
   bool isScattered = false;
@@ -125,7 +125,7 @@ private:
     if (extent == 1)
       return derive({}, 0, 0, cause);
     access.loops.push_back(extent);
-    return {static_cast<int>(access.loops.size()) - 1, 0, false, cause};
+    return {static_cast<int>(access.loops.size()) - 1, ++lastForm, false, cause};
   }
 
   /// Adds a task, and returns how it runs over its value.

@@ -1,0 +1,229 @@
+// RUN: evo-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{must end in an evo.loop}}
+evo.program {
+  evo.yield
+}
+
+// -----
+
+evo.program {
+  %x = evo.constant dense<0.0> : tensor<4xf32>
+  // expected-error @+1 {{needs one name for each state}}
+  evo.loop [](%x : tensor<4xf32>) generation {
+  ^bb0(%a: tensor<4xf32>):
+    evo.yield %a : tensor<4xf32>
+  }
+}
+
+// -----
+
+evo.program {
+  %x = evo.constant dense<0.0> : tensor<4xf32>
+  // expected-error @+1 {{needs a region that takes}}
+  evo.loop ["x"](%x : tensor<4xf32>) generation {
+  ^bb0(%a: tensor<4x3xf32>):
+    evo.yield %x : tensor<4xf32>
+  }
+}
+
+// -----
+
+evo.program {
+  %x = evo.constant dense<0.0> : tensor<4xf32>
+  // expected-error @+1 {{needs a region that yields}}
+  evo.loop ["x"](%x : tensor<4xf32>) generation {
+  ^bb0(%a: tensor<4xf32>):
+    evo.yield
+  }
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{must keep the type of its first input}}
+%r = evo.mutate "f"(%x) : (tensor<4x3xf32>) -> tensor<4xf32> {
+^bb0(%a: tensor<4x3xf32>):
+  evo.yield %y : tensor<4xf32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4x2xf32>
+// expected-error @+1 {{must keep the genomes of its first input}}
+%r = evo.crossover "f"(%x) : (tensor<4x3xf32>) -> tensor<4x2xf32> {
+^bb0(%a: tensor<4x3xf32>):
+  evo.yield %y : tensor<4x2xf32>
+}
+
+// -----
+
+%y = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{needs parents}}
+%r = evo.crossover "f"() : () -> tensor<4xf32> {
+  evo.yield %y : tensor<4xf32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{must give row indices}}
+%r = evo.select "f"(%x) : (tensor<4xf32>) -> tensor<4xf32> {
+^bb0(%a: tensor<4xf32>):
+  evo.yield %y : tensor<4xf32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<f32>
+%y = builtin.unrealized_conversion_cast to tensor<f32>
+// expected-error @+1 {{takes one population}}
+%r = evo.evaluate "f"(%x) : (tensor<f32>) -> tensor<f32> {
+^bb0(%a: tensor<f32>):
+  evo.yield %y : tensor<f32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%y = builtin.unrealized_conversion_cast to tensor<3xf32>
+// expected-error @+1 {{must give one result for each row}}
+%r = evo.evaluate "f"(%x) : (tensor<4x3xf32>) -> tensor<3xf32> {
+^bb0(%a: tensor<4x3xf32>):
+  evo.yield %y : tensor<3xf32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{needs a region that takes}}
+%r = evo.evaluate "f"(%x) : (tensor<4x3xf32>) -> tensor<4xf32> {
+^bb0(%a: tensor<4x3xf32>, %row: tensor<i32>):
+  evo.yield %y : tensor<4xf32>
+}
+
+// -----
+
+// expected-error @+1 {{has an axis out of range}}
+%r = evo.iota axis 1 : tensor<4xi32>
+
+// -----
+
+%k = builtin.unrealized_conversion_cast to tensor<3xi64>
+%g = builtin.unrealized_conversion_cast to tensor<i32>
+// expected-error @+1 {{needs a key whose shape is a prefix}}
+%r = evo.random normal %k, %g site 0 : (tensor<3xi64>, tensor<i32>) -> tensor<4x3xf32>
+
+// -----
+
+%k = builtin.unrealized_conversion_cast to tensor<i64>
+%g = builtin.unrealized_conversion_cast to tensor<i32>
+// expected-error @+1 {{must give 'tensor<4xi64>'}}
+%r = evo.random bits %k, %g site 0 : (tensor<i64>, tensor<i32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{needs inputs that are scalars or have the result's shape}}
+%r = evo.apply add %x, %y : (tensor<4x3xf32>, tensor<4xf32>) -> tensor<4x3xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4xi32>
+// expected-error @+1 {{cannot apply add}}
+%r = evo.apply add %x, %y : (tensor<4xf32>, tensor<4xi32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{must give 'tensor<4xi1>'}}
+%r = evo.apply lt %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{has an axis out of range}}
+%r = evo.reduce sum %x axis 2 : tensor<4x3xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{must give 'tensor<3xf32>'}}
+%r = evo.reduce sum %x axis 0 : tensor<4x3xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{takes a vector and gives a vector}}
+%r = evo.topk %x : tensor<4x3xf32> -> tensor<4xi32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{needs 1 <= k <= the number of scores}}
+%r = evo.topk %x : tensor<4xf32> -> tensor<5xi32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{needs an axis, an offset and a stride for each axis}}
+%r = evo.view %x axes [0] offsets [0] strides [1] : tensor<4x3xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{has an axis out of range}}
+%r = evo.view %x axes [1] offsets [0] strides [1] : tensor<4xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{reads outside its source}}
+%r = evo.view %x axes [0] offsets [1] strides [1] : tensor<4xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{must keep the number of elements}}
+%r = evo.reshape %x : tensor<4x3xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%y = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{needs pieces that differ only along the axis}}
+%r = evo.concat %x, %y axis 0 : (tensor<4x3xf32>, tensor<4xf32>) -> tensor<8x3xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{must give 'tensor<8xf32>'}}
+%r = evo.concat %x, %x axis 0 : (tensor<4xf32>, tensor<4xf32>) -> tensor<9xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+%i = builtin.unrealized_conversion_cast to tensor<4xi32>
+// expected-error @+1 {{at most one for each axis}}
+%r = evo.gather %x[%i, %i] : (tensor<4xf32>, tensor<4xi32>, tensor<4xi32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%i = builtin.unrealized_conversion_cast to tensor<4xi32>
+%j = builtin.unrealized_conversion_cast to tensor<i32>
+// expected-error @+1 {{needs indices of one shape}}
+%r = evo.gather %x[%i, %j] : (tensor<4x3xf32>, tensor<4xi32>, tensor<i32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+%i = builtin.unrealized_conversion_cast to tensor<4xi32>
+// expected-error @+1 {{must give 'tensor<4x3xf32>'}}
+%r = evo.gather %x[%i] : (tensor<4x3xf32>, tensor<4xi32>) -> tensor<4xf32>

@@ -1,0 +1,259 @@
+// RUN: evo-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{needs two phases}}
+kernel.program {
+  kernel.phase "initial" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program arena 128 {
+  %a = kernel.buffer temporary "a" at [0] : memref<16xf32>
+  // expected-error @+1 {{overlaps 'a' while live}}
+  %b = kernel.buffer temporary "b" at [0] : memref<16xf32>
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      %v = kernel.load %a[%row] : memref<16xf32>
+      kernel.store %v, %b[%row] : memref<16xf32>
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program arena 128 {
+  // expected-error @+1 {{must be aligned and inside the arena}}
+  %a = kernel.buffer temporary "a" at [128] : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program arena 128 {
+  // expected-error @+1 {{must be aligned and inside the arena}}
+  %a = kernel.buffer temporary "a" at [4] : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program arena 128 {
+  // expected-error @+1 {{needs one offset, or two if it swaps}}
+  %a = kernel.buffer state "a" number 0 at [0] : memref<16xf32>
+  %p = kernel.previous %a : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  // expected-error @+1 {{has a number if and only if}}
+  %a = kernel.buffer state "a" : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  // expected-error @+1 {{has data if and only if}}
+  %a = kernel.buffer constant "a" : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xf32>
+  // expected-error @+1 {{takes a state}}
+  %p = kernel.previous %a : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  // expected-error @+1 {{may hold only steps}}
+  kernel.phase "initial" {
+    %s = kernel.seed
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xf32>
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{may read another row of a buffer that its kernel writes}}
+      %v = kernel.load %a[%row] : memref<16xf32>
+      kernel.store %v, %a[%row] : memref<16xf32>
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+    // expected-error @+1 {{needs a body that takes one i32}}
+    kernel.rows "k" 16 {
+      %s = kernel.seed
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xf32>
+  %i = kernel.buffer temporary "i" : memref<17xi32>
+  %s = kernel.buffer temporary "s" : memref<64xi64>
+  kernel.phase "initial" {
+    // expected-error @+1 {{needs k <= the number of scores}}
+    kernel.topk "t"(%a : memref<16xf32>) into %i : memref<17xi32> scratch %s : memref<64xi64>
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xf32>
+  %i = kernel.buffer temporary "i" : memref<4xi32>
+  %s = kernel.buffer temporary "s" : memref<63xi64>
+  kernel.phase "initial" {
+    // expected-error @+1 {{has too little scratch}}
+    kernel.topk "t"(%a : memref<16xf32>) into %i : memref<4xi32> scratch %s : memref<63xi64>
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xf32>
+  %i = kernel.buffer temporary "i" : memref<4xi32>
+  %s = kernel.buffer temporary "s" : memref<999xi64>
+  kernel.phase "initial" {
+    // expected-error @+1 {{takes 1 to 4 segments}}
+    kernel.topk "t"(%a, %a, %a, %a, %a : memref<16xf32>, memref<16xf32>, memref<16xf32>, memref<16xf32>, memref<16xf32>) into %i : memref<4xi32> scratch %s : memref<999xi64>
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{needs a reduction and a yielded element for each result}}
+      %r = kernel.sweep 4 -> i32 {
+      ^bb0(%i: i32):
+        kernel.yield %i : i32
+      }
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer param "a" number 0 : memref<i32>
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{writes a buffer that is read-only}}
+      kernel.store %row, %a[%row] : memref<i32>
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{has the wrong types for sqrt}}
+      %r = kernel.apply sqrt %row : (i32) -> i32
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      %s = kernel.seed
+      // expected-error @+1 {{has the wrong type for its distribution}}
+      %r = kernel.draw normal %s, %row site 0[%row, %row] : i32
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}

@@ -1,0 +1,45 @@
+"""The generated PTX goes through ptxas with no spills, and holds only exact arithmetic."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from generator import generate
+from support import GA, defines, evoc
+from test_builtins import CLOSE, INPUTS, spellings
+
+pytestmark = pytest.mark.cuda
+
+
+def check_ptx(folder, *arguments):
+    ptx = evoc("inspect", *arguments, "--emit", "ptx").stdout
+    assert not re.search(r"\.(approx|ftz|extern)\b|div\.full", ptx)
+    # Without a rounding mode, ptxas may contract a product and a sum.
+    assert not re.search(r"\b(add|sub|mul|mad)\.f(32|64)", ptx)
+    (folder / "kernels.ptx").write_text(ptx)
+    for architecture in ("sm_80", "sm_90"):
+        command = [os.environ.get("EVOC_PTXAS", "ptxas"), f"-arch={architecture}", "--verbose"]
+        done = subprocess.run([*command, "kernels.ptx"], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        spills = re.findall(r"(\d+) bytes spill stores", done.stderr)
+        assert len(spills) >= ptx.count(".entry")
+        assert set(spills) == {"0"}, done.stderr
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize(("n", "d"), [(4096, 128), (1, 1), (1000, 5), (131, 30), (30, 1000)])
+def test_the_reference_case(tmp_path, n, d, level):
+    check_ptx(tmp_path, GA, level, *defines(N=n, D=d))
+
+
+def test_the_elementary_functions(tmp_path):
+    tracks = [f"track t{i} = {spellings(case)[0]}\n" for i, case in enumerate(CLOSE)]
+    (tmp_path / "all.evo").write_text(INPUTS + "".join(tracks))
+    check_ptx(tmp_path, tmp_path / "all.evo")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_programs(tmp_path, seed):
+    (tmp_path / "random.evo").write_text(generate(seed))
+    check_ptx(tmp_path, tmp_path / "random.evo")
