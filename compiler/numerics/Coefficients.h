@@ -31,7 +31,7 @@ constexpr std::array piParts = std::to_array<float>({
     0x1.846988p-47f,
 });
 
-/// floor(2^224 / pi), high word first
+/// floor(2^1184 / pi), high word first
 constexpr std::array inversePiWords = std::to_array<uint32_t>({
     0u,
     1367130551u,
@@ -41,6 +41,36 @@ constexpr std::array inversePiWords = std::to_array<uint32_t>({
     1840335564u,
     2653014048u,
     4280857045u,
+    4015907504u,
+    3683792669u,
+    556198256u,
+    52729717u,
+    82364686u,
+    2131686798u,
+    1486148511u,
+    1950423802u,
+    2539496002u,
+    1959671827u,
+    1513078560u,
+    2630413084u,
+    3249118458u,
+    1312960453u,
+    3741094941u,
+    2415676415u,
+    4009937927u,
+    4153903301u,
+    2902800015u,
+    3063627623u,
+    2481292507u,
+    2812485555u,
+    1328542998u,
+    3130252643u,
+    4126341309u,
+    2659425531u,
+    3307817333u,
+    905818072u,
+    2412162692u,
+    721524771u,
 });
 
 /// exp(r) - 1 = r + r^2 P(r), for |r| <= ln(2) / 2
@@ -151,6 +181,156 @@ constexpr std::array normalSin = std::to_array<float>({
     0x1.805128p1f,
     -0x1.68a2eep-1f,
     0x1.75f992p-4f,
+});
+
+/// 1 / ln(2)
+constexpr double inverseLn2Wide = 0x1.71547652b82fep0;
+
+/// ln(2), as a sum
+constexpr std::array ln2PartsWide = std::to_array<double>({
+    0x1.62e42fefa39efp-1,
+    0x1.abc9e3b39803fp-56,
+});
+
+/// 1 / pi
+constexpr double inversePiWide = 0x1.45f306dc9c883p-2;
+
+/// pi, as a sum
+constexpr std::array piPartsWide = std::to_array<double>({
+    0x1.921fb54442d18p1,
+    0x1.1a62633145c06p-53,
+    0x1.c1cd129024e08p-106,
+});
+
+/// exp(r) - 1 = r + r^2 P(r), for |r| <= ln(2) / 2
+constexpr std::array expm1Wide = std::to_array<double>({
+    0x1.0000000000005p-1,
+    0x1.555555555553bp-3,
+    0x1.5555555552101p-5,
+    0x1.1111111118834p-7,
+    0x1.6c16c17f336c2p-10,
+    0x1.a01a0177f3cc2p-13,
+    0x1.a019a6914b521p-16,
+    0x1.71de80fa2e936p-19,
+    0x1.28a2a1b4b3061p-22,
+    0x1.ae77aa6d7a17p-26,
+});
+
+/// ln((1 + z) / (1 - z)) = 2 z + z^3 P(z^2), for |z| <= 3 - sqrt(8)
+constexpr std::array logWide = std::to_array<double>({
+    0x1.5555555555592p-1,
+    0x1.999999997ff2bp-2,
+    0x1.24924941e082ap-2,
+    0x1.c71c52148103dp-3,
+    0x1.74663d045e55p-3,
+    0x1.39a1e2da1a237p-3,
+    0x1.2f041b9804a66p-3,
+});
+
+/// 2 / ln(2), as a sum
+constexpr std::array powLog2LinearWide = std::to_array<double>({
+    0x1.71547652b82fep1,
+    0x1.777d0ffda0d23p-55,
+});
+
+/// 2 / (3 ln(2)), as a sum
+constexpr std::array powLog2CubicWide = std::to_array<double>({
+    0x1.ec709dc3a03fdp-1,
+    0x1.d27f05548af0bp-55,
+});
+
+/// log2((1 + z) / (1 - z)) = (2 z + 2 z^3 / 3) / ln(2) + z^5 P(z^2), for |z| <= 3 - sqrt(8)
+constexpr std::array powLog2Wide = std::to_array<double>({
+    0x1.2776c50ef9bfcp-1,
+    0x1.a61762a7aedd4p-2,
+    0x1.484b13d6adc12p-2,
+    0x1.0c9a853a81196p-2,
+    0x1.c68ee99f513ap-3,
+    0x1.8a09ae45869b1p-3,
+    0x1.58fd89fc93e6dp-3,
+    0x1.61eae3f5da83ap-3,
+});
+
+/// 2^r = 1 + r ln(2) + r^2 P(r), for |r| <= 1/2
+constexpr std::array powExp2Wide = std::to_array<double>({
+    0x1.ebfbdff82c58fp-3,
+    0x1.c6b08d704a0c7p-5,
+    0x1.3b2ab6fba4d67p-7,
+    0x1.5d87fe78a3a51p-10,
+    0x1.430912f8b4635p-13,
+    0x1.ffcbfc6fbdf4ap-17,
+    0x1.62c0212c71661p-20,
+    0x1.b524e6ded8286p-24,
+    0x1.e4d2e35d7436cp-28,
+    0x1.e9f41d7fb85f8p-32,
+    0x1.bf96f6bc38333p-36,
+});
+
+/// sin(r) = r + r^3 P(r^2), for |r| <= pi / 2
+constexpr std::array sinWide = std::to_array<double>({
+    -0x1.5555555555555p-3,
+    0x1.11111111110c9p-7,
+    -0x1.a01a01a014eb4p-13,
+    0x1.71de3a52aa9acp-19,
+    -0x1.ae6454d94ad12p-26,
+    0x1.6123ce49da6ep-33,
+    -0x1.ae43da3aa75d6p-41,
+    0x1.883bd0a24e984p-49,
+});
+
+/// tan(r) = r + r^3 P(r^2), for |r| <= pi / 4
+constexpr std::array tanWide = std::to_array<double>({
+    0x1.55555555554f1p-2,
+    0x1.11111111183cap-3,
+    0x1.ba1ba1b46061bp-5,
+    0x1.664f49aa74a68p-6,
+    0x1.226e1221ef371p-7,
+    0x1.d6d93b9ed9ca1p-9,
+    0x1.7d5afd24c0969p-10,
+    0x1.37fdaaa63f303p-11,
+    0x1.d24c0e38b01b5p-13,
+    0x1.1e7497cffe76cp-13,
+    -0x1.bc4b103dfbe7ap-16,
+    0x1.7790492b95506p-14,
+    -0x1.78dbdfe17784bp-15,
+    0x1.5e39931924a94p-16,
+});
+
+/// sin(pi r) = r P(r^2), for |r| <= 1/2
+constexpr std::array sinpiWide = std::to_array<double>({
+    0x1.921fb54442d18p1,
+    -0x1.4abbce625be39p2,
+    0x1.466bc67759fccp1,
+    -0x1.32d2cce5e66ebp-1,
+    0x1.5078346ab756fp-4,
+    -0x1.e30741a6ba9a9p-8,
+    0x1.e8f023f73b667p-12,
+    -0x1.6f0536efcb81ap-16,
+    0x1.8f9e5a093e411p-21,
+});
+
+/// atan(z) = z + z^3 P(z^2), for 0 <= z <= 1
+constexpr std::array atanWide = std::to_array<double>({
+    -0x1.5555555555526p-2,
+    0x1.99999999955b4p-3,
+    -0x1.249249237f57dp-3,
+    0x1.c71c717fcf76dp-4,
+    -0x1.745d11ae74c7ap-4,
+    0x1.3b13669a2a047p-4,
+    -0x1.110e5126fd02dp-4,
+    0x1.e1bba66c1a4b8p-5,
+    -0x1.ae5e72c0e6984p-5,
+    0x1.82dad79d1736p-5,
+    -0x1.59a3ff2ac6667p-5,
+    0x1.2c2e5ccfd4e26p-5,
+    -0x1.e9fa0da6643e9p-6,
+    0x1.683cc98472e13p-6,
+    -0x1.c78fcd542af16p-7,
+    0x1.d7b927bbdceedp-8,
+    -0x1.7a399ad4364a2p-9,
+    0x1.b3facbcd7bb8ap-11,
+    -0x1.3f364d4b9695cp-13,
+    0x1.bbed9f7b04237p-17,
 });
 
 } // namespace evoc::numerics::coefficients

@@ -3,11 +3,23 @@
 #define EVOC_COMPILER_NUMERICS_DISTRIBUTIONS_H
 
 #include "compiler/numerics/Coefficients.h"
+#include "compiler/numerics/Exponential.h"
 #include "compiler/numerics/FloatParts.h"
+#include "compiler/numerics/Trigonometric.h"
 
 #include <array>
 
 namespace evoc::numerics {
+namespace detail {
+
+/// The number in [1, 2) whose mantissa is the top 52 bits of high * 2^32 + low.
+template <class B> typename B::F64 fromOneToTwo(B &b, typename B::U32 low, typename B::U32 high) {
+  auto top = b.widen(high) << b.u64(20);
+  auto mantissa = top | b.widen(low >> b.u32(12));
+  return b.fromBits(mantissa | b.u64(std::bit_cast<uint64_t>(1.0)));
+}
+
+} // namespace detail
 
 /// A multiple of 2^-24 in [0, 1).
 template <class B> typename B::F32 unitUniform(B &b, typename B::U32 word) {
@@ -33,6 +45,30 @@ std::array<typename B::F32, 2> normalPair(B &b, typename B::U32 first, typename 
   auto square = t * t;
   auto cosine = polynomial(b, square, coefficients::normalCos);
   auto sine = t * polynomial(b, square, coefficients::normalSin);
+  return {radius * cosine, radius * sine};
+}
+
+/// A multiple of 2^-52 in [0, 1).
+template <class B> typename B::F64 unitUniform64(B &b, typename B::U32 low, typename B::U32 high) {
+  return detail::fromOneToTwo(b, low, high) - b.f64(1);
+}
+
+/// Two independent standard normals in f64: r cos(pi t) and r sin(pi t).
+///
+/// With u the uniform of `w0` and `w1`, r = sqrt(-2 ln(u + 2^-53)), which is at most 8.58 in size
+/// and never zero. Its sign is the lowest bit of `w0`, which u leaves unused. t is the uniform of
+/// `w2` and `w3`, less 1/2.
+template <class B>
+std::array<typename B::F64, 2> normalPair64(B &b, typename B::U32 w0, typename B::U32 w1,
+                                            typename B::U32 w2, typename B::U32 w3) {
+  using namespace detail;
+  auto u = fromOneToTwo(b, w0, w1) - b.f64(1 - 0x1p-53);
+  auto radius = b.sqrt(logOfSplit(b, splitNormal(b, u)) * b.f64(-2));
+  radius = flipSign(b, radius, b.widen(w0) << b.u64(63));
+
+  auto t = fromOneToTwo(b, w2, w3) - b.f64(1.5);
+  auto cosine = sinpiOfReduced(b, b.f64(0.5) - b.abs(t));
+  auto sine = sinpiOfReduced(b, t);
   return {radius * cosine, radius * sine};
 }
 

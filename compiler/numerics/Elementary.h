@@ -1,16 +1,17 @@
-// Finds the polynomial behind each elementary function of the dialect.
+// Finds the template behind each elementary function of the dialect.
 #ifndef EVOC_COMPILER_NUMERICS_ELEMENTARY_H
 #define EVOC_COMPILER_NUMERICS_ELEMENTARY_H
 
+#include "compiler/numerics/Division.h"
 #include "compiler/numerics/Exponential.h"
+#include "compiler/numerics/Power.h"
 #include "compiler/numerics/Trigonometric.h"
 #include "dialects/evo/EvoOps.h"
 
 namespace evoc::numerics {
 
-/// Functions of one argument ignore `second`.
-template <class B>
-typename B::F32 elementary(B &b, evo::Fn fn, typename B::F32 first, typename B::F32 second) {
+/// `Real` is B::F32 or B::F64. Functions of one argument ignore `second`.
+template <class B, class Real> Real elementary(B &b, evo::Fn fn, Real first, Real second) {
   switch (fn) {
   case evo::Fn::Exp:
     return exp(b, first);
@@ -32,6 +33,10 @@ typename B::F32 elementary(B &b, evo::Fn fn, typename B::F32 first, typename B::
     return atan2(b, first, second);
   case evo::Fn::Pow:
     return pow(b, first, second);
+  case evo::Fn::FloorDiv:
+    return floorDiv(b, first, second);
+  case evo::Fn::Mod:
+    return mod(b, first, second);
   default:
     llvm_unreachable("not an elementary function");
   }

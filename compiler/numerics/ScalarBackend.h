@@ -58,8 +58,12 @@ struct ScalarBackend {
 
   /// `Slow{}(backend, x)` where `rare` is set, and `usual` elsewhere. Generated code keeps the slow
   /// function out of line, under the name `Slow::name`, and calls it for one element at a time.
-  template <class Slow> F32 rarely(Mask rare, F32 usual, F32 x) {
+  /// T is F32 or F64, and each name belongs to one signature.
+  template <class Slow, class T> T rarely(Mask rare, T usual, T x) {
     return rare ? Slow{}(*this, x) : usual;
+  }
+  template <class Slow, class T> T rarely(Mask rare, T usual, T x, T y) {
+    return rare ? Slow{}(*this, x, y) : usual;
   }
 };
 

@@ -1,8 +1,8 @@
-// The elementary functions against MPFR, to the bounds in docs/numerics.md.
+// The elementary functions of f32 against MPFR, to the bounds in docs/numerics.md.
 #include "tests/numerics/Functions.h"
+#include "tests/numerics/Precise.h"
 
 #include <gtest/gtest.h>
-#include <mpfr.h>
 
 #include <utility>
 #include <vector>
@@ -11,21 +11,6 @@ namespace evoc::numerics::testing {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
-
-class Precise {
-public:
-  explicit Precise(double value = 0, mpfr_prec_t bits = 53) {
-    mpfr_init2(number, bits);
-    mpfr_set_d(number, value, MPFR_RNDN);
-  }
-  Precise(const Precise &) = delete;
-  ~Precise() { mpfr_clear(number); }
-  operator mpfr_ptr() { return number; }
-  double toDouble() { return mpfr_get_d(number, MPFR_RNDN); }
-
-private:
-  mpfr_t number;
-};
 
 /// Adds `x`, the `reach` floats on each side of it, and all their negations.
 void addAround(std::vector<float> &values, float x, int reach) {
@@ -217,7 +202,8 @@ TEST(ExactResults, SinesNeverPassOne) {
   addAround(halves, 0.5f, 100000);
   ScalarBackend b;
   for (float x : angles)
-    ASSERT_LE(std::fabs(detail::sinOfReduced(b, {0, x})), 1) << std::hexfloat << x;
+    ASSERT_LE(std::fabs(detail::sinOfReduced<ScalarBackend, float>(b, {0, x})), 1)
+        << std::hexfloat << x;
   for (float x : halves)
     ASSERT_LE(std::fabs(ours::sinpi(x)), 1) << std::hexfloat << x;
 }

@@ -2,7 +2,9 @@
 #ifndef EVOC_TESTS_NUMERICS_FUNCTIONS_H
 #define EVOC_TESTS_NUMERICS_FUNCTIONS_H
 
+#include "compiler/numerics/Division.h"
 #include "compiler/numerics/Exponential.h"
+#include "compiler/numerics/Power.h"
 #include "compiler/numerics/ScalarBackend.h"
 #include "compiler/numerics/Trigonometric.h"
 
@@ -37,6 +39,9 @@ EVOC_FOR_EACH_BINARY_FUNCTION(EVOC_BINARY)
 /// The bits of `x`, with all NaNs as one value.
 inline uint32_t canonicalBits(float x) {
   return std::isnan(x) ? 0x7FC00000 : std::bit_cast<uint32_t>(x);
+}
+inline uint64_t canonicalBits(double x) {
+  return std::isnan(x) ? uint64_t{0x7FF8} << 48 : std::bit_cast<uint64_t>(x);
 }
 
 /// The gap between the floats around `x`.

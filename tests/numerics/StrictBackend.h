@@ -110,12 +110,14 @@ public:
     return wrap(scalar.shiftRightSigned(x.unwrap(), count));
   }
 
-  template <class Slow> F32 rarely(Mask rare, F32 usual, F32 x) {
+  template <class Slow, std::floating_point T, std::same_as<Opaque<T>>... Values>
+    requires(sizeof...(Values) == 1 || sizeof...(Values) == 2)
+  Opaque<T> rarely(Mask rare, Opaque<T> usual, Values... arguments) {
     if (!rare.unwrap())
       return usual;
     slowCalls.push_back(Slow::name);
     const Slow slow;
-    return slow(*this, x);
+    return slow(*this, arguments...);
   }
 
   /// The names of the slow paths taken so far.
