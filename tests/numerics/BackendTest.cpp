@@ -1,8 +1,10 @@
 // Every template keeps to the backend contract, and its bits do not change within a version.
 #include "compiler/numerics/Distributions.h"
 #include "compiler/numerics/Philox.h"
+#include "compiler/numerics/Storage.h"
 #include "tests/numerics/Functions.h"
 #include "tests/numerics/StrictBackend.h"
+#include "tests/numerics/WideFunctions.h"
 
 #include <gtest/gtest.h>
 
@@ -33,7 +35,7 @@ std::map<std::string, uint64_t> hashResults(B &b, In in, Out out) {
   auto record = [&](const char *name, auto result) {
     auto value = out(result);
     uint64_t &hash = hashes[name];
-    if constexpr (std::is_same_v<decltype(value), float>)
+    if constexpr (std::is_floating_point_v<decltype(value)>)
       hash = (hash + canonicalBits(value)) * 0x9E3779B97F4A7C15;
     else
       hash = (hash + value) * 0x9E3779B97F4A7C15;
@@ -58,6 +60,30 @@ std::map<std::string, uint64_t> hashResults(B &b, In in, Out out) {
     for (auto normal : normalPair(b, words[1], words[2]))
       record("normal", normal);
     record("randint", scaleToRange(b, words[2], words[3], counter));
+    record("floorDiv", floorDiv(b, x, y));
+    record("mod", mod(b, x, y));
+    record("toHalf", toHalf(b, x));
+    record("toBFloat", toBFloat(b, x));
+    record("fromHalf", fromHalf(b, words[0]));
+    record("fromBFloat", fromBFloat(b, words[0]));
+  }
+  wide::Arguments wideArguments;
+  for (int i = 0; i < 10000; ++i) {
+    auto x = in(wideArguments.forUnary());
+    auto y = in(wideArguments.forUnary());
+#define EVOC_RECORD(name) record(#name "64", numerics::name(b, x));
+    EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_RECORD)
+#undef EVOC_RECORD
+    record("pow64", numerics::pow(b, x, y));
+    record("atan2_64", numerics::atan2(b, y, x));
+    record("floorDiv64", floorDiv(b, x, y));
+    record("mod64", mod(b, x, y));
+    record("narrowToOdd", narrowToOdd(b, x));
+
+    auto words = philox(b, {b.u32(i), b.u32(1), b.u32(2), b.u32(3)}, {b.u32(4), b.u32(5)});
+    record("uniform64", unitUniform64(b, words[0], words[1]));
+    for (auto normal : normalPair64(b, words[0], words[1], words[2], words[3]))
+      record("normal64", normal);
   }
   return hashes;
 }
@@ -69,11 +95,11 @@ std::map<std::string, uint64_t> scalarHashes() {
 
 TEST(Backend, OpaqueValuesGiveTheScalarResults) {
   StrictBackend b;
-  auto hashes = hashResults(b, [](float x) { return wrap(x); }, [](auto x) { return x.unwrap(); });
+  auto hashes = hashResults(b, [](auto x) { return wrap(x); }, [](auto x) { return x.unwrap(); });
   EXPECT_EQ(hashes, scalarHashes());
   EXPECT_EQ(oversizedShifts, 0);
   // Generated code finds a slow path by its name.
-  EXPECT_EQ(std::set(b.slowCalls.begin(), b.slowCalls.end()).size(), 3u);
+  EXPECT_EQ(std::set(b.slowCalls.begin(), b.slowCalls.end()).size(), 8u);
 }
 
 TEST(Backend, FastPathsStayIn32Bits) {
@@ -84,21 +110,46 @@ TEST(Backend, FastPathsStayIn32Bits) {
 #undef EVOC_CALL
   }
   normalPair(b, b.u32(1), b.u32(2));
+  floorDiv(b, wrap(1e7f), wrap(1.0f));
+  fromHalf(b, toHalf(b, wrap(1.0f)));
+  fromBFloat(b, toBFloat(b, wrap(1.0f)));
   EXPECT_TRUE(b.slowCalls.empty());
   EXPECT_EQ(b.widenings, 0);
+}
+
+TEST(Backend, UsualF64ArgumentsTakeNoSlowPath) {
+  StrictBackend b;
+  for (double value : {0.0, -35.0, largestFastAngleWide, -largestFastAngleWide, double{NAN}}) {
+#define EVOC_CALL(name) numerics::name(b, wrap(value));
+    EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_CALL)
+#undef EVOC_CALL
+    for (double divisor : {0.0, 0.001, double{INFINITY}})
+      mod(b, wrap(value), wrap(divisor));
+  }
+  EXPECT_TRUE(b.slowCalls.empty());
 }
 
 // These hashes were recorded from this code, so they say nothing of accuracy. They show a change
 // that would break users' recorded runs: such a change needs a new numerics version.
 TEST(Backend, ResultsAreThoseOfNumericsVersion1) {
   const std::map<std::string, uint64_t> recorded = {
-      {"atan2", 0xDB05B393A46AC2DA},   {"cos", 0xD517F7FBA6AEA80C},
-      {"cospi", 0xD0BCB025509A4185},   {"exp", 0x9C84579015B35525},
-      {"log", 0x870FC979A61C24F4},     {"normal", 0x8A29F27DDFD9D355},
-      {"pow", 0x4A75DADB9D3FC186},     {"randint", 0x8C0FE8C5D3BCC4E1},
-      {"sin", 0xBD78AF7B686D817B},     {"sinpi", 0xE555A765274714FD},
-      {"tan", 0x514A126A337D7E23},     {"tanh", 0x9DD261DAC3811B7C},
-      {"uniform", 0x7038256F9910CFCB},
+      {"atan2", 0xDB05B393A46AC2DA},       {"atan2_64", 0x4CD3CC1BE0F41767},
+      {"cos", 0xD517F7FBA6AEA80C},         {"cos64", 0x5908178900CF2C31},
+      {"cospi", 0xD0BCB025509A4185},       {"cospi64", 0x497F109C63290B01},
+      {"exp", 0x9C84579015B35525},         {"exp64", 0x5EDA38540688AB1D},
+      {"floorDiv", 0x740C5FD9BD270B4E},    {"floorDiv64", 0x602D6D0F94004F32},
+      {"fromBFloat", 0xE105782A63C7B722},  {"fromHalf", 0xA0F9F3A6C3C34932},
+      {"log", 0x870FC979A61C24F4},         {"log64", 0xC33FC2D357F72BF8},
+      {"mod", 0xFE94DBCC1BC2C19C},         {"mod64", 0xAC3BAD7A6707D6E0},
+      {"narrowToOdd", 0xDD627F93BF86185D}, {"normal", 0x8A29F27DDFD9D355},
+      {"normal64", 0x3534F2AD47F54288},    {"pow", 0x4A75DADB9D3FC186},
+      {"pow64", 0x84F99468532B5C3B},       {"randint", 0x8C0FE8C5D3BCC4E1},
+      {"sin", 0xBD78AF7B686D817B},         {"sin64", 0xCAB757BA867E6542},
+      {"sinpi", 0xE555A765274714FD},       {"sinpi64", 0xD20511533DD01712},
+      {"tan", 0x514A126A337D7E23},         {"tan64", 0xD56255A47CCC4AF4},
+      {"tanh", 0x9DD261DAC3811B7C},        {"tanh64", 0x1A596DBC1E116C1B},
+      {"toBFloat", 0x6AD7F3AA82A7F817},    {"toHalf", 0x2635D3FD4641831D},
+      {"uniform", 0x7038256F9910CFCB},     {"uniform64", 0x20F4A2C3EB4B5FA6},
   };
   EXPECT_EQ(scalarHashes(), recorded);
 }

@@ -4,6 +4,7 @@
 #include "compiler/numerics/Philox.h"
 #include "tests/numerics/Functions.h"
 #include "tests/numerics/Statistics.h"
+#include "tests/numerics/WideFunctions.h"
 
 #include <gtest/gtest.h>
 
@@ -66,6 +67,17 @@ double normal(const Place &place) {
   return normalPair(b, words[first], words[first + 1])[place.column % 2];
 }
 
+double uniform64(const Place &place) {
+  Block words = place.block(2);
+  uint32_t low = 2 * (place.column % 2);
+  return unitUniform64(b, words[low], words[low + 1]);
+}
+
+double normal64(const Place &place) {
+  Block words = place.block(2);
+  return normalPair64(b, words[0], words[1], words[2], words[3])[place.column % 2];
+}
+
 uint32_t randint(const Place &place, uint32_t n) {
   Block words = place.block(2);
   uint32_t low = 2 * (place.column % 2);
@@ -110,6 +122,13 @@ TEST(Uniform, TakesTheTop24BitsAndStaysBelowOne) {
   EXPECT_EQ(unitUniform(b, 0xFFFFFFFF), 1 - 0x1p-24f);
 }
 
+TEST(Uniform64, TakesTheTop52BitsAndStaysBelowOne) {
+  EXPECT_EQ(canonicalBits(unitUniform64(b, 0xFFF, 0)), 0u);
+  EXPECT_EQ(unitUniform64(b, 0x1000, 0), 0x1p-52);
+  EXPECT_EQ(unitUniform64(b, 0, 0x80000001), 0.5 + 0x1p-32);
+  EXPECT_EQ(unitUniform64(b, 0xFFFFFFFF, 0xFFFFFFFF), 1 - 0x1p-52);
+}
+
 class Seeded : public ::testing::TestWithParam<uint64_t> {
 protected:
   static void expectUniform(const Sample &values) {
@@ -124,6 +143,15 @@ TEST_P(Seeded, UniformIsUniform) { expectUniform(sample(uniform, 4096, start)); 
 
 TEST_P(Seeded, NormalIsNormal) {
   Sample values = sample(normal, 4096, start);
+  EXPECT_LT(worstMomentScore(values, normalMoment), rejectionScore);
+  std::ranges::transform(values, values.begin(), normalCdf);
+  expectUniform(values);
+}
+
+TEST_P(Seeded, Uniform64IsUniform) { expectUniform(sample(uniform64, 1024, start)); }
+
+TEST_P(Seeded, Normal64IsNormal) {
+  Sample values = sample(normal64, 1024, start);
   EXPECT_LT(worstMomentScore(values, normalMoment), rejectionScore);
   std::ranges::transform(values, values.begin(), normalCdf);
   expectUniform(values);
@@ -161,6 +189,27 @@ TEST(Normal, ReachesPastSixSigmas) {
   EXPECT_NEAR(normalPair(b, 0, 0)[0], largest, 1e-5);
   EXPECT_NEAR(normalPair(b, 0xFFFFFFFF, 0)[0], -largest, 1e-5);
   EXPECT_NEAR(normalPair(b, 0, 0x7FFFFFFF)[1], largest, 1e-5);
+}
+
+TEST(Normal64, IsWithinItsBoundOfBoxMuller) {
+  std::vector<uint64_t> fractions;
+  wide::Arguments arguments;
+  for (int bits = 0; bits < 64; ++bits) {
+    uint64_t small = b.bits(arguments.anyDouble()) >> bits;
+    fractions.insert(fractions.end(), {small, ~small, small + (uint64_t{1} << 63)});
+  }
+  for (uint64_t first : fractions)
+    for (uint64_t second : fractions) {
+      Block w = {b.narrow(first), b.narrow(first >> 32), b.narrow(second), b.narrow(second >> 32)};
+      ASSERT_LE(wide::normalErrorUlps(normalPair64(b, w[0], w[1], w[2], w[3]), w), 5)
+          << first << ", " << second;
+    }
+}
+
+TEST(Normal64, ReachesPastEightSigmas) {
+  double largest = std::sqrt(2 * 53 * std::numbers::ln2);
+  EXPECT_NEAR(normalPair64(b, 0, 0, 0, 0x80000000)[0], largest, 1e-14);
+  EXPECT_NEAR(normalPair64(b, 1, 0, 0, 0x80000000)[0], -largest, 1e-14);
 }
 
 TEST(Randint, IsTheTopOfAWideProduct) {
@@ -243,6 +292,11 @@ TEST(Independence, OfUniforms) { expectIndependent(uniform); }
 
 TEST(Independence, OfNormals) {
   expectIndependent([](const Place &at) { return normalCdf(normal(at)); });
+}
+
+TEST(Independence, OfTheTwoNormals64OfABlock) {
+  auto draw = [](const Place &at) { return normalCdf(normal64(at)); };
+  EXPECT_LT(neighbourScore(draw, neighbours.front(), goodGenerator), rejectionScore);
 }
 
 TEST(Independence, OfRandints) {
