@@ -16,6 +16,8 @@ struct Error {
     BadInput,
     /// Something went wrong while running: exit status 3.
     Failure,
+    /// A generation was abandoned at the user's wish: exit status 130.
+    Interrupted,
   };
   Kind kind;
   /// In the user's words, with no "error:" before it and no newline after it.

@@ -22,6 +22,11 @@ struct Progress {
   std::optional<uint32_t> haltedBy;
 };
 
+/// What `start` and `advance` return after `abandon`.
+inline tl::unexpected<Error> abandoned() {
+  return tl::unexpected(Error{Error::Kind::Interrupted, "the run was abandoned"});
+}
+
 class Executor {
 public:
   virtual ~Executor() = default;
@@ -39,6 +44,12 @@ public:
   virtual Expected<Progress> advance(uint32_t generations, const TrackSink &sink) = 0;
   /// A state as the last generation left it. `index` follows `program().states`.
   virtual Expected<Tensor> readState(size_t index) = 0;
+
+  /// Gives up the generation in progress, which may be in an endless loop. The one call that
+  /// another thread may make while `start` or `advance` runs: they then return an error of kind
+  /// Interrupted, and the sink gets no generation that may have been cut short. Until the next
+  /// `start`, which forgets the request, `advance` fails in the same way.
+  virtual void abandon() {}
 };
 
 } // namespace evoc

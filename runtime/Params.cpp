@@ -29,6 +29,9 @@ Expected<void> parseInto(Tensor &to, std::string_view text) {
     return assign(to, parseNumber<int32_t>(text), "a whole number that fits 32 bits");
   case ElementType::I64:
     return assign(to, parseNumber<int64_t>(text), "a whole number that fits 64 bits");
+  case ElementType::F64:
+  case ElementType::F16:
+  case ElementType::BF16:
   case ElementType::Bool:
     break;
   }

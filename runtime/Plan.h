@@ -55,7 +55,17 @@ struct TopKStep {
   static constexpr uint64_t scratchBytes(uint64_t scores) { return 16 * scores + 256; }
 };
 
-using Step = std::variant<KernelStep, TopKStep>;
+/// Control flow over whole populations. Jumps go forwards and backwards, and nest.
+struct JumpStep {
+  /// One byte in the arena, 0 or 1.
+  Binding condition;
+  /// The jump is taken if the byte equals this.
+  bool when = true;
+  /// An index in the same list of steps; its size means the end.
+  uint32_t target = 0;
+};
+
+using Step = std::variant<KernelStep, TopKStep, JumpStep>;
 
 /// What kernels share with the run loop. Generated code relies on this layout.
 struct Control {
@@ -66,6 +76,8 @@ struct Control {
   uint64_t seed = 0;
   /// CUDA only: what a kernel adds to its `generationOffset`, so that a graph can be replayed.
   uint32_t baseGeneration = 0;
+  /// Generated loops poll this with a volatile load, and leave once it is not 0.
+  uint32_t abandon = 0;
 };
 
 /// Computes rows [firstRow, endRow). `buffers` follows KernelStep::arguments. It does not look at
@@ -120,6 +132,9 @@ struct Plan {
 
   std::vector<CpuCode> cpuCode;
   std::optional<CudaCode> cudaCode;
+
+  /// For a refusal for lack of memory: "X (f32[100000, 100000], 2 x 37.25 GiB), children (...)".
+  std::string largestBuffers;
 };
 
 } // namespace evoc

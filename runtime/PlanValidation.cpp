@@ -16,10 +16,13 @@ bool liesWithin(uint64_t offsetBytes, uint64_t bytes, uint64_t spaceBytes) {
   return offsetBytes <= spaceBytes && bytes <= spaceBytes - offsetBytes;
 }
 
-/// Names become CSV columns and members of archives, where punctuation has a meaning.
+/// Names become CSV columns and members of archives, where punctuation has a meaning. A dot joins
+/// the name of a record to that of its field.
 bool isName(std::string_view name) {
+  if (name.starts_with('.') || name.ends_with('.') || name.find("..") != std::string_view::npos)
+    return false;
   return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
-    return c == '_' || c >= 0x80 || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
+    return c == '_' || c == '.' || c >= 0x80 || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') ||
            (c >= 'A' && c <= 'Z');
   });
 }
@@ -32,8 +35,8 @@ bool isValid(const TensorType &type) {
   return bytes <= mostBytes && type.shape.size() <= mostAxes;
 }
 
-bool isScalar(const Tensor &value) {
-  return value.type.shape.empty() && std::ssize(value.data) == value.type.bytes();
+bool isWhole(const Tensor &value) {
+  return isValid(value.type) && std::ssize(value.data) == value.type.bytes();
 }
 
 template <class Info>
@@ -48,13 +51,34 @@ Expected<void> validateNames(const std::vector<Info> &infos, std::string_view ki
   return {};
 }
 
+Expected<void> validateEvaluations(const ProgramInfo &program) {
+  if (!program.evaluationsOffsetBytes)
+    return {};
+  const uint64_t first = *program.evaluationsOffsetBytes;
+  auto overlaps = [&](const TrackInfo &track) {
+    return std::max(first, track.offsetBytes) <
+           std::min(first + sizeof(int64_t), track.offsetBytes + track.type.bytes());
+  };
+  if (first % 16 != 0 || !liesWithin(first, sizeof(int64_t), program.trackSlotBytes) ||
+      std::ranges::any_of(program.tracks, overlaps))
+    return badInput("the count of evaluations does not fit the track slot");
+  if (program.initialEvaluations != 0 || program.evaluationsPerGeneration != 0)
+    return badInput("the number of evaluations both varies and is fixed");
+  return {};
+}
+
 Expected<void> validateProgram(const ProgramInfo &program) {
   EVOC_TRY(validateNames(program.params, "param"));
   EVOC_TRY(validateNames(program.states, "state"));
   EVOC_TRY(validateNames(program.tracks, "track"));
-  for (const ParamInfo &param : program.params)
-    if (!isScalar(param.defaultValue))
+  if (program.precision != "f32" && program.precision != "f64")
+    return badInput("there is no precision '{}'", program.precision);
+  for (const ParamInfo &param : program.params) {
+    if (param.isInput && !isWhole(param.defaultValue))
+      return badInput("the data of the input '{}' does not fit its type", param.name);
+    if (!param.isInput && !(param.defaultValue.type.shape.empty() && isWhole(param.defaultValue)))
       return badInput("the param '{}' is not a scalar", param.name);
+  }
   for (const StateInfo &state : program.states)
     if (!isValid(state.type))
       return badInput("the state '{}' has an impossible shape", state.name);
@@ -67,7 +91,9 @@ Expected<void> validateProgram(const ProgramInfo &program) {
   for (const CheckInfo &check : program.checks)
     if (check.line < 0 || check.column < 0)
       return badInput("a check has a negative line or column");
-  return {};
+  if (std::ranges::any_of(program.loopLines, [](int line) { return line < 0; }))
+    return badInput("a loop has a negative line");
+  return validateEvaluations(program);
 }
 
 Expected<void> validateBinding(const Plan &plan, const Binding &binding, std::string_view owner,
@@ -119,6 +145,21 @@ Expected<void> validateStep(const Plan &plan, const TopKStep &step) {
   return validateBinding(plan, step.scratch, step.name, TopKStep::scratchBytes(scores), 8);
 }
 
+Expected<void> validateStep(const Plan &plan, const JumpStep &step) {
+  if (step.condition.space != Binding::Space::Arena)
+    return badInput("the condition of a jump is not in the arena");
+  return validateBinding(plan, step.condition, "a jump", 1);
+}
+
+Expected<void> validateSteps(const Plan &plan, const std::vector<Step> &steps) {
+  for (const Step &step : steps) {
+    EVOC_TRY(std::visit([&](const auto &kind) { return validateStep(plan, kind); }, step));
+    if (const auto *jump = std::get_if<JumpStep>(&step); jump && jump->target > steps.size())
+      return badInput("a jump goes to step {} of {}", jump->target, steps.size());
+  }
+  return {};
+}
+
 Expected<void> validateCode(const Plan &plan) {
   std::set<std::string_view> levels;
   for (const CpuCode &code : plan.cpuCode) {
@@ -157,9 +198,8 @@ Expected<void> validatePlan(const Plan &plan) {
   for (size_t i = 0; i < plan.states.size(); ++i)
     EVOC_TRY(validateBinding(plan, plan.states[i], program.states[i].name,
                              program.states[i].type.bytes()));
-  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps})
-    for (const Step &step : *steps)
-      EVOC_TRY(std::visit([&](const auto &kind) { return validateStep(plan, kind); }, step));
+  EVOC_TRY(validateSteps(plan, plan.initialSteps));
+  EVOC_TRY(validateSteps(plan, plan.generationSteps));
   return validateCode(plan);
 }
 
@@ -169,8 +209,8 @@ Expected<void> validateParams(const ProgramInfo &program, std::span<const Tensor
                     params.size());
   for (size_t i = 0; i < params.size(); ++i) {
     const ParamInfo &param = program.params[i];
-    if (params[i].type != param.defaultValue.type || !isScalar(params[i]))
-      return badInput("the param '{}' takes one {}", param.name,
+    if (params[i].type != param.defaultValue.type || !isWhole(params[i]))
+      return badInput("the {} '{}' takes one {}", param.isInput ? "input" : "param", param.name,
                       param.defaultValue.type.toString());
   }
   return {};

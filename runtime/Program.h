@@ -5,6 +5,7 @@
 #include "runtime/Tensor.h"
 
 #include <map>
+#include <optional>
 
 namespace evoc {
 
@@ -13,8 +14,9 @@ constexpr int numericsVersion = 1;
 
 struct ParamInfo {
   std::string name;
-  /// A scalar.
+  /// A scalar; or for an input, the data of any shape that was read at compile time.
   Tensor defaultValue;
+  bool isInput = false;
 };
 
 struct StateInfo {
@@ -58,6 +60,17 @@ struct ProgramInfo {
 
   /// The rows that objectives evaluate in generation 0, and in each later one.
   uint64_t initialEvaluations = 0, evaluationsPerGeneration = 0;
+
+  /// What `real` means: "f32" or "f64".
+  std::string precision = "f32";
+  /// Imported modules and input files, which no output may replace. A bundle does not store them.
+  std::vector<std::string> readPaths;
+  /// The lines of the user's `while` and `for` loops, and 0 for loops elsewhere. Empty only if the
+  /// program has no loops.
+  std::vector<int> loopLines;
+  /// Set if the number of evaluations varies; the two counts above are then 0. Each track slot
+  /// holds the total so far at this offset, as an i64 beside the tracks. A multiple of 16.
+  std::optional<uint64_t> evaluationsOffsetBytes;
 };
 
 } // namespace evoc

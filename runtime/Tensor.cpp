@@ -13,7 +13,11 @@ int64_t sizeInBytes(ElementType type) {
   case ElementType::I32:
     return 4;
   case ElementType::I64:
+  case ElementType::F64:
     return 8;
+  case ElementType::F16:
+  case ElementType::BF16:
+    return 2;
   case ElementType::Bool:
     break;
   }
@@ -28,6 +32,12 @@ std::string_view nameOf(ElementType type) {
     return "int";
   case ElementType::I64:
     return "i64";
+  case ElementType::F64:
+    return "f64";
+  case ElementType::F16:
+    return "f16";
+  case ElementType::BF16:
+    return "bf16";
   case ElementType::Bool:
     break;
   }

@@ -10,11 +10,11 @@
 
 namespace evoc {
 
-/// A bool takes one byte, 0 or 1.
-enum class ElementType { F32, I32, I64, Bool };
+/// A bool takes one byte, 0 or 1. F16 is IEEE binary16, and BF16 the upper half of an F32.
+enum class ElementType { F32, I32, I64, Bool, F64, F16, BF16 };
 
 int64_t sizeInBytes(ElementType type);
-/// The name in Evo: "f32", "int", "i64" or "bool".
+/// The name in Evo: "f32", "int", "i64", "bool", "f64", "f16" or "bf16".
 std::string_view nameOf(ElementType type);
 
 struct TensorType {

@@ -8,6 +8,7 @@
 #include "runtime/cpu/TopK.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace evoc {
 namespace {
@@ -34,7 +35,13 @@ struct TopKCall {
   void *scratch;
 };
 
-using Call = std::variant<KernelCall, TopKCall>;
+struct JumpCall {
+  const std::byte *condition;
+  bool when;
+  uint32_t target;
+};
+
+using Call = std::variant<KernelCall, TopKCall, JumpCall>;
 
 struct Resources {
   MappedMemory code, arena, trackSlot;
@@ -67,7 +74,9 @@ public:
     for (size_t i = 0; i < params.size(); ++i)
       for (uint32_t parity : {0, 1})
         std::ranges::copy(params[i].data, addressOf(plan->params[i], parity));
-    control = Control{.seed = seed};
+    control.halt = Control::running;
+    control.seed = seed;
+    std::atomic_ref(control.abandon).store(0);
     progress = Progress{};
     EVOC_TRY(runGeneration(initialCalls, sink));
     return *progress;
@@ -75,7 +84,7 @@ public:
 
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
     if (!progress)
-      return runFailure("the run has not been started");
+      return isAbandoned() ? abandoned() : runFailure("the run has not been started");
     for (uint32_t i = 0; i < generations && !progress->haltedBy; ++i) {
       ++progress->generation;
       EVOC_TRY(runGeneration(generationCalls[progress->generation % 2], sink));
@@ -94,6 +103,8 @@ public:
       return runFailure("there is not enough memory for a copy of the state '{}'", state.name);
     }
   }
+
+  void abandon() override { std::atomic_ref(control.abandon).store(1); }
 
 private:
   std::byte *addressOf(const Binding &binding, uint32_t parity) const {
@@ -129,6 +140,10 @@ private:
     return call;
   }
 
+  Call resolve(const JumpStep &step, uint32_t parity) const {
+    return JumpCall{addressOf(step.condition, parity), step.when, step.target};
+  }
+
   std::vector<Call> resolveAll(const std::vector<Step> &steps, uint32_t parity) const {
     std::vector<Call> calls;
     calls.reserve(steps.size());
@@ -160,12 +175,29 @@ private:
     selectTopK(call.segments, call.step->scoreType, call.step->largest, call.result, call.scratch);
   }
 
+  /// Once the run is abandoned, what a kernel left is not fit for the next to read.
+  void performAll(const std::vector<Call> &calls) {
+    // The sink is the host's code, and keeps the host's modes.
+    StandardFloatModes modes;
+    for (size_t next = 0; next < calls.size() && !isAbandoned();) {
+      const Call &call = calls[next++];
+      if (const auto *kernel = std::get_if<KernelCall>(&call))
+        perform(*kernel);
+      else if (const auto *topk = std::get_if<TopKCall>(&call))
+        perform(*topk);
+      else if (const auto &jump = std::get<JumpCall>(call);
+               (*jump.condition != std::byte{0}) == jump.when)
+        next = jump.target;
+    }
+  }
+
+  bool isAbandoned() { return std::atomic_ref(control.abandon).load() != 0; }
+
   Expected<void> runGeneration(const std::vector<Call> &calls, const TrackSink &sink) {
-    {
-      // The sink is the host's code, and keeps the host's modes.
-      StandardFloatModes modes;
-      for (const Call &call : calls)
-        std::visit([this](const auto &kind) { this->perform(kind); }, call);
+    performAll(calls);
+    if (isAbandoned()) {
+      progress.reset();
+      return abandoned();
     }
     if (control.halt != Control::running) {
       auto check = static_cast<uint32_t>(control.halt);
@@ -218,6 +250,7 @@ Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan
   EVOC_TRY(validatePlan(*plan));
   Expected<const CpuCode *> code = chooseCode(*plan, settings.level);
   EVOC_TRY(code);
+  EVOC_TRY(checkHostMemory(plan->arenaBytes + plan->program.trackSlotBytes, plan->largestBuffers));
   Expected<MappedMemory> image = mapCode((*code)->image);
   EVOC_TRY(image);
   Expected<MappedMemory> arena = mapData(plan->arenaBytes);

@@ -1,6 +1,7 @@
 // Asks the processor and Linux what this process may use.
 #include "runtime/cpu/Host.h"
 
+#include "runtime/MemoryText.h"
 #include "runtime/cpu/CpuExecutor.h"
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <thread>
 
 #include <sched.h>
+#include <unistd.h>
 #include <xmmintrin.h>
 
 namespace evoc {
@@ -25,6 +27,37 @@ std::optional<int> quotaOf(const std::string &folder) {
   return static_cast<int>(std::min<int64_t>((quota - 1) / period + 1, CPU_SETSIZE));
 }
 
+/// Version 2 writes "max" for none, and version 1 a number beyond any memory.
+std::optional<uint64_t> memoryLimitOf(const std::string &folder) {
+  for (const char *file : {"/memory.max", "/memory.limit_in_bytes"})
+    if (uint64_t bytes = 0; std::ifstream(folder + file) >> bytes)
+      return bytes;
+  return std::nullopt;
+}
+
+template <class T>
+std::optional<T> tightestLimit(const std::string &root, const std::string &controller,
+                               std::optional<T> (*limitOf)(const std::string &folder)) {
+  std::optional<T> tightest;
+  const std::string version2Mount = root + "/sys/fs/cgroup";
+  const std::string version1Mount = version2Mount + '/' + controller;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  std::string number, controllers, group;
+  while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
+         std::getline(groups, group)) {
+    bool isVersion2 = controllers.empty();
+    if (!isVersion2 && ("," + controllers + ",").find("," + controller + ",") == std::string::npos)
+      continue;
+    const std::string &mount = isVersion2 ? version2Mount : version1Mount;
+    // Every ancestor's limit applies too, and a container may see only the topmost.
+    for (size_t end = group.size(); end != std::string::npos;
+         end = end == 0 ? std::string::npos : group.rfind('/', end - 1))
+      if (std::optional<T> limit = limitOf(mount + group.substr(0, end)))
+        tightest = std::min(tightest.value_or(*limit), *limit);
+  }
+  return tightest;
+}
+
 } // namespace
 
 bool hostSupports(std::string_view level) {
@@ -40,22 +73,23 @@ bool hostSupports(std::string_view level) {
 }
 
 std::optional<int> cgroupCoreLimit(const std::string &root) {
-  std::optional<int> limit;
-  std::ifstream groups(root + "/proc/self/cgroup");
-  std::string number, controllers, group;
-  while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
-         std::getline(groups, group)) {
-    bool isVersion2 = controllers.empty();
-    if (!isVersion2 && ("," + controllers + ",").find(",cpu,") == std::string::npos)
-      continue;
-    std::string mount = root + (isVersion2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
-    // Every ancestor's quota applies too, and a container may see only the topmost.
-    for (size_t end = group.size(); end != std::string::npos;
-         end = end == 0 ? std::string::npos : group.rfind('/', end - 1))
-      if (std::optional<int> quota = quotaOf(mount + group.substr(0, end)))
-        limit = std::min(limit.value_or(*quota), *quota);
-  }
-  return limit;
+  return tightestLimit(root, "cpu", quotaOf);
+}
+
+std::optional<uint64_t> cgroupMemoryLimitBytes(const std::string &root) {
+  return tightestLimit(root, "memory", memoryLimitOf);
+}
+
+Expected<void> checkHostMemory(uint64_t bytes, std::string_view largestBuffers) {
+  // Linux may promise more than it has, and kill the process when the pages are touched.
+  const uint64_t physicalBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const uint64_t limitBytes =
+      std::min(physicalBytes, cgroupMemoryLimitBytes("").value_or(physicalBytes));
+  if (bytes <= limitBytes)
+    return {};
+  const char *holder =
+      limitBytes < physicalBytes ? "this process's cgroup allows" : "this machine has";
+  return badInput("{}", describeShortage(bytes, holder, limitBytes, largestBuffers));
 }
 
 int availableCores() {

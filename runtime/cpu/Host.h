@@ -1,7 +1,10 @@
-// What this machine offers: its cores, and control over its floating-point modes.
+// What this machine offers: its cores, its memory, and control over its floating-point modes.
 #ifndef EVOC_RUNTIME_CPU_HOST_H
 #define EVOC_RUNTIME_CPU_HOST_H
 
+#include "runtime/Error.h"
+
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -13,6 +16,13 @@ int availableCores();
 /// The tightest CPU quota, in cores rounded up, of the cgroups (v1 or v2) that hold this process.
 /// `root` is the folder that has proc/ and sys/ in it.
 std::optional<int> cgroupCoreLimit(const std::string &root);
+
+/// The tightest limit on memory of those cgroups.
+std::optional<uint64_t> cgroupMemoryLimitBytes(const std::string &root);
+
+/// Refuses, as bad input, more than the physical memory or the cgroup's limit. `largestBuffers` is
+/// as in Plan, and may be empty.
+Expected<void> checkHostMemory(uint64_t bytes, std::string_view largestBuffers);
 
 /// While it lives, this thread rounds to nearest, keeps denormals and traps on nothing.
 class StandardFloatModes {

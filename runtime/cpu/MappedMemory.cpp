@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 namespace evoc {
 namespace {
@@ -29,13 +28,6 @@ Expected<MappedMemory> mapPages(uint64_t bytes) {
 void Unmap::operator()(std::byte *pages) const { munmap(pages, bytes); }
 
 Expected<MappedMemory> mapData(uint64_t bytes) {
-  // Linux may promise more than it has, and kill the process when the pages are touched.
-  if (struct sysinfo system{}; sysinfo(&system) == 0) {
-    uint64_t totalBytes = (uint64_t{system.totalram} + system.totalswap) * system.mem_unit;
-    if (bytes > totalBytes)
-      return runFailure("the program needs {:.1f} MiB of memory, and this machine has {:.1f} MiB",
-                        toMebibytes(bytes), toMebibytes(totalBytes));
-  }
   if (bytes < hugePageBytes / 2)
     return mapPages(bytes);
 

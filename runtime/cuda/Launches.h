@@ -37,6 +37,10 @@ public:
 private:
   Expected<void> loadStep(Device &device, const CudaCode &code, const KernelStep &step);
   Expected<void> loadStep(Device &device, const CudaCode &code, const TopKStep &step);
+  Expected<void> loadStep(Device &, const CudaCode &, const JumpStep &) {
+    return runFailure("jumps do not run on a GPU yet");
+  }
+  void appendStep(std::vector<Launch> &, const JumpStep &, const Frame &) const {}
   void appendStep(std::vector<Launch> &launches, const KernelStep &step, const Frame &frame) const;
   void appendStep(std::vector<Launch> &launches, const TopKStep &step, const Frame &frame) const;
 

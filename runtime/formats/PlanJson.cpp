@@ -20,7 +20,8 @@ template <template <class...> class Template, class... Arguments>
 constexpr bool isA<Template<Arguments...>, Template> = true;
 
 /// Calls `io.field(key, member)` for what plan.json holds, and `io.file(key, member, pattern)` for
-/// what has a member of the archive to itself. `Part` is const when writing.
+/// what has a member of the archive to itself. An `addedField` is one that version 1 lacks. `Part`
+/// is const when writing.
 template <class Io, class Part> void listFields(Io &io, Part &part) {
   using T = std::remove_const_t<Part>;
   if constexpr (std::is_same_v<T, TensorType>) {
@@ -29,7 +30,11 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
   } else if constexpr (std::is_same_v<T, ParamInfo>) {
     io.field("name", part.name);
     io.field("type", part.defaultValue.type);
-    io.field("default_bytes", part.defaultValue.data);
+    io.addedField("is_input", part.isInput);
+    if (part.isInput)
+      io.file("data", part.defaultValue.data, "inputs/{}.bin");
+    else
+      io.field("default_bytes", part.defaultValue.data);
   } else if constexpr (std::is_same_v<T, StateInfo> || std::is_same_v<T, TrackInfo>) {
     io.field("name", part.name);
     io.field("type", part.type);
@@ -53,6 +58,9 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("checks", part.checks);
     io.field("initial_evaluations", part.initialEvaluations);
     io.field("evaluations_per_generation", part.evaluationsPerGeneration);
+    io.addedField("precision", part.precision);
+    io.addedField("loop_lines", part.loopLines);
+    io.addedField("evaluations_offset_bytes", part.evaluationsOffsetBytes);
   } else if constexpr (std::is_same_v<T, Binding>) {
     io.field("space", part.space);
     io.field("even_offset_bytes", part.offsetBytes[0]);
@@ -71,6 +79,10 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("largest", part.largest);
     io.field("result", part.result);
     io.field("scratch", part.scratch);
+  } else if constexpr (std::is_same_v<T, JumpStep>) {
+    io.field("condition", part.condition);
+    io.field("when", part.when);
+    io.field("target", part.target);
   } else if constexpr (std::is_same_v<T, CpuCode::Entry>) {
     io.field("offset_bytes", part.offsetBytes);
     io.field("row_granule", part.rowGranule);
@@ -98,13 +110,16 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("generation_steps", part.generationSteps);
     io.field("cpu_code", part.cpuCode);
     io.field("cuda_code", part.cudaCode);
+    io.addedField("largest_buffers", part.largestBuffers);
   }
 }
 
 /// In the order of the enumerators, or of the alternatives.
-std::vector<std::string> spellings(ElementType) { return {"f32", "int", "i64", "bool"}; }
+std::vector<std::string> spellings(ElementType) {
+  return {"f32", "int", "i64", "bool", "f64", "f16", "bf16"};
+}
 std::vector<std::string> spellings(Binding::Space) { return {"arena", "track_slot"}; }
-std::vector<std::string> spellings(const Step &) { return {"kernel", "topk"}; }
+std::vector<std::string> spellings(const Step &) { return {"kernel", "topk", "jump"}; }
 
 /// Fills one JSON object.
 struct Writer {
@@ -113,6 +128,7 @@ struct Writer {
   Json object = Json::object();
 
   template <class T> void field(const char *key, const T &value) { object[key] = encode(value); }
+  template <class T> void addedField(const char *key, const T &value) { field(key, value); }
 
   template <class T> void file(const char *key, const T &contents, const char *pattern) {
     std::string name = fmt::format(fmt::runtime(pattern), fileCounts[pattern]++);
@@ -169,6 +185,11 @@ struct Reader {
 
   template <class T> void field(const std::string &key, T &value) const { at(key).decode(value); }
 
+  template <class T> void addedField(const std::string &key, T &value) const {
+    if (json.contains(key))
+      field(key, value);
+  }
+
   template <class T> void file(const char *key, T &contents, const char * /*pattern*/) const {
     std::string name;
     field(key, name);
@@ -215,7 +236,7 @@ struct Reader {
         field(item.key(), value[item.key()]);
     } else if constexpr (std::is_same_v<T, Step>) {
       value = std::array<Step, std::variant_size_v<Step>>{
-          KernelStep(), TopKStep()}[at("kind").choice(spellings(value))];
+          KernelStep(), TopKStep(), JumpStep()}[at("kind").choice(spellings(value))];
       std::visit([this](auto &kind) { this->decode(kind); }, value);
     } else {
       listFields(*this, value);

@@ -71,6 +71,9 @@ void appendElement(std::string &text, ElementType type, const std::byte *element
   case ElementType::I64:
     text += std::to_string(load<int64_t>(element));
     break;
+  case ElementType::F64:
+  case ElementType::F16:
+  case ElementType::BF16:
   case ElementType::Bool:
     text += load<uint8_t>(element) != 0 ? "true" : "false";
     break;

@@ -73,6 +73,7 @@ void addRunSettings(CLI::App &app, RunOptions &options) {
   app.add_option("--set", options.assignments, "Give a param a value")
       ->allow_extra_args(false)
       ->type_name("NAME=V");
+  addInputOption(app, options.inputs);
   app.add_option("--target", options.target,
                  "auto (a GPU if there is one; the default), cpu, cuda or reference")
       ->check(CLI::IsMember({"auto", "cpu", "cuda", "reference"}).description(""))
@@ -88,6 +89,12 @@ void addCpuOption(CLI::App &app, std::string &name) {
   app.add_option("--cpu", name,
                  "x86-64-v3 for AVX2, x86-64-v4 for AVX-512 (default: this processor)")
       ->type_name("NAME");
+}
+
+void addInputOption(CLI::App &app, std::vector<std::string> &inputs) {
+  app.add_option("--input", inputs, "Read an input from a .npy, .npz, .safetensors or text file")
+      ->allow_extra_args(false)
+      ->type_name("NAME=FILE[:KEY]");
 }
 
 void addRunOptions(CLI::App &app, RunOptions &options) {

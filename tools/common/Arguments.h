@@ -11,13 +11,15 @@ class Option;
 
 namespace evoc {
 
-/// What to run and where: -g, --seed, --set, --target, --threads, --cpu and --json.
+/// What to run and where: -g, --seed, --set, --input, --target, --threads, --cpu and --json.
 void addRunSettings(CLI::App &app, RunOptions &options);
 
 /// Those, the other budgets and the output files.
 void addRunOptions(CLI::App &app, RunOptions &options);
 
 void addCpuOption(CLI::App &app, std::string &name);
+
+void addInputOption(CLI::App &app, std::vector<std::string> &inputs);
 
 CLI::Option *addOutput(CLI::App &app, const std::string &name, std::string &path,
                        const char *placeholder, const std::string &help);

@@ -43,6 +43,8 @@ int reportError(const Error &error) {
     text.replace(labelStart, label.size(), fmt::format("\033[1;31m{}\033[0m", label));
   text += '\n';
   std::fwrite(text.data(), 1, text.size(), stderr);
+  if (error.kind == Error::Kind::Interrupted)
+    return exitInterrupted;
   return error.kind == Error::Kind::BadInput ? exitBadInput : exitFailure;
 }
 

@@ -25,6 +25,9 @@ struct RunOptions {
   bool json = false;
   /// Not an option: files that no output may replace, besides the program's source.
   std::vector<std::string> inputPaths;
+  /// Each NAME=FILE[:KEY] of --input. runAndReport does not apply them: they are the defaults of
+  /// the program that it is given.
+  std::vector<std::string> inputs;
 };
 
 /// "cpu", "cuda" or "reference". "auto" takes a GPU if there is one; "cuda" never falls back.
