@@ -9,6 +9,7 @@ namespace evoc::emulator {
 namespace {
 
 constexpr uint64_t maxIdlePolls = 1 << 22;
+constexpr uint64_t pollsBetweenPauses = 1024;
 
 const char *spaceName(Space space) {
   return std::array{"generic", "global", "const", "shared", "local", "param"}[size_t(space)];
@@ -99,6 +100,8 @@ inline Machine::Place Machine::locate(unsigned lane, Use use) {
 }
 
 void Machine::countPoll() {
+  if (++polls % pollsBetweenPauses == 0 && whilePolling)
+    whilePolling();
   if (++idlePolls > maxIdlePolls)
     fail(CUDA_ERROR_LAUNCH_TIMEOUT, "deadlock: spins on memory that its block does not change");
 }

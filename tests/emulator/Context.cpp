@@ -3,10 +3,14 @@
 
 #include "tests/emulator/Context.h"
 
+#include <atomic>
 #include <cstdio>
 #include <mutex>
 
 namespace evoc::emulator {
+
+static std::mutex driverMutex;
+static std::atomic<int> threadsAtTheDoor = 0;
 
 uintptr_t newHandleNumber() {
   // Above the driver's special stream handles.
@@ -14,7 +18,19 @@ uintptr_t newHandleNumber() {
   return last += 16;
 }
 
-Context::Context(uint64_t seed) : random(seed) { legacyStream.queue = scheduler.addQueue(); }
+Context::Context(uint64_t seed) : random(seed) {
+  legacyStream.queue = scheduler.addQueue();
+  machine.whilePolling = [this] { pause(); };
+}
+
+void Context::pause() {
+  isPaused = true;
+  driverMutex.unlock();
+  while (threadsAtTheDoor > 0)
+    std::this_thread::yield();
+  driverMutex.lock();
+  isPaused = false;
+}
 
 Stream &Context::stream(CUstream handle) {
   return !handle || handle == CU_STREAM_LEGACY ? legacyStream : streams.get(handle);
@@ -48,6 +64,8 @@ void Context::submit(CUstream handle, Work work) {
 }
 
 void Context::waitFor(const Clock &point) {
+  if (isPaused && !scheduler.hasReached(point))
+    fail(CUDA_ERROR_NOT_SUPPORTED, "two threads that wait for work at once are not emulated");
   try {
     scheduler.waitFor(point);
   } catch (const Fault &fault) {
@@ -86,8 +104,9 @@ Device &Device::get() {
 }
 
 CUresult enterDriver(const std::function<void(Device &)> &body, Caller caller) {
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
+  ++threadsAtTheDoor;
+  std::scoped_lock lock(driverMutex);
+  --threadsAtTheDoor;
   try {
     body(Device::get());
     return CUDA_SUCCESS;

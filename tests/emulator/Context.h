@@ -119,7 +119,11 @@ public:
   CUresult stickyError = CUDA_SUCCESS;
 
 private:
+  /// Lets the calls of other threads in, in the middle of a kernel.
+  void pause();
+
   Stream legacyStream;
+  bool isPaused = false;
 };
 
 /// The process's one device.

@@ -5,6 +5,8 @@
 
 #include "tests/emulator/Memory.h"
 
+#include <functional>
+
 #include <bit>
 #include <random>
 
@@ -30,6 +32,9 @@ public:
   Machine(Memory &memory, Random &random) : memory(memory), random(random) {}
   /// A fault names the kernel, block, thread and PTX line.
   void run(const Launch &launch);
+
+  /// Called now and then while a kernel polls memory, which the host may be about to change.
+  std::function<void()> whilePolling;
 
 private:
   /// Which lanes of a register hold no defined value. Such a value may be copied and computed with;
@@ -112,6 +117,7 @@ private:
   Dim3 block{};
   std::vector<Warp> warps;
   uint64_t loopTurns = 0; ///< In this block.
+  uint64_t polls = 0;
   uint64_t idlePolls = 0; ///< Strong reads since the block last changed memory.
 
   // What is running now.

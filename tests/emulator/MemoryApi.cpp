@@ -63,6 +63,20 @@ void copyToDevice(Context &context, CUdeviceptr to, const void *from, size_t byt
   context.submit(stream, {"a copy to the device", std::move(copy)});
 }
 
+/// One aligned word from pinned memory, on an idle stream, is how a host signals a running kernel.
+/// It arrives at once and races with nothing.
+bool trySignal(Context &context, CUdeviceptr to, const void *from, size_t bytes, CUstream handle) {
+  const Stream &stream = context.stream(handle);
+  if (bytes != 4 || to % 4 != 0 || stream.blocking || stream.capture ||
+      !context.scheduler.hasReached(stream.clock) || !isPinned(context.memory, from, bytes))
+    return false;
+  checkRange(context.memory, to, bytes);
+  Region &region = context.memory.find(to);
+  std::memcpy(region.data.get() + region.offsetOf(to, bytes), from, bytes);
+  std::memset(region.written.get() + region.offsetOf(to, bytes), 0xff, bytes);
+  return true;
+}
+
 void copyToHost(Context &context, void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
   if (!bytes)
     return;
@@ -197,7 +211,10 @@ CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
-  return withContext([&](Context &context) { copyToDevice(context, to, from, bytes, stream); });
+  return withContext([&](Context &context) {
+    if (!trySignal(context, to, from, bytes, stream))
+      copyToDevice(context, to, from, bytes, stream);
+  });
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
