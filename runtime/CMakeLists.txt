@@ -1,5 +1,5 @@
 # The runtime stands without the compiler: nothing here may use LLVM or MLIR.
-add_library(EvocPlan STATIC MemoryText.cpp Tensor.cpp)
+add_library(EvocPlan STATIC MemoryText.cpp NarrowFloats.cpp Tensor.cpp)
 target_link_libraries(EvocPlan PUBLIC fmt::fmt-header-only tl::expected)
 
 add_subdirectory(cuda)
@@ -16,10 +16,12 @@ add_library(EvocRuntime STATIC
   PlanValidation.cpp
   Run.cpp
   RunOutputs.cpp
+  Watchdog.cpp
   cpu/CpuExecutor.cpp
   cpu/Host.cpp
   cpu/MappedMemory.cpp
   cpu/RadixSort.cpp
+  cpu/SpareStack.cpp
   cpu/ThreadPool.cpp
   cpu/TopK.cpp
   formats/Bundle.cpp

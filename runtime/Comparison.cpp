@@ -1,6 +1,7 @@
 #include "runtime/Comparison.h"
 
 #include "runtime/Hash.h"
+#include "runtime/Run.h"
 #include "runtime/formats/ValueText.h"
 
 #include <fmt/ranges.h>
@@ -15,13 +16,16 @@ struct Snapshot {
   Progress progress;
   /// The states, and then the tracks.
   std::vector<Tensor> values;
+  std::optional<uint64_t> evaluations;
 };
 
 Expected<Snapshot> runGeneration(Executor &executor, uint32_t generation, uint64_t seed,
                                  std::span<const Tensor> params) {
   const ProgramInfo &program = executor.program();
   std::vector<Tensor> tracks;
+  std::optional<uint64_t> evaluations;
   TrackSink sink = [&](uint32_t, std::span<const std::byte> slot) {
+    evaluations = evaluationsAfter(program, generation, slot);
     for (const TrackInfo &track : program.tracks) {
       std::span<const std::byte> bytes = slot.subspan(track.offsetBytes, track.type.bytes());
       tracks.push_back({track.type, {bytes.begin(), bytes.end()}});
@@ -30,7 +34,7 @@ Expected<Snapshot> runGeneration(Executor &executor, uint32_t generation, uint64
   Expected<Progress> progress =
       generation == 0 ? executor.start(seed, params, sink) : executor.advance(1, sink);
   EVOC_TRY(progress);
-  Snapshot snapshot{*progress, {}};
+  Snapshot snapshot{*progress, {}, evaluations};
   if (progress->haltedBy && !program.checks[*progress->haltedBy].isStop)
     return snapshot;
   if (progress->generation != generation || tracks.size() != program.tracks.size())
@@ -79,6 +83,9 @@ std::optional<Difference> findDifference(const ProgramInfo &program, const Snaps
     appendElement(difference.actual, wanted.type.element, &found.data[flat * elementBytes]);
     return difference;
   }
+  if (expected.evaluations && actual.evaluations && expected.evaluations != actual.evaluations)
+    return Difference{generation, "the number of evaluations",
+                      std::to_string(*expected.evaluations), std::to_string(*actual.evaluations)};
   if (expected.progress.haltedBy != actual.progress.haltedBy)
     return Difference{generation, "the end of the run", describeEnd(program, expected.progress),
                       describeEnd(program, actual.progress)};
@@ -95,6 +102,7 @@ Expected<Comparison> compareExecutors(Executor &reference, std::span<Executor *c
     Expected<Snapshot> expected = runGeneration(reference, generation, seed, params);
     EVOC_TRY(expected);
     comparison.progress = expected->progress;
+    comparison.evaluations = expected->evaluations.value_or(comparison.evaluations);
     bool anyAgree = false;
     for (size_t i = 0; i < others.size(); ++i) {
       if (comparison.differences[i])

@@ -8,7 +8,8 @@ namespace evoc {
 
 struct Difference {
   uint32_t generation = 0;
-  /// An element of a state or a track, such as "X[3, 17]"; or "the end of the run".
+  /// An element of a state or a track, such as "X[3, 17]"; "the number of evaluations"; or "the end
+  /// of the run".
   std::string place;
   std::string expected, actual;
 };
@@ -18,9 +19,12 @@ struct Comparison {
   Progress progress;
   /// One for each of the other executors; empty where every bit agreed.
   std::vector<std::optional<Difference>> differences;
+  /// The rows that the reference evaluated in the generations that it completed.
+  uint64_t evaluations = 0;
 };
 
-/// Compares every state and track after every generation. All NaNs count as one value.
+/// Compares every state and track, and the number of evaluations, after every generation. All NaNs
+/// count as one value.
 Expected<Comparison> compareExecutors(Executor &reference, std::span<Executor *const> others,
                                       uint64_t seed, std::span<const Tensor> params,
                                       uint32_t generations);

@@ -15,6 +15,9 @@ namespace evoc {
 /// called for a generation that a `stop when` ends, and not for one that a fault ends.
 using TrackSink = std::function<void(uint32_t generation, std::span<const std::byte> slot)>;
 
+/// Receives part of a state, which begins at a multiple of 8 bytes and lasts only for the call.
+using PieceSink = std::function<void(uint64_t offsetBytes, std::span<const std::byte> piece)>;
+
 struct Progress {
   /// The last generation that ran.
   uint32_t generation = 0;
@@ -44,6 +47,10 @@ public:
   virtual Expected<Progress> advance(uint32_t generations, const TrackSink &sink) = 0;
   /// A state as the last generation left it. `index` follows `program().states`.
   virtual Expected<Tensor> readState(size_t index) = 0;
+  /// The same bytes in pieces, so that a target can spare the host a copy of a whole state.
+  virtual Expected<void> scanState(size_t index, const PieceSink &sink) {
+    return readState(index).map([&](const Tensor &state) { sink(0, state.data); });
+  }
 
   /// Gives up the generation in progress, which may be in an endless loop. The one call that
   /// another thread may make while `start` or `advance` runs: they then return an error of kind

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include <cstring>
+#include <limits>
 
 namespace evoc {
 namespace {
@@ -20,30 +21,54 @@ template <class Words> [[gnu::always_inline]] inline void mix(Words &x) {
   x ^= x >> 31;
 }
 
-constexpr int32_t magnitudeMask = 0x7fffffff, infinityBits = 0x7f800000;
+/// How to find the NaNs among elements that are read as the signed integer `Bits`.
+template <class Bits> struct NanRule {
+  static constexpr Bits magnitudeMask = std::numeric_limits<Bits>::max();
+  Bits largestKeptMagnitude, canonicalBits;
+};
+
+/// Calls `use` with the rule of a type. That of an integer or a bool finds nothing.
+template <class Use> auto withNanRule(ElementType type, Use use) {
+  switch (type) {
+  case ElementType::F16:
+    return use(NanRule<int16_t>{0x7c00, 0x7e00});
+  case ElementType::BF16:
+    return use(NanRule<int16_t>{0x7f80, 0x7fc0});
+  case ElementType::F32:
+    return use(NanRule<int32_t>{0x7f800000, canonicalNanBits});
+  case ElementType::F64:
+    return use(NanRule<int64_t>{0x7ff0000000000000, 0x7ff8000000000000});
+  case ElementType::I32:
+  case ElementType::I64:
+  case ElementType::Bool:
+    break;
+  }
+  return use(NanRule<int32_t>{NanRule<int32_t>::magnitudeMask, 0});
+}
 
 /// Inlined into one function for each instruction set.
-[[gnu::always_inline]] inline uint64_t sumWords(std::span<const std::byte> data, bool isFloat) {
+template <class Bits>
+[[gnu::always_inline]] inline uint64_t sumWords(std::span<const std::byte> data, uint64_t firstWord,
+                                                NanRule<Bits> rule) {
   constexpr size_t lanes = 8;
   using Words = uint64_t __attribute__((vector_size(8 * lanes)));
-  using Floats = int32_t __attribute__((vector_size(8 * lanes)));
-  const int32_t largestKeptMagnitude = isFloat ? infinityBits : magnitudeMask;
+  using Elements [[gnu::vector_size(8 * lanes)]] = Bits;
 
-  Words sums{}, positions = Words{1, 2, 3, 4, 5, 6, 7, 8} * positionStep;
+  Words sums{}, positions = (Words{1, 2, 3, 4, 5, 6, 7, 8} + firstWord) * positionStep;
   for (size_t offset = 0; offset < data.size(); offset += sizeof(Words)) {
     const size_t leftBytes = data.size() - offset;
-    Floats bits{};
+    Elements bits{};
     Words present = ~Words{};
     if (leftBytes >= sizeof bits) [[likely]] {
       std::memcpy(&bits, &data[offset], sizeof bits);
     } else {
-      Floats padded{};
+      Elements padded{};
       std::memcpy(&padded, &data[offset], leftBytes);
       bits = padded;
       present = reinterpret_cast<Words>(Words{0, 8, 16, 24, 32, 40, 48, 56} < leftBytes);
     }
-    Floats isNan = (bits & magnitudeMask) > largestKeptMagnitude;
-    bits = (bits & ~isNan) | (isNan & int32_t{canonicalNanBits});
+    Elements isNan = (bits & rule.magnitudeMask) > rule.largestKeptMagnitude;
+    bits = (bits & ~isNan) | (isNan & rule.canonicalBits);
     Words terms = reinterpret_cast<Words>(bits) + positions;
     mix(terms);
     sums += terms & present;
@@ -55,35 +80,44 @@ constexpr int32_t magnitudeMask = 0x7fffffff, infinityBits = 0x7f800000;
   return sum;
 }
 
-[[gnu::target("avx512f,avx512dq")]] uint64_t sumWordsAvx512(std::span<const std::byte> data,
-                                                            bool isFloat) {
-  return sumWords(data, isFloat);
+template <class Bits>
+[[gnu::target("avx512f,avx512bw,avx512dq")]] uint64_t
+sumWordsAvx512(std::span<const std::byte> data, uint64_t firstWord, NanRule<Bits> rule) {
+  return sumWords(data, firstWord, rule);
 }
 
-[[gnu::target("avx2")]] uint64_t sumWordsAvx2(std::span<const std::byte> data, bool isFloat) {
-  return sumWords(data, isFloat);
+template <class Bits>
+[[gnu::target("avx2")]] uint64_t sumWordsAvx2(std::span<const std::byte> data, uint64_t firstWord,
+                                              NanRule<Bits> rule) {
+  return sumWords(data, firstWord, rule);
 }
 
 } // namespace
 
 void canonicalizeNans(Tensor &tensor) {
-  if (tensor.type.element != ElementType::F32)
-    return;
-  for (size_t offset = 0; offset < tensor.data.size(); offset += sizeof(float)) {
-    int32_t bits;
-    std::memcpy(&bits, &tensor.data[offset], sizeof bits);
-    if ((bits & magnitudeMask) > infinityBits)
-      std::memcpy(&tensor.data[offset], &canonicalNanBits, sizeof bits);
-  }
+  withNanRule(tensor.type.element, [&]<class Bits>(NanRule<Bits> rule) {
+    if (rule.largestKeptMagnitude == rule.magnitudeMask)
+      return;
+    for (size_t offset = 0; offset < tensor.data.size(); offset += sizeof(Bits)) {
+      Bits bits;
+      std::memcpy(&bits, &tensor.data[offset], sizeof bits);
+      if ((bits & rule.magnitudeMask) > rule.largestKeptMagnitude)
+        std::memcpy(&tensor.data[offset], &rule.canonicalBits, sizeof bits);
+    }
+  });
 }
 
-uint64_t hashTensor(const Tensor &tensor) {
-  bool isFloat = tensor.type.element == ElementType::F32;
-  if (hostSupports("x86-64-v4"))
-    return sumWordsAvx512(tensor.data, isFloat);
-  if (hostSupports("x86-64-v3"))
-    return sumWordsAvx2(tensor.data, isFloat);
-  return sumWords(tensor.data, isFloat);
+uint64_t hashTensor(const Tensor &tensor) { return hashPiece(tensor.type.element, tensor.data, 0); }
+
+uint64_t hashPiece(ElementType type, std::span<const std::byte> piece, uint64_t offsetBytes) {
+  const uint64_t firstWord = offsetBytes / sizeof(uint64_t);
+  return withNanRule(type, [&](auto rule) {
+    if (hostSupports("x86-64-v4"))
+      return sumWordsAvx512(piece, firstWord, rule);
+    if (hostSupports("x86-64-v3"))
+      return sumWordsAvx2(piece, firstWord, rule);
+    return sumWords(piece, firstWord, rule);
+  });
 }
 
 uint64_t combineHashes(std::span<const uint64_t> hashes) {

@@ -24,7 +24,7 @@ std::string describeShortage(uint64_t neededBytes, std::string_view holder, uint
       fmt::format("the program needs {} of memory, and {} {}", formatMemorySize(neededBytes),
                   holder, formatMemorySize(heldBytes));
   if (!largestBuffers.empty())
-    text += fmt::format("; its largest buffers are {}", largestBuffers);
+    text += fmt::format("; the largest buffers are {}", largestBuffers);
   return text;
 }
 

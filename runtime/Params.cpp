@@ -1,6 +1,8 @@
 // Parses and checks assignments to parameters.
 #include "runtime/Params.h"
 
+#include "runtime/NarrowFloats.h"
+
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -17,21 +19,38 @@ Expected<void> assign(Tensor &to, std::optional<T> value, std::string_view descr
   return {};
 }
 
+template <class T> std::optional<T> parseFloat(std::string_view text) {
+  std::optional<T> number = parseNumber<T>(text);
+  return number && std::isnan(*number) ? std::nullopt : number;
+}
+
+/// As for wider types, a number that would round to infinity or to zero is out of range.
+std::optional<uint16_t> parseStored(ElementType type, std::string_view text) {
+  std::optional<double> number = parseFloat<double>(text);
+  if (!number)
+    return std::nullopt;
+  const uint16_t bits = narrowForStorage(type, *number);
+  const bool isLost = (std::isinf(widenStored(type, bits)) && !std::isinf(*number)) ||
+                      ((bits & 0x7fff) == 0 && *number != 0);
+  return isLost ? std::nullopt : std::optional(bits);
+}
+
 /// The error describes the values that would have served.
 Expected<void> parseInto(Tensor &to, std::string_view text) {
+  const std::string inRange =
+      fmt::format("a number within the range of {}", nameOf(to.type.element));
   switch (to.type.element) {
-  case ElementType::F32: {
-    std::optional<float> number = parseNumber<float>(text);
-    return assign(to, number && std::isnan(*number) ? std::nullopt : number,
-                  "a number within the range of f32");
-  }
+  case ElementType::F32:
+    return assign(to, parseFloat<float>(text), inRange);
+  case ElementType::F64:
+    return assign(to, parseFloat<double>(text), inRange);
+  case ElementType::F16:
+  case ElementType::BF16:
+    return assign(to, parseStored(to.type.element, text), inRange);
   case ElementType::I32:
     return assign(to, parseNumber<int32_t>(text), "a whole number that fits 32 bits");
   case ElementType::I64:
     return assign(to, parseNumber<int64_t>(text), "a whole number that fits 64 bits");
-  case ElementType::F64:
-  case ElementType::F16:
-  case ElementType::BF16:
   case ElementType::Bool:
     break;
   }
@@ -39,14 +58,15 @@ Expected<void> parseInto(Tensor &to, std::string_view text) {
   return assign(to, isBool ? std::optional(text == "true") : std::nullopt, "true or false");
 }
 
-std::string describeParams(const ProgramInfo &program) {
+} // namespace
+
+std::string describeParams(const ProgramInfo &program, bool inputs) {
   std::string names;
   for (const ParamInfo &param : program.params)
-    names += (names.empty() ? "it has " : ", ") + param.name;
-  return names.empty() ? "it has no params" : names;
+    if (param.isInput == inputs)
+      names += (names.empty() ? "it has " : ", ") + param.name;
+  return names.empty() ? fmt::format("it has no {}", inputs ? "inputs" : "params") : names;
 }
-
-} // namespace
 
 Expected<std::vector<Tensor>> resolveParams(const ProgramInfo &program,
                                             const std::vector<std::string> &assignments) {
@@ -62,7 +82,9 @@ Expected<std::vector<Tensor>> resolveParams(const ProgramInfo &program,
     auto param = std::ranges::find(program.params, name, &ParamInfo::name);
     if (param == program.params.end())
       return badInput("the program has no param '{}'; {} (a const is changed with -D)", name,
-                      describeParams(program));
+                      describeParams(program, /*inputs=*/false));
+    if (param->isInput)
+      return badInput("'{0}' is an input, not a param; give it a file with --input {0}=FILE", name);
     if (Expected<void> parsed = parseInto(values[param - program.params.begin()], text); !parsed)
       return badInput("the param '{}' takes {}, not '{}'", name, parsed.error().message, text);
   }

@@ -21,6 +21,9 @@ template <class T> std::optional<T> parseNumber(std::string_view text) {
   return value;
 }
 
+/// For a message: "it has sigma, n" or "it has no params"; or the same of the inputs.
+std::string describeParams(const ProgramInfo &program, bool inputs);
+
 /// One value for each of `program.params`: that of its last assignment, or else its default.
 Expected<std::vector<Tensor>> resolveParams(const ProgramInfo &program,
                                             const std::vector<std::string> &assignments);

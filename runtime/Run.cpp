@@ -4,9 +4,14 @@
 #include "runtime/Hash.h"
 #include "runtime/PlanValidation.h"
 #include "runtime/RunOutputs.h"
+#include "runtime/Watchdog.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
+#include <set>
 
 namespace evoc {
 namespace {
@@ -33,7 +38,7 @@ Expected<Goal> goalOf(const Budget &budget, const ProgramInfo &program) {
       budget.evaluations || budget.seconds ? mostGenerations : Budget::defaultGenerations;
   Goal goal{std::min(budget.generations.value_or(unstated), mostGenerations),
             StopReason::Generations};
-  if (!budget.evaluations)
+  if (!budget.evaluations || program.evaluationsOffsetBytes)
     return goal;
   if (*budget.evaluations < program.initialEvaluations)
     return badInput("--evaluations {} is too few: generation 0 alone takes {}", *budget.evaluations,
@@ -51,18 +56,46 @@ Expected<Goal> goalOf(const Budget &budget, const ProgramInfo &program) {
   return goal;
 }
 
+Error describeAbandonment(const ProgramInfo &program, uint32_t generation, double graceSeconds) {
+  std::set<int> lines(program.loopLines.begin(), program.loopLines.end());
+  const bool hasOthers = lines.erase(0) > 0;
+  std::string loops = fmt::format(
+      "{} {} of {}", lines.size() == 1 ? "the loop on line" : "a loop on one of the lines",
+      fmt::join(lines, ", "), program.sourcePath);
+  if (lines.empty())
+    loops = "a loop in an imported function";
+  else if (hasOthers)
+    loops += ", or one in an imported function,";
+  return {Error::Kind::Interrupted,
+          fmt::format("generation {} was abandoned, because it had not ended {:g} s after the "
+                      "interrupt; {} may be endless",
+                      generation, graceSeconds, loops)};
+}
+
 class RunLoop {
 public:
   RunLoop(Executor &executor, const RunRequest &request, Goal goal, RunOutputs &outputs)
       : executor(executor), program(executor.program()), request(request), goal(goal),
-        outputs(outputs), lastSlot(program.trackSlotBytes) {}
+        outputs(outputs), lastSlot(program.trackSlotBytes) {
+    if (program.evaluationsOffsetBytes)
+      watchedEvaluations = request.budget.evaluations;
+  }
 
   Expected<RunResult> run() {
     const TrackSink sink = [this](uint32_t generation, std::span<const std::byte> slot) {
       lastSlot.assign(slot.begin(), slot.end());
       outputs.addTracks(generation, slot);
+      completedGenerations = generation + 1;
+      const uint64_t total = evaluationsAfter(program, generation, slot);
+      idleGenerations = generation > 0 && total == evaluations ? idleGenerations + 1 : 0;
+      evaluations = total;
     };
+    Expected<std::jthread> watchdog;
+    if (request.interrupted && !program.loopLines.empty())
+      watchdog = startWatchdog(executor, *request.interrupted, request.graceSeconds);
+    EVOC_TRY(watchdog);
     EVOC_TRY(accept(executor.start(request.seed, request.params, sink)));
+    initialEvaluations = evaluations;
 
     const Clock::time_point loopStart = Clock::now();
     Clock::time_point lastReport = loopStart;
@@ -88,6 +121,9 @@ public:
 private:
   /// Takes in the outcome of a batch.
   Expected<void> accept(const Expected<Progress> &outcome) {
+    if (!outcome && outcome.error().kind == Error::Kind::Interrupted)
+      return tl::unexpected(
+          describeAbandonment(program, completedGenerations, request.graceSeconds));
     EVOC_TRY(outcome);
     progress = *outcome;
     if (progress.haltedBy) {
@@ -107,9 +143,11 @@ private:
   Expected<void> hashStates() {
     stateHashes.clear();
     for (size_t i = 0; i < program.states.size(); ++i) {
-      Expected<Tensor> state = executor.readState(i);
-      EVOC_TRY(state);
-      stateHashes.push_back(hashTensor(*state));
+      const ElementType type = program.states[i].type.element;
+      uint64_t &hash = stateHashes.emplace_back(0);
+      EVOC_TRY(executor.scanState(i, [&](uint64_t offsetBytes, std::span<const std::byte> piece) {
+        hash += hashPiece(type, piece, offsetBytes);
+      }));
     }
     return {};
   }
@@ -124,6 +162,11 @@ private:
       return StopReason::Stop;
     if (progress.generation >= goal.generation)
       return goal.reason;
+    if (watchedEvaluations && evaluations >= *watchedEvaluations)
+      return StopReason::Evaluations;
+    if (watchedEvaluations && !request.budget.generations && !request.budget.seconds &&
+        idleGenerations >= Budget::mostIdleGenerations)
+      return StopReason::Stalled;
     if (request.interrupted && *request.interrupted)
       return StopReason::Interrupt;
     if (secondsLeft() <= 0)
@@ -132,7 +175,8 @@ private:
   }
 
   uint32_t nextBatch(uint32_t lastBatch, double lastSeconds) const {
-    if (outputs.isRecording())
+    // Nothing bounds the evaluations of a generation, so any may be the one that ends the budget.
+    if (outputs.isRecording() || watchedEvaluations)
       return 1;
     double wantedSeconds = std::min(batchSeconds, secondsLeft());
     double growth = lastSeconds > 0 ? wantedSeconds / lastSeconds : mostBatchGrowth;
@@ -142,11 +186,14 @@ private:
 
   RunStatus status(double seconds) const {
     RunStatus now{.generation = progress.generation,
-                  .evaluations = program.initialEvaluations +
-                                 progress.generation * program.evaluationsPerGeneration,
-                  .seconds = seconds};
+                  .evaluations = evaluations,
+                  .seconds = seconds,
+                  .initialEvaluations = initialEvaluations};
     now.fractionDone =
         goal.generation == 0 ? 1 : static_cast<double>(progress.generation) / goal.generation;
+    if (uint64_t allowed = watchedEvaluations.value_or(0); allowed > 0)
+      now.fractionDone = std::clamp(static_cast<double>(evaluations) / static_cast<double>(allowed),
+                                    now.fractionDone, 1.0);
     if (double allowed = request.budget.seconds.value_or(0); allowed > 0)
       now.fractionDone = std::clamp(secondsSince(runStart) / allowed, now.fractionDone, 1.0);
     for (const TrackInfo &track : program.tracks) {
@@ -162,7 +209,12 @@ private:
   Goal goal;
   RunOutputs &outputs;
   Clock::time_point runStart = Clock::now();
+  /// The budget, if the generation that reaches it cannot be known in advance.
+  std::optional<uint64_t> watchedEvaluations;
   Progress progress;
+  /// Generation 0 counts as completed, and never as idle.
+  uint32_t completedGenerations = 0, idleGenerations = 0;
+  uint64_t evaluations = 0, initialEvaluations = 0;
   std::vector<std::byte> lastSlot;
   std::vector<uint64_t> stateHashes;
 };
@@ -175,7 +227,12 @@ Expected<RunResult> runAndWrite(Executor &executor, const RunRequest &request) {
   EVOC_TRY(outputs);
 
   Expected<RunResult> result = RunLoop(executor, request, *goal, *outputs).run();
-  Expected<void> closed = outputs->close(result ? result->stoppedBy : StopReason::Error);
+  const bool wasAbandoned = !result && result.error().kind == Error::Kind::Interrupted;
+  const StopReason failure = wasAbandoned ? StopReason::Interrupt : StopReason::Error;
+  Expected<void> closed = outputs->close(result ? result->stoppedBy : failure);
+  // The files of an interrupted run are taken to be whole, so it must be said if they are not.
+  if (wasAbandoned)
+    EVOC_TRY(closed);
   EVOC_TRY(result);
   // Even if another output has just failed: the final states are what the run was for.
   EVOC_TRY(outputs->save(executor, result->tracks));
@@ -197,6 +254,8 @@ std::string_view nameOf(StopReason reason) {
     return "stop";
   case StopReason::Interrupt:
     return "interrupt";
+  case StopReason::Stalled:
+    return "stalled";
   case StopReason::Error:
     break;
   }
@@ -209,6 +268,14 @@ Expected<RunResult> runProgram(Executor &executor, const RunRequest &request) {
   } catch (const std::bad_alloc &) {
     return runFailure("out of memory");
   }
+}
+
+uint64_t evaluationsAfter(const ProgramInfo &program, uint32_t generation,
+                          std::span<const std::byte> slot) {
+  uint64_t total = program.initialEvaluations + generation * program.evaluationsPerGeneration;
+  if (program.evaluationsOffsetBytes)
+    std::memcpy(&total, &slot[*program.evaluationsOffsetBytes], sizeof total);
+  return total;
 }
 
 Error describeFault(const CheckInfo &check, uint32_t generation) {

@@ -16,9 +16,13 @@ constexpr uint32_t mostGenerations = std::numeric_limits<int32_t>::max();
 /// The first to run out ends the run. With none set, it lasts `defaultGenerations`.
 struct Budget {
   static constexpr uint32_t defaultGenerations = 100;
+  /// Where `evaluations` is the only budget and their number varies, so many generations in a row
+  /// that evaluate nothing end the run too.
+  static constexpr uint32_t mostIdleGenerations = 10'000;
   /// After generation 0, which always runs.
   std::optional<uint32_t> generations;
-  /// Never exceeded: a generation that would go over it does not begin.
+  /// Never exceeded: a generation that would go over it does not begin. But if their number varies,
+  /// the run ends with the first generation that reaches it.
   std::optional<uint64_t> evaluations;
   /// From the start of generation 0.
   std::optional<double> seconds;
@@ -29,7 +33,7 @@ struct OutputPaths {
   std::string trace, record, save;
 };
 
-enum class StopReason { Generations, Evaluations, Seconds, Stop, Interrupt, Error };
+enum class StopReason { Generations, Evaluations, Seconds, Stop, Interrupt, Error, Stalled };
 
 /// As in `stopped_by`.
 std::string_view nameOf(StopReason reason);
@@ -44,6 +48,8 @@ struct RunStatus {
   double fractionDone = 0;
   /// The values of that generation, following `program().tracks`.
   std::vector<Tensor> tracks;
+  /// The part of `evaluations` that generation 0 made.
+  uint64_t initialEvaluations = 0;
 };
 
 struct RunResult : RunStatus {
@@ -63,11 +69,17 @@ struct RunRequest {
   const std::atomic<bool> *interrupted = nullptr;
   /// Called between batches, some twenty times a second.
   std::function<void(const RunStatus &)> onProgress;
+  /// A program with loops is abandoned if it runs on for this long after `interrupted`.
+  double graceSeconds = 2;
 };
 
 /// Checks the outputs before generation 0. After an error, the trace and the recording hold every
-/// generation that completed.
+/// generation that completed. An abandoned run gives an error of kind Interrupted.
 Expected<RunResult> runProgram(Executor &executor, const RunRequest &request);
+
+/// The rows evaluated by the end of `generation`, whose track slot is `slot`.
+uint64_t evaluationsAfter(const ProgramInfo &program, uint32_t generation,
+                          std::span<const std::byte> slot);
 
 /// "file:line:column: error: ...", then the source line and a caret.
 Error describeFault(const CheckInfo &check, uint32_t generation);

@@ -27,7 +27,7 @@ Expected<RunOutputs> RunOutputs::open(const ProgramInfo &program, const RunReque
   const OutputPaths &paths = request.outputs;
   std::vector<std::string> inputs = request.inputPaths;
   inputs.push_back(program.sourcePath);
-  EVOC_TRY(checkDistinctFiles(inputs, {paths.trace, paths.record, paths.save}));
+  EVOC_TRY(checkDistinctFiles(inputs, {paths.trace, paths.record, paths.save}, program.readPaths));
   for (const std::string *path : {&paths.trace, &paths.record})
     if (!path->empty())
       EVOC_TRY(OutputStream::check(*path));

@@ -4,6 +4,7 @@
 #include "runtime/PlanValidation.h"
 #include "runtime/cpu/Host.h"
 #include "runtime/cpu/MappedMemory.h"
+#include "runtime/cpu/SpareStack.h"
 #include "runtime/cpu/ThreadPool.h"
 #include "runtime/cpu/TopK.h"
 
@@ -45,6 +46,7 @@ using Call = std::variant<KernelCall, TopKCall, JumpCall>;
 
 struct Resources {
   MappedMemory code, arena, trackSlot;
+  SpareStack stack;
   std::unique_ptr<ThreadPool> pool;
 };
 
@@ -102,6 +104,14 @@ public:
     } catch (const std::bad_alloc &) {
       return runFailure("there is not enough memory for a copy of the state '{}'", state.name);
     }
+  }
+
+  Expected<void> scanState(size_t index, const PieceSink &sink) override {
+    if (!progress || index >= plan->states.size())
+      return runFailure("there is no state {} to read", index);
+    sink(0, {addressOf(plan->states[index], progress->generation % 2),
+             static_cast<size_t>(program().states[index].type.bytes())});
+    return {};
   }
 
   void abandon() override { std::atomic_ref(control.abandon).store(1); }
@@ -194,7 +204,8 @@ private:
   bool isAbandoned() { return std::atomic_ref(control.abandon).load() != 0; }
 
   Expected<void> runGeneration(const std::vector<Call> &calls, const TrackSink &sink) {
-    performAll(calls);
+    auto work = [&] { performAll(calls); };
+    resources.stack.call([](void *context) { (*static_cast<decltype(work) *>(context))(); }, &work);
     if (isAbandoned()) {
       progress.reset();
       return abandoned();
@@ -257,11 +268,14 @@ Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan
   EVOC_TRY(arena);
   Expected<MappedMemory> trackSlot = mapData(plan->program.trackSlotBytes);
   EVOC_TRY(trackSlot);
+  Expected<SpareStack> stack = SpareStack::create();
+  EVOC_TRY(stack);
   auto pool = ThreadPool::create(settings.threads == 0 ? availableCores() : settings.threads);
   EVOC_TRY(pool);
-  return std::make_unique<CpuExecutor>(
-      std::move(plan), **code,
-      Resources{std::move(*image), std::move(*arena), std::move(*trackSlot), std::move(*pool)});
+  return std::make_unique<CpuExecutor>(std::move(plan), **code,
+                                       Resources{std::move(*image), std::move(*arena),
+                                                 std::move(*trackSlot), std::move(*stack),
+                                                 std::move(*pool)});
 }
 
 } // namespace evoc

@@ -45,6 +45,15 @@ Expected<MappedMemory> mapData(uint64_t bytes) {
   return MappedMemory(first + skippedBytes, Unmap{keptBytes});
 }
 
+Expected<MappedMemory> mapStack(uint64_t bytes) {
+  constexpr uint64_t guardBytes = 64 << 10;
+  Expected<MappedMemory> stack = mapPages(guardBytes + bytes);
+  EVOC_TRY(stack);
+  if (mprotect(stack->get(), guardBytes, PROT_NONE) != 0)
+    return runFailure("cannot make a stack for the program: {}", std::strerror(errno));
+  return stack;
+}
+
 Expected<MappedMemory> mapCode(std::span<const std::byte> image) {
   Expected<MappedMemory> code = mapPages(image.size());
   EVOC_TRY(code);

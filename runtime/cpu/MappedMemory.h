@@ -19,6 +19,9 @@ using MappedMemory = std::unique_ptr<std::byte, Unmap>;
 /// Zeroed and page-aligned; on huge pages where it is large enough and the system has them.
 Expected<MappedMemory> mapData(uint64_t bytes);
 
+/// `bytes` that can be used, above a guard that faults.
+Expected<MappedMemory> mapStack(uint64_t bytes);
+
 /// A copy of `image` that can be run and no longer written.
 Expected<MappedMemory> mapCode(std::span<const std::byte> image);
 

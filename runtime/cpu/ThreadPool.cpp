@@ -2,9 +2,11 @@
 #include "runtime/cpu/ThreadPool.h"
 
 #include "runtime/cpu/Host.h"
+#include "runtime/cpu/SpareStack.h"
 
 #include <algorithm>
-#include <system_error>
+#include <cstring>
+#include <thread>
 
 #include <xmmintrin.h>
 
@@ -53,20 +55,38 @@ Expected<std::unique_ptr<ThreadPool>> ThreadPool::create(int threads) {
   if (threads < 1)
     return badInput("cannot run on {} threads", threads);
   std::unique_ptr<ThreadPool> pool(new ThreadPool(threads));
-  try {
-    for (int self = 1; self < threads; ++self)
-      pool->workers.emplace_back(&ThreadPool::serve, pool.get(), self);
-  } catch (const std::system_error &error) {
-    return runFailure("cannot start {} threads: {}", threads, error.what());
-  }
+  if (int errorNumber = pool->startWorkers())
+    return runFailure("cannot start {} threads: {}", threads, std::strerror(errorNumber));
   return pool;
+}
+
+int ThreadPool::startWorkers() {
+  // The C library takes thread-local variables out of the stack.
+  constexpr size_t threadLocalBytes = size_t{1} << 20;
+  auto enter = [](void *worker) -> void * {
+    static_cast<Worker *>(worker)->pool->serve(static_cast<Worker *>(worker)->self);
+    return nullptr;
+  };
+  // Each thread holds the address of its entry.
+  workers.reserve(shares.size());
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  int errorNumber = pthread_attr_setstacksize(&attributes, kernelStackBytes + threadLocalBytes);
+  for (size_t self = 1; self < shares.size() && errorNumber == 0; ++self) {
+    Worker &worker = workers.emplace_back(Worker{this, self, {}});
+    errorNumber = pthread_create(&worker.thread, &attributes, enter, &worker);
+    if (errorNumber != 0)
+      workers.pop_back();
+  }
+  pthread_attr_destroy(&attributes);
+  return errorNumber;
 }
 
 ThreadPool::~ThreadPool() {
   job.closing = true;
   forJob.wake();
-  for (std::thread &worker : workers)
-    worker.join();
+  for (const Worker &worker : workers)
+    pthread_join(worker.thread, nullptr);
 }
 
 void ThreadPool::run(uint32_t units, uint32_t leastUnits, Task task, const void *context) {

@@ -9,8 +9,9 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
+
+#include <pthread.h>
 
 namespace evoc {
 
@@ -21,7 +22,8 @@ class ThreadPool {
 public:
   using Task = void (*)(const void *context, uint32_t first, uint32_t end);
 
-  /// `threads` counts the caller of `run`. The others use StandardFloatModes.
+  /// `threads` counts the caller of `run`. The others use StandardFloatModes, and have
+  /// `kernelStackBytes` of stack whatever `ulimit -s` says.
   static Expected<std::unique_ptr<ThreadPool>> create(int threads);
   ~ThreadPool();
 
@@ -55,7 +57,16 @@ private:
     std::condition_variable changed;
   };
 
+  /// A std::thread cannot be given the size of its stack.
+  struct Worker {
+    ThreadPool *pool;
+    size_t self;
+    pthread_t thread;
+  };
+
   explicit ThreadPool(int threads);
+  /// Returns 0 or an error number.
+  int startWorkers();
   void serve(size_t self);
   void work(size_t self);
   Range claim(Share &share, bool fromFront);
@@ -78,7 +89,7 @@ private:
   WaitingRoom forJob, forEnd;
   std::chrono::nanoseconds spinTime;
   std::vector<Share> shares;
-  std::vector<std::thread> workers;
+  std::vector<Worker> workers;
 };
 
 } // namespace evoc

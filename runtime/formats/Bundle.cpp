@@ -34,6 +34,8 @@ Expected<Plan> readAndValidate(const std::string &path) {
   Expected<std::string> archive = readArchive(path);
   EVOC_TRY(archive);
   auto members = unzip(*archive);
+  // Inputs can make it large, and decoding copies them once more.
+  std::string().swap(*archive);
   if (!members)
     return badInput("'{}' is damaged or cut short: {}", path, members.error().message);
   Expected<Plan> plan = decodePlan(*members);
@@ -48,7 +50,7 @@ Expected<Plan> readAndValidate(const std::string &path) {
 
 Expected<void> writeBundle(const Plan &plan, const std::string &path) {
   EVOC_TRY(validatePlan(plan));
-  EVOC_TRY(checkDistinctFiles({plan.program.sourcePath}, {path}));
+  EVOC_TRY(checkDistinctFiles({plan.program.sourcePath}, {path}, plan.program.readPaths));
   try {
     return writeZip(encodePlan(plan), path);
   } catch (const std::bad_alloc &) {

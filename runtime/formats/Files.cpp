@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -106,12 +107,13 @@ public:
   /// If this or `commit` is false, errno says why.
   bool wasCreated() const { return exists; }
 
-  bool commit(std::string_view bytes) {
+  std::FILE *stream() const { return file.get(); }
+
+  bool commit() {
     // Best effort: some file systems have no permissions.
     if (std::optional<FileStatus> old = statusOf(target))
       fchmod(fileno(file.get()), old->st_mode & ACCESSPERMS);
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
-        std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
+    if (std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0 ||
         std::fclose(file.release()) != 0 || std::rename(path.c_str(), target.c_str()) != 0)
       return false;
     exists = false;
@@ -128,6 +130,24 @@ Expected<void> checkCreatable(const std::string &path) {
   if (TemporaryFile trial(path); !trial.wasCreated())
     return badPath(path, errno);
   return {};
+}
+
+/// A pipe cannot seek, so the contents are made in memory first.
+Expected<void> writeDirectly(const std::string &path, const FileWriter &write) {
+  Expected<OutputStream> stream = OutputStream::open(path);
+  EVOC_TRY(stream);
+  File memory(fdopen(memfd_create("evoc-output", MFD_CLOEXEC), "w+"));
+  if (!memory)
+    return cannotWrite(Error::Kind::Failure, path, errno);
+  EVOC_TRY(write(memory.get()));
+  if (std::fseek(memory.get(), 0, SEEK_SET) != 0)
+    return cannotWrite(Error::Kind::Failure, path, errno);
+  std::array<char, 1 << 16> block;
+  while (!std::feof(memory.get()) && !std::ferror(memory.get()))
+    stream->append({block.data(), std::fread(block.data(), 1, block.size(), memory.get())});
+  if (std::ferror(memory.get()))
+    return cannotWrite(Error::Kind::Failure, path, errno);
+  return stream->close();
 }
 
 } // namespace
@@ -201,29 +221,39 @@ Expected<void> checkReplaceable(const std::string &path) {
 }
 
 Expected<void> replaceFile(const std::string &path, std::string_view bytes) {
-  if (isWrittenDirectly(path)) {
-    Expected<OutputStream> stream = OutputStream::open(path);
-    EVOC_TRY(stream);
-    stream->append(bytes);
-    return stream->close();
-  }
+  return replaceFile(path, [&](std::FILE *file) -> Expected<void> {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size())
+      return cannotWrite(Error::Kind::Failure, path, errno);
+    return {};
+  });
+}
+
+Expected<void> replaceFile(const std::string &path, const FileWriter &write) {
+  if (isWrittenDirectly(path))
+    return writeDirectly(path, write);
   EVOC_TRY(OutputStream::check(path));
   TemporaryFile temporary(path);
   if (!temporary.wasCreated())
     return badPath(path, errno);
-  if (!temporary.commit(bytes))
+  EVOC_TRY(write(temporary.stream()));
+  if (!temporary.commit())
     return cannotWrite(Error::Kind::Failure, path, errno);
   return {};
 }
 
 Expected<void> checkDistinctFiles(const std::vector<std::string> &inputs,
-                                  const std::vector<std::string> &outputs) {
+                                  const std::vector<std::string> &outputs,
+                                  const std::vector<std::string> &readPaths) {
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     if (output->empty())
       continue;
     for (const std::string &input : inputs)
       if (statusOf(input) && isSameFile(input, *output))
         return badInput("the output '{}' would overwrite the program '{}'", *output, input);
+    for (const std::string &input : readPaths)
+      if (statusOf(input) && isSameFile(input, *output))
+        return badInput("the output '{}' would overwrite '{}', which the program reads", *output,
+                        input);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier)
       if (!earlier->empty() && isSameFile(*earlier, *output))
         return badInput("the outputs '{}' and '{}' are the same file", *earlier, *output);

@@ -5,6 +5,7 @@
 #include "runtime/Error.h"
 
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -47,9 +48,15 @@ Expected<void> checkReplaceable(const std::string &path);
 /// symbolic links. A device, a pipe or a name such as /dev/stdout is written directly.
 Expected<void> replaceFile(const std::string &path, std::string_view bytes);
 
+/// The same for contents too large to hold: `write` gets an empty file in which it may seek.
+using FileWriter = std::function<Expected<void>(std::FILE *)>;
+Expected<void> replaceFile(const std::string &path, const FileWriter &write);
+
 /// Refuses an output that is, under any name, an input or another output. Skips empty paths.
+/// `inputs` are forms of the program itself, and `readPaths` the files that it reads.
 Expected<void> checkDistinctFiles(const std::vector<std::string> &inputs,
-                                  const std::vector<std::string> &outputs);
+                                  const std::vector<std::string> &outputs,
+                                  const std::vector<std::string> &readPaths = {});
 
 /// Whether what is written to `path` would be mixed with what this process prints.
 bool isStandardOutput(const std::string &path);

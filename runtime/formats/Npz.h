@@ -12,7 +12,8 @@ struct NamedTensor {
   Tensor value;
 };
 
-/// NaNs are canonicalised, so equal runs give equal files. A failure leaves `path` as it was.
+/// NaNs are canonicalised, so equal runs give equal files, and bf16 is widened to f32. A failure
+/// leaves `path` as it was.
 Expected<void> writeNpz(std::vector<NamedTensor> arrays, const std::string &path);
 
 } // namespace evoc

@@ -9,12 +9,16 @@
 namespace evoc {
 namespace {
 
+std::string describeType(const TensorType &type) {
+  return fmt::format(R"("element":"{}","shape":[{}])", nameOf(type.element),
+                     fmt::join(type.shape, ","));
+}
+
 template <class Info> std::string describeTypes(const std::vector<Info> &infos) {
   std::string text = "{";
   for (const Info &info : infos) {
     appendJsonKey(text, info.name);
-    text += fmt::format(R"({{"element":"{}","shape":[{}]}})", nameOf(info.type.element),
-                        fmt::join(info.type.shape, ","));
+    text += '{' + describeType(info.type) + '}';
   }
   return text + '}';
 }
@@ -25,17 +29,27 @@ std::string recordingHeader(const ProgramInfo &program, uint64_t seed,
                             std::span<const Tensor> params) {
   std::string text =
       fmt::format(R"({{"format":"evoc-recording","version":{},"numerics_version":{},)"
-                  R"("source_path":{},"source_hash":{},"seed":{},"defines":{{)",
+                  R"("source_path":{},"source_hash":{},"seed":{},"precision":{},"defines":{{)",
                   recordingVersion, numericsVersion, jsonString(program.sourcePath),
-                  jsonString(program.sourceHash), seed);
+                  jsonString(program.sourceHash), seed, jsonString(program.precision));
   for (const auto &[name, value] : program.defines) {
     appendJsonKey(text, name);
     text += jsonString(value);
   }
   text += R"(},"params":{)";
   for (size_t i = 0; i < params.size(); ++i) {
+    if (program.params[i].isInput)
+      continue;
     appendJsonKey(text, program.params[i].name);
     appendJsonValue(text, params[i].type, params[i].data.data());
+  }
+  text += R"(},"inputs":{)";
+  for (size_t i = 0; i < params.size(); ++i) {
+    if (!program.params[i].isInput)
+      continue;
+    appendJsonKey(text, program.params[i].name);
+    text += fmt::format(R"({{{},"hash":"{}"}})", describeType(params[i].type),
+                        formatHash(hashTensor(params[i])));
   }
   return fmt::format("{}}},\"states\":{},\"tracks\":{}}}\n", text, describeTypes(program.states),
                      describeTypes(program.tracks));

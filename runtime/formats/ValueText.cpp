@@ -1,6 +1,7 @@
 // Formats elements and tensors. A JSON library would widen an f32 and print needless digits.
 #include "runtime/formats/ValueText.h"
 
+#include "runtime/NarrowFloats.h"
 #include "runtime/Params.h"
 #include "runtime/cpu/Host.h"
 
@@ -19,10 +20,9 @@ template <class T> T load(const std::byte *element) {
   return value;
 }
 
-void appendFloat(std::string &text, const std::byte *element) {
+template <class Float> void appendFloat(std::string &text, Float value) {
   // Where denormals count as zero, they would be printed as zero.
   StandardFloatModes modes;
-  const auto value = load<float>(element);
   if (std::isnan(value)) {
     text += "nan";
     return;
@@ -31,7 +31,8 @@ void appendFloat(std::string &text, const std::byte *element) {
   fmt::format_to(std::back_inserter(text), "{}", value);
   // Most readers parse a double and then narrow it. For 7.038531e-26 the two roundings give the
   // neighbour of the value that one rounding gives.
-  if (static_cast<float>(*parseNumber<double>(std::string_view(text).substr(start))) != value) {
+  if (std::is_same_v<Float, float> &&
+      static_cast<Float>(*parseNumber<double>(std::string_view(text).substr(start))) != value) {
     text.resize(start);
     fmt::format_to(std::back_inserter(text), "{:.9g}", value);
   }
@@ -42,10 +43,10 @@ void appendFloat(std::string &text, const std::byte *element) {
 void appendNested(std::string &text, ElementType type, std::span<const int64_t> shape,
                   const std::byte *&next) {
   if (shape.empty()) {
-    const char *quote = type == ElementType::F32 && !std::isfinite(load<float>(next)) ? "\"" : "";
-    text += quote;
+    const size_t start = text.size();
     appendElement(text, type, next);
-    text += quote;
+    if (text.ends_with("nan") || text.ends_with("inf"))
+      text.insert(start, 1, '"') += '"';
     next += sizeInBytes(type);
     return;
   }
@@ -63,7 +64,14 @@ void appendNested(std::string &text, ElementType type, std::span<const int64_t> 
 void appendElement(std::string &text, ElementType type, const std::byte *element) {
   switch (type) {
   case ElementType::F32:
-    appendFloat(text, element);
+    appendFloat(text, load<float>(element));
+    break;
+  case ElementType::F64:
+    appendFloat(text, load<double>(element));
+    break;
+  case ElementType::F16:
+  case ElementType::BF16:
+    appendFloat(text, widenStored(type, load<uint16_t>(element)));
     break;
   case ElementType::I32:
     text += std::to_string(load<int32_t>(element));
@@ -71,9 +79,6 @@ void appendElement(std::string &text, ElementType type, const std::byte *element
   case ElementType::I64:
     text += std::to_string(load<int64_t>(element));
     break;
-  case ElementType::F64:
-  case ElementType::F16:
-  case ElementType::BF16:
   case ElementType::Bool:
     text += load<uint8_t>(element) != 0 ? "true" : "false";
     break;

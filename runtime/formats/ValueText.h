@@ -6,8 +6,8 @@
 
 namespace evoc {
 
-/// An f32 has the fewest digits that identify it, and always a point or an exponent; or it is nan,
-/// inf or -inf. A bool is true or false.
+/// A float has the fewest digits that identify it, and always a point or an exponent; or it is nan,
+/// inf or -inf. An f16 or a bf16 is written as the f32 of the same value. A bool is true or false.
 void appendElement(std::string &text, ElementType type, const std::byte *element);
 
 /// A scalar, or nested arrays. JSON has no numbers for nan, inf and -inf, so they are strings.

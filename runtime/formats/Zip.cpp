@@ -1,4 +1,4 @@
-// Drives libzip in memory, which leaves all handling of files to Files.h.
+// Drives libzip on memory and open streams, which leaves all handling of paths to Files.h.
 #include "runtime/formats/Zip.h"
 
 #include "runtime/formats/Files.h"
@@ -6,6 +6,8 @@
 #include <zip.h>
 
 #include <array>
+#include <cerrno>
+#include <cstring>
 
 namespace evoc {
 namespace {
@@ -37,7 +39,14 @@ Expected<Archive> openArchive(const Source &source, int flags) {
 bool addMember(zip_t *archive, const ZipMember &member) {
   constexpr uint16_t firstOfJanuary1980 = 1 << 5 | 1;
   constexpr uint32_t readableFile = 0100644u << 16;
-  Source source = sourceOf(member.bytes);
+  auto fragmentOf = [](const void *data, size_t bytes) {
+    return zip_buffer_fragment_t{static_cast<zip_uint8_t *>(const_cast<void *>(data)), bytes};
+  };
+  const std::array fragments{fragmentOf(member.bytes.data(), member.bytes.size()),
+                             fragmentOf(member.rest.data(), member.rest.size())};
+  Source source = member.rest.empty() ? sourceOf(member.bytes)
+                                      : Source(zip_source_buffer_fragment_create(
+                                            fragments.data(), fragments.size(), 0, nullptr));
   int64_t index = zip_file_add(archive, member.name.c_str(), source.get(), ZIP_FL_ENC_UTF_8);
   if (index < 0)
     return false;
@@ -47,38 +56,74 @@ bool addMember(zip_t *archive, const ZipMember &member) {
          zip_file_set_external_attributes(archive, index, 0, ZIP_OPSYS_UNIX, readableFile) == 0;
 }
 
-Expected<std::string> zipInMemory(const std::vector<ZipMember> &members) {
+/// An empty file, as libzip sees it. It is only ever written.
+struct Destination {
+  std::FILE *file;
+  zip_error_t error{};
+
+  static zip_int64_t obey(void *self, void *data, zip_uint64_t bytes, zip_source_cmd_t command) {
+    auto &[file, error] = *static_cast<Destination *>(self);
+    zip_int64_t result = 0;
+    switch (command) {
+    case ZIP_SOURCE_SUPPORTS:
+      return ZIP_SOURCE_SUPPORTS_WRITABLE;
+    case ZIP_SOURCE_ERROR:
+      return zip_error_to_data(&error, data, bytes);
+    case ZIP_SOURCE_STAT:
+      zip_stat_init(static_cast<zip_stat_t *>(data));
+      return sizeof(zip_stat_t);
+    case ZIP_SOURCE_WRITE:
+      result = std::fwrite(data, 1, bytes, file) == bytes ? static_cast<zip_int64_t>(bytes) : -1;
+      break;
+    case ZIP_SOURCE_SEEK_WRITE: {
+      const auto &seek = *static_cast<const zip_source_args_seek_t *>(data);
+      result = fseeko(file, seek.offset, seek.whence);
+      break;
+    }
+    case ZIP_SOURCE_TELL_WRITE:
+      result = ftello(file);
+      break;
+    default:
+      break;
+    }
+    if (result < 0)
+      zip_error_set(&error, ZIP_ER_WRITE, errno);
+    return result;
+  }
+};
+
+/// The error gives only the cause.
+Expected<void> zipInto(std::FILE *file, const std::vector<ZipMember> &members) {
   // libzip deletes an archive with no members rather than write one.
-  if (members.empty())
-    return std::string("PK\5\6") + std::string(18, '\0');
-  Source memory = sourceOf({});
-  Expected<Archive> archive = openArchive(memory, ZIP_TRUNCATE);
+  if (members.empty()) {
+    constexpr std::array<char, 22> empty{'P', 'K', 5, 6};
+    if (std::fwrite(empty.data(), 1, empty.size(), file) != empty.size())
+      return runFailure("{}", std::strerror(errno));
+    return {};
+  }
+  Destination destination{file};
+  Source source(zip_source_function_create(Destination::obey, &destination, nullptr));
+  Expected<Archive> archive = openArchive(source, ZIP_TRUNCATE);
   EVOC_TRY(archive);
   for (const ZipMember &member : members)
     if (!addMember(archive->get(), member))
       return runFailure("{}", zip_strerror(archive->get()));
   zip_t *closing = archive->release();
-  if (zip_close(closing) != 0) {
-    archive->reset(closing);
-    return runFailure("{}", zip_strerror(closing));
-  }
-
-  zip_stat_t status;
-  if (zip_source_stat(memory.get(), &status) == 0 && zip_source_open(memory.get()) == 0) {
-    std::string bytes(status.size, '\0');
-    if (zip_source_read(memory.get(), bytes.data(), bytes.size()) == std::ssize(bytes))
-      return bytes;
-  }
-  return runFailure("{}", zip_error_strerror(zip_source_error(memory.get())));
+  if (zip_close(closing) == 0)
+    return {};
+  archive->reset(closing);
+  const int errorNumber = zip_error_code_system(&destination.error);
+  return runFailure("{}", errorNumber != 0 ? std::strerror(errorNumber) : zip_strerror(closing));
 }
 
 } // namespace
 
 Expected<void> writeZip(const std::vector<ZipMember> &members, const std::string &path) {
-  Expected<std::string> bytes = zipInMemory(members);
-  if (!bytes)
-    return runFailure("cannot write '{}': {}", path, bytes.error().message);
-  return replaceFile(path, *bytes);
+  return replaceFile(path, [&](std::FILE *file) -> Expected<void> {
+    if (Expected<void> written = zipInto(file, members); !written)
+      return runFailure("cannot write '{}': {}", path, written.error().message);
+    return {};
+  });
 }
 
 Expected<std::map<std::string, std::string>> unzip(std::string_view bytes) {

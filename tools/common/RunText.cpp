@@ -15,7 +15,14 @@ double generationsPerSecond(const RunStatus &status) {
 }
 
 double candidatesPerSecond(const ProgramInfo &program, const RunStatus &status) {
+  if (program.evaluationsOffsetBytes && status.seconds > 0)
+    return static_cast<double>(status.evaluations - status.initialEvaluations) / status.seconds;
   return generationsPerSecond(status) * static_cast<double>(program.evaluationsPerGeneration);
+}
+
+/// On a terminal. fmt pads by columns, and no text has more columns than bytes.
+size_t columnsOf(const std::string &text) {
+  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }
 
 std::string formatRate(double rate) {
@@ -45,7 +52,7 @@ std::string abbreviate(const Tensor &value) {
   return type.elementCount() > mostShown ? text + ", ..." : text;
 }
 
-std::string_view explain(StopReason reason) {
+std::string explain(StopReason reason) {
   switch (reason) {
   case StopReason::Evaluations:
     return ", ended by --evaluations";
@@ -55,6 +62,9 @@ std::string_view explain(StopReason reason) {
     return ", ended by `stop when`";
   case StopReason::Interrupt:
     return ", interrupted";
+  case StopReason::Stalled:
+    return fmt::format(", ended short of --evaluations: the last {} generations evaluated nothing",
+                       Budget::mostIdleGenerations);
   case StopReason::Generations:
   case StopReason::Error:
     break;
@@ -75,15 +85,15 @@ std::string formatProgress(const ProgramInfo &program, const RunStatus &status, 
     double secondsLeft = status.seconds * (1 - status.fractionDone) / status.fractionDone;
     line += fmt::format(", {} left", formatDuration(std::ceil(secondsLeft)));
   }
+  line.resize(std::min(line.size(), columns));
   auto isScalar = [](const Tensor &value) { return value.type.shape.empty(); };
   if (auto first = std::ranges::find_if(status.tracks, isScalar); first != status.tracks.end()) {
     std::string value = fmt::format(", {} {}", program.tracks[first - status.tracks.begin()].name,
                                     abbreviate(*first));
     // Half a number would mislead.
-    if (line.size() + value.size() <= columns)
+    if (line.size() + columnsOf(value) <= columns)
       line += value;
   }
-  line.resize(std::min(line.size(), columns));
   if (useColor && line.size() > barColumns)
     line.insert(1 + barColumns, "\033[0m").insert(1, "\033[32m");
   return line;
@@ -110,7 +120,7 @@ std::string formatSummary(const Executor &executor, const RunResult &result, uin
 
   size_t width = 0;
   for (const auto &row : rows)
-    width = std::max(width, row.first.size());
+    width = std::max(width, columnsOf(row.first));
   std::string text;
   for (const auto &[name, value] : rows)
     text += fmt::format("{:<{}}  {}\n", name, width, value);
