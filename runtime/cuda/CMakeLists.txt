@@ -25,8 +25,9 @@ function(evoc_embed_cuda target function file)
 endfunction()
 
 add_library(EvocCudaRuntime STATIC
-  CudaExecutor.cpp Device.cpp Driver.cpp Launches.cpp TrackRing.cpp)
+  AbandonSignal.cpp CudaExecutor.cpp Device.cpp Driver.cpp Launches.cpp TrackRing.cpp)
 evoc_embed_cuda(EvocCudaRuntime topkPtx TopK.cu)
+evoc_embed_cuda(EvocCudaRuntime abandonPtx Abandon.cu)
 # Only the driver's headers: libcuda.so.1 is loaded at run time.
 target_include_directories(EvocCudaRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(EvocCudaRuntime PUBLIC EvocPlan PRIVATE ${CMAKE_DL_LIBS})

@@ -1,14 +1,17 @@
 // Runs generations in batches. A batch is one CUDA graph, and the next is queued before the host
-// looks at the last, so the GPU never waits for the host.
+// looks at the last, so the GPU never waits for the host. Steps with jumps are the exception: they
+// run a generation at a time, as one graph for each stretch between jumps.
 #include "runtime/cuda/CudaExecutor.h"
 
 #include "runtime/PlanValidation.h"
+#include "runtime/cuda/AbandonSignal.h"
 #include "runtime/cuda/Launches.h"
 #include "runtime/cuda/TrackRing.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <deque>
 #include <limits>
 
 namespace evoc::cuda {
@@ -18,6 +21,9 @@ namespace {
 /// after a halt.
 constexpr uint64_t maxGenerationsPerGraph = 64;
 constexpr uint64_t maxStepsPerGraph = 1024;
+constexpr uint64_t maxScannedPieceBytes = 16 << 20;
+
+bool isJump(const Step &step) { return std::holds_alternative<JumpStep>(step); }
 
 struct Batch {
   uint32_t firstGeneration = 0;
@@ -25,12 +31,15 @@ struct Batch {
   uint32_t generations = 0;
   /// The half of the track ring that it writes.
   uint32_t half = 0;
+  bool hasJumps = false;
 };
 
-/// All that fixes the kernels and pointers of a batch's graph.
+/// All that fixes the kernels and pointers of a graph.
 struct GraphKey {
   bool isInitial;
   uint32_t parity, generations, half;
+  /// The steps that it runs in each generation.
+  size_t firstStep, endStep;
   auto operator<=>(const GraphKey &) const = default;
 };
 
@@ -49,11 +58,21 @@ public:
                            const TrackSink &sink) override;
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override;
   Expected<Tensor> readState(size_t index) override;
+  Expected<void> scanState(size_t index, const PieceSink &sink) override;
+  void abandon() override { abandonSignal.raise(); }
 
 private:
+  const std::vector<Step> &stepsOf(bool isInitial) const {
+    return isInitial ? plan->initialSteps : plan->generationSteps;
+  }
   Expected<void> upload(CUdeviceptr address, std::span<const std::byte> bytes);
+  Expected<void> download(std::span<std::byte> bytes, CUdeviceptr address);
+  Expected<CUdeviceptr> locateState(size_t index) const;
   Expected<Progress> run(uint32_t firstGeneration, uint32_t generations, const TrackSink &sink);
   Expected<void> queue(const Batch &batch);
+  Expected<void> followJumps(GraphKey key);
+  Expected<void> launch(const GraphKey &key);
+  uint32_t wholeGenerationsOf(const Batch &batch) const;
   Expected<Progress> drain(const Batch &batch, const TrackSink &sink);
   std::vector<Launch> launchesOf(const GraphKey &key) const;
 
@@ -63,6 +82,8 @@ private:
   CUdeviceptr arena = 0, control = 0;
   Kernels kernels;
   TrackRing ring;
+  AbandonSignal abandonSignal;
+  std::byte *pinnedCondition = nullptr;
   std::map<GraphKey, CUgraphExec> graphs;
   /// Empty before `start`, and after a failure, which leaves the arena in no known state.
   std::optional<Progress> progress;
@@ -70,9 +91,13 @@ private:
 
 Expected<void> CudaExecutor::prepare() {
   return gpu->withContext([&]() -> Expected<void> {
+    EVOC_TRY(gpu->checkMemory(plan->arenaBytes + TrackRing::halfCount * program().trackSlotBytes,
+                              plan->largestBuffers));
     EVOC_TRY(gpu->createStream(workStream));
     EVOC_TRY(gpu->allocate(arena, plan->arenaBytes, "the program's arrays"));
     EVOC_TRY(gpu->allocate(control, sizeof(Control), "the run's counters"));
+    EVOC_TRY(abandonSignal.create(*gpu, control + offsetof(Control, abandon)));
+    EVOC_TRY(gpu->allocatePinned(pinnedCondition, 1));
     const uint64_t steps = std::max<uint64_t>(plan->generationSteps.size(), 1);
     EVOC_TRY(
         ring.create(*gpu, workStream, program().trackSlotBytes,
@@ -90,6 +115,13 @@ Expected<void> CudaExecutor::upload(CUdeviceptr address, std::span<const std::by
   return gpu->driver().streamSynchronize(workStream);
 }
 
+Expected<void> CudaExecutor::download(std::span<std::byte> bytes, CUdeviceptr address) {
+  if (bytes.empty())
+    return {};
+  EVOC_TRY(gpu->driver().copyToHostAsync(bytes.data(), address, bytes.size(), workStream));
+  return gpu->driver().streamSynchronize(workStream);
+}
+
 Expected<Progress> CudaExecutor::start(uint64_t seed, std::span<const Tensor> params,
                                        const TrackSink &sink) {
   EVOC_TRY(validateParams(program(), params));
@@ -97,18 +129,22 @@ Expected<Progress> CudaExecutor::start(uint64_t seed, std::span<const Tensor> pa
   EVOC_TRY(gpu->withContext([&]() -> Expected<void> {
     // A run that halted or failed may have left a batch queued.
     EVOC_TRY(gpu->waitForStreams());
-    for (size_t i = 0; i < params.size(); ++i)
-      for (uint64_t offsetBytes : plan->params[i].offsetBytes)
-        EVOC_TRY(upload(arena + offsetBytes, params[i].data));
+    for (size_t i = 0; i < params.size(); ++i) {
+      const auto [even, odd] = plan->params[i].offsetBytes;
+      EVOC_TRY(upload(arena + even, params[i].data));
+      if (odd != even)
+        EVOC_TRY(upload(arena + odd, params[i].data));
+    }
     const Control initial{.seed = seed};
-    return upload(control, std::as_bytes(std::span(&initial, 1)));
+    return abandonSignal.lower(
+        [&] { return upload(control, std::as_bytes(std::span(&initial, 1))); });
   }));
   return run(0, 1, sink);
 }
 
 Expected<Progress> CudaExecutor::advance(uint32_t generations, const TrackSink &sink) {
   if (!progress)
-    return runFailure("the run has not been started");
+    return abandonSignal.isRaised() ? abandoned() : runFailure("the run has not been started");
   generations = std::min(generations, std::numeric_limits<uint32_t>::max() - progress->generation);
   if (progress->haltedBy || generations == 0)
     return *progress;
@@ -118,100 +154,147 @@ Expected<Progress> CudaExecutor::advance(uint32_t generations, const TrackSink &
 Expected<Progress> CudaExecutor::run(uint32_t firstGeneration, uint32_t generations,
                                      const TrackSink &sink) {
   progress.reset();
-  uint32_t queuedGenerations = 0;
-  auto batchAfterQueued = [&](uint32_t half) {
-    const uint32_t count =
-        std::bit_floor(std::min(generations - queuedGenerations, ring.slotsPerHalf()));
-    const Batch batch{firstGeneration + queuedGenerations, count, half};
-    queuedGenerations += count;
-    return batch;
-  };
+  const bool hasJumps = std::ranges::any_of(stepsOf(firstGeneration == 0), isJump);
+  // With jumps, a generation begins only once the last is known not to have halted. Past a halt the
+  // kernels write no conditions, and a loop would follow the stale one for ever.
+  const uint32_t longestBatch = hasJumps ? 1 : ring.slotsPerHalf();
+  const size_t mostQueued = hasJumps ? 1 : TrackRing::halfCount;
 
-  Batch current = batchAfterQueued(0);
-  EVOC_TRY(queue(current));
-  while (true) {
-    // The other half is free: the batch that last wrote it has been drained.
-    const Batch next = batchAfterQueued(1 - current.half);
-    const bool hasNext = next.generations > 0;
-    if (hasNext)
-      EVOC_TRY(queue(next));
-    Expected<Progress> reached = drain(current, sink);
+  std::deque<Batch> queued;
+  for (uint32_t left = generations, half = 0;;) {
+    // The half is free: the batch that last wrote it has been drained.
+    for (; left > 0 && queued.size() < mostQueued && !abandonSignal.isRaised(); half = 1 - half) {
+      const uint32_t count = std::bit_floor(std::min(left, longestBatch));
+      queued.push_back({firstGeneration + (generations - left), count, half, hasJumps});
+      left -= count;
+      EVOC_TRY(queue(queued.back()));
+    }
+    if (queued.empty())
+      return abandoned();
+    Expected<Progress> reached = drain(queued.front(), sink);
     EVOC_TRY(reached);
-    if (reached->haltedBy || !hasNext) {
+    queued.pop_front();
+    if (reached->haltedBy || (left == 0 && queued.empty())) {
       progress = *reached;
       return reached;
     }
-    current = next;
   }
 }
 
 Expected<void> CudaExecutor::queue(const Batch &batch) {
   return gpu->withContext([&]() -> Expected<void> {
-    const GraphKey key{batch.firstGeneration == 0, batch.firstGeneration % 2, batch.generations,
-                       batch.half};
-    if (!graphs.contains(key)) {
-      CUgraphExec built = nullptr;
-      EVOC_TRY(buildGraph(built, *gpu, launchesOf(key)));
-      graphs[key] = built;
-    }
+    const bool isInitial = batch.firstGeneration == 0;
+    const GraphKey key{isInitial, batch.firstGeneration % 2, batch.generations, batch.half,
+                       0,         stepsOf(isInitial).size()};
     EVOC_TRY(gpu->driver().fillWordsAsync(control + offsetof(Control, baseGeneration),
                                           batch.firstGeneration, 1, workStream));
-    EVOC_TRY(gpu->driver().graphLaunch(graphs[key], workStream));
+    EVOC_TRY(batch.hasJumps ? followJumps(key) : launch(key));
     return ring.send(batch.half, batch.generations, control + offsetof(Control, halt));
   });
 }
 
+Expected<void> CudaExecutor::followJumps(GraphKey key) {
+  const std::vector<Step> &steps = stepsOf(key.isInitial);
+  while (!abandonSignal.isRaised()) {
+    key.endStep = std::find_if(steps.begin() + key.firstStep, steps.end(), isJump) - steps.begin();
+    if (key.firstStep < key.endStep)
+      EVOC_TRY(launch(key));
+    if (key.endStep == steps.size())
+      return {};
+    const auto &jump = std::get<JumpStep>(steps[key.endStep]);
+    EVOC_TRY(download({pinnedCondition, 1}, arena + jump.condition.offsetBytes[key.parity]));
+    key.firstStep = (*pinnedCondition != std::byte{0}) == jump.when ? jump.target : key.endStep + 1;
+  }
+  return abandoned();
+}
+
+Expected<void> CudaExecutor::launch(const GraphKey &key) {
+  CUgraphExec &graph = graphs[key];
+  if (!graph)
+    EVOC_TRY(buildGraph(graph, *gpu, launchesOf(key)));
+  return gpu->driver().graphLaunch(graph, workStream);
+}
+
 std::vector<Launch> CudaExecutor::launchesOf(const GraphKey &key) const {
+  const std::span<const Step> steps = stepsOf(key.isInitial);
+  const bool isMarked = !program().loopLines.empty() && std::ranges::none_of(steps, isJump);
   std::vector<Launch> launches;
-  for (uint32_t offset = 0; offset < key.generations; ++offset)
-    kernels.appendLaunches(launches, key.isInitial ? plan->initialSteps : plan->generationSteps,
-                           Frame{control, arena, ring.slotAddress(key.half, offset),
-                                 (key.parity + offset) % 2, offset});
+  for (uint32_t offset = 0; offset < key.generations; ++offset) {
+    const Frame frame{control, arena, ring.slotAddress(key.half, offset), (key.parity + offset) % 2,
+                      offset};
+    kernels.appendLaunches(launches, steps.first(key.endStep).subspan(key.firstStep), frame);
+    if (isMarked)
+      launches.push_back(kernels.wholeMark(frame, ring.wholeCountAddress(key.half)));
+  }
   return launches;
+}
+
+/// How many of a received batch's generations cannot have been cut short.
+uint32_t CudaExecutor::wholeGenerationsOf(const Batch &batch) const {
+  if (!abandonSignal.isRaised())
+    return batch.generations;
+  const bool isMarked = !program().loopLines.empty() && !batch.hasJumps;
+  return isMarked ? std::min(ring.receivedWholeCount(batch.half), batch.generations) : 0;
 }
 
 Expected<Progress> CudaExecutor::drain(const Batch &batch, const TrackSink &sink) {
   EVOC_TRY(gpu->withContext([&] { return ring.receive(batch.half); }));
 
   Progress reached{batch.firstGeneration + batch.generations - 1};
-  uint32_t completed = batch.generations;
-  if (const uint64_t halt = ring.receivedHalt(batch.half); halt != Control::running) {
+  uint32_t completed = wholeGenerationsOf(batch);
+  bool isCutShort = completed < batch.generations;
+  const uint64_t halt = ring.receivedHalt(batch.half);
+  const uint32_t haltSlot = static_cast<uint32_t>(halt >> 32) - batch.firstGeneration;
+  // A check means nothing in a generation that was cut short.
+  if (halt != Control::running && (!isCutShort || haltSlot < completed)) {
     reached = {static_cast<uint32_t>(halt >> 32), static_cast<uint32_t>(halt)};
-    const uint32_t slot = reached.generation - batch.firstGeneration;
-    if (slot >= batch.generations || *reached.haltedBy >= program().checks.size())
+    if (haltSlot >= batch.generations || *reached.haltedBy >= program().checks.size())
       return runFailure("the GPU reported check {} in generation {}, which cannot have happened",
                         *reached.haltedBy, reached.generation);
-    completed = slot + (program().checks[*reached.haltedBy].isStop ? 1 : 0);
+    completed = haltSlot + (program().checks[*reached.haltedBy].isStop ? 1 : 0);
+    isCutShort = false;
   }
 
   // Outside `withContext`, because a sink may use CUDA itself.
   for (uint32_t slot = 0; sink && slot < completed; ++slot)
     sink(batch.firstGeneration + slot, ring.receivedSlot(batch.half, slot));
+  if (isCutShort)
+    return abandoned();
   return reached;
 }
 
-Expected<Tensor> CudaExecutor::readState(size_t index) {
+Expected<CUdeviceptr> CudaExecutor::locateState(size_t index) const {
   if (!progress)
     return runFailure("the run has not been started");
   if (index >= plan->states.size())
     return runFailure("the program has no state number {}", index);
-  const TensorType &type = program().states[index].type;
-  Tensor state{type};
+  return arena + plan->states[index].offsetBytes[progress->generation % 2];
+}
+
+Expected<Tensor> CudaExecutor::readState(size_t index) {
+  Expected<CUdeviceptr> address = locateState(index);
+  EVOC_TRY(address);
+  Tensor state{program().states[index].type};
   try {
-    state.data.resize(type.bytes());
+    state.data.resize(state.type.bytes());
   } catch (const std::bad_alloc &) {
     return runFailure("the host has no memory for the state '{}'", program().states[index].name);
   }
-  if (state.data.empty())
-    return state;
-
-  const CUdeviceptr address = arena + plan->states[index].offsetBytes[progress->generation % 2];
-  EVOC_TRY(gpu->withContext([&]() -> Expected<void> {
-    EVOC_TRY(
-        gpu->driver().copyToHostAsync(state.data.data(), address, state.data.size(), workStream));
-    return gpu->driver().streamSynchronize(workStream);
-  }));
+  EVOC_TRY(gpu->withContext([&] { return download(state.data, *address); }));
   return state;
+}
+
+Expected<void> CudaExecutor::scanState(size_t index, const PieceSink &sink) {
+  Expected<CUdeviceptr> address = locateState(index);
+  EVOC_TRY(address);
+  const uint64_t bytes = program().states[index].type.bytes();
+  std::vector<std::byte> piece;
+  for (uint64_t offsetBytes = 0; offsetBytes < bytes; offsetBytes += piece.size()) {
+    piece.resize(std::min(bytes - offsetBytes, maxScannedPieceBytes));
+    EVOC_TRY(gpu->withContext([&] { return download(piece, *address + offsetBytes); }));
+    sink(offsetBytes, piece);
+  }
+  return {};
 }
 
 } // namespace

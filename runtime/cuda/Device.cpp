@@ -1,12 +1,12 @@
 // Finds the GPU, and makes and frees what a run holds on it.
 #include "runtime/cuda/Device.h"
 
+#include "runtime/MemoryText.h"
+
 #include <algorithm>
 #include <array>
 
 namespace evoc::cuda {
-
-static double toMebibytes(uint64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 Expected<Card> findCard() {
   Expected<const Driver *> loaded = Driver::get();
@@ -61,6 +61,18 @@ Device::~Device() {
   driver().primaryContextRelease.raw(card.handle);
 }
 
+Expected<void> Device::checkMemory(uint64_t bytes, std::string_view largestBuffers) const {
+  size_t freeBytes = 0;
+  size_t totalBytes = 0;
+  EVOC_TRY(driver().memGetInfo(&freeBytes, &totalBytes));
+  if (bytes <= freeBytes)
+    return {};
+  const std::string holder =
+      fmt::format("what is free of the {} on {} is", formatMemorySize(totalBytes), name());
+  return runFailure("the GPU is out of memory: {}",
+                    describeShortage(bytes, holder, freeBytes, largestBuffers));
+}
+
 Expected<void> Device::allocate(CUdeviceptr &address, uint64_t bytes, std::string_view purpose) {
   // The driver refuses 0 bytes.
   CUresult result = driver().memAlloc.raw(&address, std::max<uint64_t>(bytes, 1));
@@ -68,10 +80,9 @@ Expected<void> Device::allocate(CUdeviceptr &address, uint64_t bytes, std::strin
     size_t freeBytes = 0;
     size_t totalBytes = 0;
     EVOC_TRY(driver().memGetInfo(&freeBytes, &totalBytes));
-    return runFailure("the GPU is out of memory: {} need {:.1f} MiB, and {} has {:.1f} MiB free "
-                      "of {:.1f}",
-                      purpose, toMebibytes(bytes), name(), toMebibytes(freeBytes),
-                      toMebibytes(totalBytes));
+    return runFailure("the GPU is out of memory: {} need {}, and {} has {} free of {}", purpose,
+                      formatMemorySize(bytes), name(), formatMemorySize(freeBytes),
+                      formatMemorySize(totalBytes));
   }
   EVOC_TRY(driver().memAlloc.check(result));
   allocations.push_back(address);

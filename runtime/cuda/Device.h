@@ -40,6 +40,8 @@ public:
     return outcome ? restored : outcome;
   }
 
+  /// Refuses more than is free. `largestBuffers` is as in Plan.
+  Expected<void> checkMemory(uint64_t bytes, std::string_view largestBuffers) const;
   /// `purpose` names the memory in an error.
   Expected<void> allocate(CUdeviceptr &address, uint64_t bytes, std::string_view purpose);
   Expected<void> allocatePinned(std::byte *&address, uint64_t bytes);

@@ -7,6 +7,7 @@
 #include <span>
 
 namespace evoc::embedded {
+std::string_view abandonPtx();
 std::string_view topkPtx();
 } // namespace evoc::embedded
 
@@ -77,14 +78,22 @@ Expected<void> addChain(const Driver &driver, CUgraph graph, std::vector<Launch>
 } // namespace
 
 Expected<void> Kernels::load(Device &device, const Plan &plan) {
-  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps})
-    for (const Step &step : *steps)
-      EVOC_TRY(std::visit(
-          [&](const auto &chosen) { return loadStep(device, *plan.cudaCode, chosen); }, step));
-  return {};
+  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps}) {
+    for (const Step &step : *steps) {
+      if (const auto *kernel = std::get_if<KernelStep>(&step))
+        EVOC_TRY(loadKernel(device, *plan.cudaCode, *kernel));
+      else if (std::holds_alternative<TopKStep>(step))
+        EVOC_TRY(loadTopK(device));
+    }
+  }
+  if (plan.program.loopLines.empty())
+    return {};
+  CUmodule module = nullptr;
+  EVOC_TRY(device.loadModule(module, std::string(embedded::abandonPtx())));
+  return device.driver().moduleGetFunction(&markWhole, module, "markWhole");
 }
 
-Expected<void> Kernels::loadStep(Device &device, const CudaCode &code, const KernelStep &step) {
+Expected<void> Kernels::loadKernel(Device &device, const CudaCode &code, const KernelStep &step) {
   if (!generatedModule)
     EVOC_TRY(device.loadModule(generatedModule, code.ptx));
   CUfunction function = nullptr;
@@ -94,8 +103,7 @@ Expected<void> Kernels::loadStep(Device &device, const CudaCode &code, const Ker
   return {};
 }
 
-Expected<void> Kernels::loadStep(Device &device, const CudaCode & /*code*/,
-                                 const TopKStep & /*step*/) {
+Expected<void> Kernels::loadTopK(Device &device) {
   if (topkRank)
     return {};
   CUmodule module = nullptr;
@@ -105,10 +113,18 @@ Expected<void> Kernels::loadStep(Device &device, const CudaCode & /*code*/,
   return device.driver().moduleGetFunction(&topkMerge, module, "topkMerge");
 }
 
-void Kernels::appendLaunches(std::vector<Launch> &launches, const std::vector<Step> &steps,
+void Kernels::appendLaunches(std::vector<Launch> &launches, std::span<const Step> steps,
                              const Frame &frame) const {
-  for (const Step &step : steps)
-    std::visit([&](const auto &chosen) { appendStep(launches, chosen, frame); }, step);
+  for (const Step &step : steps) {
+    if (const auto *kernel = std::get_if<KernelStep>(&step))
+      appendStep(launches, *kernel, frame);
+    else
+      appendStep(launches, std::get<TopKStep>(step), frame);
+  }
+}
+
+Launch Kernels::wholeMark(const Frame &frame, CUdeviceptr wholeGenerations) const {
+  return makeLaunch(markWhole, 1, 1, frame, wholeGenerations);
 }
 
 void Kernels::appendStep(std::vector<Launch> &launches, const KernelStep &step,

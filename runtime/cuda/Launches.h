@@ -5,6 +5,8 @@
 #include "runtime/Plan.h"
 #include "runtime/cuda/Device.h"
 
+#include <span>
+
 namespace evoc::cuda {
 
 /// Where one generation of a graph finds its buffers.
@@ -31,16 +33,15 @@ class Kernels {
 public:
   /// The plan must be valid, and have CUDA code.
   Expected<void> load(Device &device, const Plan &plan);
-  void appendLaunches(std::vector<Launch> &launches, const std::vector<Step> &steps,
+  /// `steps` has no jumps: the host takes those, between graphs.
+  void appendLaunches(std::vector<Launch> &launches, std::span<const Step> steps,
                       const Frame &frame) const;
+  /// The kernel of Abandon.cu. Only for a program with loops.
+  Launch wholeMark(const Frame &frame, CUdeviceptr wholeGenerations) const;
 
 private:
-  Expected<void> loadStep(Device &device, const CudaCode &code, const KernelStep &step);
-  Expected<void> loadStep(Device &device, const CudaCode &code, const TopKStep &step);
-  Expected<void> loadStep(Device &, const CudaCode &, const JumpStep &) {
-    return runFailure("jumps do not run on a GPU yet");
-  }
-  void appendStep(std::vector<Launch> &, const JumpStep &, const Frame &) const {}
+  Expected<void> loadKernel(Device &device, const CudaCode &code, const KernelStep &step);
+  Expected<void> loadTopK(Device &device);
   void appendStep(std::vector<Launch> &launches, const KernelStep &step, const Frame &frame) const;
   void appendStep(std::vector<Launch> &launches, const TopKStep &step, const Frame &frame) const;
 
@@ -48,6 +49,7 @@ private:
   /// By name, without arguments.
   std::map<std::string, Launch> generated;
   CUfunction topkRank = nullptr, topkSortTiles = nullptr, topkMerge = nullptr;
+  CUfunction markWhole = nullptr;
 };
 
 /// Makes a graph in which each launch waits for the one before. The device owns it.

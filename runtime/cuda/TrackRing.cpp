@@ -47,4 +47,10 @@ uint64_t TrackRing::receivedHalt(uint32_t half) const {
   return halt;
 }
 
+uint32_t TrackRing::receivedWholeCount(uint32_t half) const {
+  uint32_t count = 0;
+  std::memcpy(&count, halves[half].onHost + sizeof(uint64_t), sizeof count);
+  return count;
+}
+
 } // namespace evoc::cuda

@@ -2,7 +2,8 @@
 //
 // The ring has two halves. While a batch of generations writes its slots in one, a second stream
 // copies the other to pinned memory. A half begins with the halt word as its batch left it: the
-// live word cannot be copied, because the next batch may be writing it.
+// live word cannot be copied, because the next batch may be writing it. Next comes the number of
+// generations that Abandon.cu found to be whole.
 #ifndef EVOC_RUNTIME_CUDA_TRACKRING_H
 #define EVOC_RUNTIME_CUDA_TRACKRING_H
 
@@ -27,13 +28,17 @@ public:
   CUdeviceptr slotAddress(uint32_t half, uint32_t slot) const {
     return halves[half].onDevice + offsetOf(slot);
   }
+  CUdeviceptr wholeCountAddress(uint32_t half) const {
+    return halves[half].onDevice + sizeof(uint64_t);
+  }
 
   /// Queues the copy of a half's first `slots`, to follow the work queued so far. The half may be
   /// written again only after `receive`.
   Expected<void> send(uint32_t half, uint32_t slots, CUdeviceptr haltAddress) const;
-  /// Waits for that copy. The two functions below then read it.
+  /// Waits for that copy. The functions below then read it.
   Expected<void> receive(uint32_t half) const;
   uint64_t receivedHalt(uint32_t half) const;
+  uint32_t receivedWholeCount(uint32_t half) const;
   std::span<const std::byte> receivedSlot(uint32_t half, uint32_t slot) const {
     return {halves[half].onHost + offsetOf(slot), slotBytes};
   }
