@@ -9,6 +9,8 @@ find_path(EVOC_ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
 find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+add_subdirectory(inputs)
+
 add_library(EvocRuntime STATIC
   Comparison.cpp
   Hash.cpp

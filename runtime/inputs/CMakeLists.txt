@@ -1,0 +1,15 @@
+add_library(EvocInputs STATIC
+  Elements.cpp
+  FileBytes.cpp
+  Input.cpp
+  Names.cpp
+  Npy.cpp
+  Npz.cpp
+  Safetensors.cpp
+  Shapes.cpp
+  StoredArray.cpp
+  Table.cpp)
+target_include_directories(EvocInputs SYSTEM PRIVATE ${EVOC_ZIP_INCLUDE_DIR})
+target_link_libraries(EvocInputs
+  PUBLIC EvocPlan
+  PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY})

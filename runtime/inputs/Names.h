@@ -1,0 +1,25 @@
+// Names and other text from a file, as they appear in messages.
+#ifndef EVOC_RUNTIME_INPUTS_NAMES_H
+#define EVOC_RUNTIME_INPUTS_NAMES_H
+
+#include "runtime/Error.h"
+
+#include <span>
+#include <string_view>
+
+namespace evoc::inputs {
+
+/// In quotes, cut short if it is long, and with control characters escaped.
+std::string quote(std::string_view text);
+
+/// The position of `wanted` among `names`, which are those of a file's arrays or columns: `kind` is
+/// "array" or "column". The error lists them, and suggests the nearest.
+Expected<size_t> findName(std::span<const std::string> names, std::string_view wanted,
+                          std::string_view kind);
+
+/// As findName, but the key may be empty if there is only one array.
+Expected<size_t> chooseArray(std::span<const std::string> names, std::string_view key);
+
+} // namespace evoc::inputs
+
+#endif

@@ -1,0 +1,14 @@
+// Reads NumPy's .npy files, versions 1 to 3.
+#ifndef EVOC_RUNTIME_INPUTS_NPY_H
+#define EVOC_RUNTIME_INPUTS_NPY_H
+
+#include "runtime/inputs/Input.h"
+
+namespace evoc::inputs {
+
+bool isNpy(std::string_view bytes);
+Expected<Tensor> readNpy(std::string_view bytes, const InputRequest &request);
+
+} // namespace evoc::inputs
+
+#endif
