@@ -14,6 +14,7 @@ add_subdirectory(inputs)
 add_library(EvocRuntime STATIC
   Comparison.cpp
   Hash.cpp
+  InputOverrides.cpp
   Params.cpp
   PlanValidation.cpp
   Run.cpp
@@ -37,5 +38,5 @@ add_library(EvocRuntime STATIC
 target_include_directories(EvocRuntime SYSTEM PRIVATE
   ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
 target_link_libraries(EvocRuntime
-  PUBLIC EvocPlan EvocCudaRuntime Threads::Threads
+  PUBLIC EvocPlan EvocCudaRuntime EvocInputs Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY})

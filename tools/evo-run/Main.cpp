@@ -1,4 +1,5 @@
 // evo-run: runs a bundle, on a machine that need not have the compiler.
+#include "runtime/InputOverrides.h"
 #include "runtime/formats/Bundle.h"
 #include "tools/common/Arguments.h"
 
@@ -11,6 +12,7 @@ static Expected<std::unique_ptr<Executor>> load(const std::string &path, RunOpti
     return badInput("for a bundle, --cpu takes x86-64-v3 or x86-64-v4, not '{}'", options.cpu);
   Expected<Plan> plan = readBundle(path);
   EVOC_TRY(plan);
+  EVOC_TRY(overrideInputs(plan->program, options.inputs));
   if (options.target == "auto" && !plan->cudaCode)
     options.target = "cpu";
   Expected<std::string> target = chooseTarget(options);

@@ -1,0 +1,54 @@
+// Matches assignments to inputs, and reads their files.
+#include "runtime/InputOverrides.h"
+
+#include "runtime/Params.h"
+#include "runtime/inputs/Input.h"
+
+#include <algorithm>
+
+namespace evoc {
+namespace {
+
+Expected<void> replaceData(ParamInfo &input, const std::string &source) {
+  const TensorType &type = input.defaultValue.type;
+  // Any sizes are read, so that the refusal below can say why only one will do.
+  Expected<Tensor> data = readInput(
+      source, {input.name, type.element, std::vector<std::optional<int64_t>>(type.shape.size())});
+  EVOC_TRY(data);
+  if (data->type != type)
+    return badInput("the input '{}' was compiled as {}, and '{}' holds {}; a bundle's sizes are "
+                    "fixed, so compile the program again with this file",
+                    input.name, type.toString(), source, data->type.toString());
+  input.defaultValue = std::move(*data);
+  return {};
+}
+
+} // namespace
+
+Expected<void> overrideInputs(ProgramInfo &program, const std::vector<std::string> &assignments) {
+  std::map<size_t, std::string> sources;
+  for (std::string_view assignment : assignments) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos || equals == 0 || equals + 1 == assignment.size())
+      return badInput("--input takes NAME=FILE or NAME=FILE:KEY, not '{}'", assignment);
+    const std::string_view name = assignment.substr(0, equals);
+    auto input = std::ranges::find(program.params, name, &ParamInfo::name);
+    if (input == program.params.end())
+      return badInput("the program has no input '{}'; {}", name,
+                      describeParams(program, /*inputs=*/true));
+    if (!input->isInput)
+      return badInput("'{0}' is a param, not an input; give it a value with --set {0}=VALUE", name);
+
+    const std::string source(assignment.substr(equals + 1));
+    sources[input - program.params.begin()] = source;
+    // Both a file's name and a key may hold colons, so any of these may be the file.
+    program.readPaths.push_back(source);
+    for (size_t colon = 0; (colon = source.find(':', colon + 1)) != std::string::npos;)
+      program.readPaths.push_back(source.substr(0, colon));
+  }
+  for (const auto &[index, source] : sources)
+    EVOC_TRY(replaceData(program.params[index], source));
+  return {};
+}
+
+} // namespace evoc
