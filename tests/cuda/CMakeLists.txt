@@ -1,7 +1,7 @@
 set(emulatorFolder ${PROJECT_BINARY_DIR}/tests/emulator/lib)
 
 evoc_add_tests(CudaTests
-  SOURCES ExecutorTest.cpp RingProgram.cpp TopKTest.cpp
+  SOURCES ControlFlowTest.cpp ExecutorTest.cpp RingProgram.cpp TopKTest.cpp
   LIBRARIES EvocCudaRuntime
   ENVIRONMENT LD_LIBRARY_PATH=${emulatorFolder})
 evoc_embed_cuda(CudaTests testKernelsPtx TestKernels.cu)

@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 namespace evoc::test {
 namespace {
 
@@ -191,6 +193,23 @@ TEST(CudaExecutor, TakesNoMemoryWhileRunningAndGivesAllBack) {
   EXPECT_EQ(freeBytes(), before);
 }
 
+TEST(CudaExecutor, ScansALargeInputThatIsAStateInPieces) {
+  std::vector<uint32_t> words((4 << 20) + 3);
+  std::iota(words.begin(), words.end(), 0);
+  const Tensor data{intVector(4 * words.size()), toBytes(words)};
+  Plan plan{.program = {.params = {{"data", data, true}}}, .cudaCode = CudaCode{}};
+  addState(plan, "state", plan.params.emplace_back(addBuffer(plan, data.data.size())));
+  auto executor = executorFor(plan);
+  valueOf(executor->start(0, {&data, 1}, ignoreTracks));
+  std::vector<std::byte> scanned;
+  EXPECT_TRUE(executor->scanState(0, [&](uint64_t offsetBytes, std::span<const std::byte> piece) {
+    EXPECT_EQ(offsetBytes, scanned.size());
+    EXPECT_LT(piece.size(), data.data.size());
+    scanned.insert(scanned.end(), piece.begin(), piece.end());
+  }));
+  EXPECT_TRUE(scanned == data.data);
+}
+
 TEST(CudaExecutor, RunsAProgramWithNothingInIt) {
   auto executor = executorFor({.cudaCode = CudaCode{}});
   uint32_t delivered = 0;
@@ -230,7 +249,9 @@ TEST(CudaExecutor, ExplainsWhyItCannotTakeAPlan) {
   plan.cudaCode->ptx = "not PTX";
   expectError(create(plan), Error::Kind::Failure, "could not compile");
   plan.arenaBytes = uint64_t{1} << 50;
-  expectError(create(plan), Error::Kind::Failure, "out of memory");
+  plan.largestBuffers = "X (f32[9], 2 x 512 TiB)";
+  expectError(create(plan), Error::Kind::Failure, "out of memory: the program needs 1.00 PiB");
+  expectError(create(plan), Error::Kind::Failure, "; the largest buffers are X (f32[9]");
   plan.cudaCode->entries.erase("report");
   expectError(create(plan), Error::Kind::BadInput, "'report' has no code for CUDA");
   plan.cudaCode.reset();

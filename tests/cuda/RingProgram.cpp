@@ -55,9 +55,14 @@ Plan makeRingPlan(const RingLayout &layout) {
   plan.generationSteps = steps;
 
   const CudaCode::Entry perCell{(layout.cellCount + 31) / 32, 32};
-  plan.cudaCode = {
-      std::string(embedded::testKernelsPtx()),
-      {{"seedCells", perCell}, {"stepCells", perCell}, {"check", {1, 1}}, {"report", {1, 1}}}};
+  plan.cudaCode = {std::string(embedded::testKernelsPtx()),
+                   {{"seedCells", perCell},
+                    {"stepCells", perCell},
+                    {"check", {1, 1}},
+                    {"report", {1, 1}},
+                    {"countTurn", {1, 1}},
+                    {"isGeneration", {1, 1}},
+                    {"spin", {1, 1}}}};
   return plan;
 }
 

@@ -52,3 +52,30 @@ extern "C" __global__ void report(Control *control, uint32_t generationOffset,
   if (!place.isPastHalt)
     *track = cells[*best];
 }
+
+// The rest serve ControlFlowTest.cpp.
+
+/// Counts to `*period` and starts again; `again` says that it has not got there.
+extern "C" __global__ void countTurn(Control *control, uint32_t generationOffset,
+                                     const uint32_t *period, uint32_t *turn, bool *again) {
+  if (Place(control, generationOffset).isPastHalt)
+    return;
+  *turn = *turn + 1 == *period ? 0 : *turn + 1;
+  *again = *turn != 0;
+}
+
+extern "C" __global__ void isGeneration(Control *control, uint32_t generationOffset,
+                                        const uint32_t *wanted, bool *holds) {
+  if (Place place(control, generationOffset); !place.isPastHalt)
+    *holds = place.generation == *wanted;
+}
+
+/// Never ends in generation `*endless`, unless it is abandoned.
+extern "C" __global__ void spin(Control *control, uint32_t generationOffset,
+                                const uint32_t *endless, volatile uint32_t *turns) {
+  Place place(control, generationOffset);
+  if (place.isPastHalt || place.generation != *endless)
+    return;
+  while (*static_cast<volatile uint32_t *>(&control->abandon) == 0)
+    *turns = *turns + 1;
+}

@@ -23,6 +23,18 @@ Plan fullPlan() {
                                              .largest = true,
                                              .result = {.offsetBytes = {320, 384}, .bytes = 8},
                                              .scratch = {.offsetBytes = {512, 512}, .bytes = 304}});
+  plan.generationSteps.emplace_back(JumpStep{{.offsetBytes = {896, 896}, .bytes = 1}, false, 3});
+  plan.program.params.push_back(
+      {"data", makeTensor<double>(ElementType::F64, {1, 2}, {0.5, 2}), true});
+  plan.params.push_back({.offsetBytes = {960, 960}, .bytes = 16});
+  plan.program.states[0].name = "s.σ";
+  plan.program.precision = "f64";
+  plan.program.readPaths = {"data.csv"};
+  plan.program.loopLines = {3, 0};
+  plan.program.trackSlotBytes = 32;
+  plan.program.evaluationsOffsetBytes = 16;
+  plan.program.initialEvaluations = plan.program.evaluationsPerGeneration = 0;
+  plan.largestBuffers = "X (f32[4], 16 bytes)";
   plan.cpuCode[0].entries["count"].rowGranule = 4;
   plan.cudaCode = {"// No kernels.", {{"count", {3, 64}}}};
   return plan;
@@ -68,7 +80,17 @@ TEST_F(Bundle, KeepsThePlan) {
   EXPECT_EQ(plan.program.defines.at("N"), "4");
   EXPECT_EQ(plan.program.params[1].defaultValue.data, scalar(-1).data);
   EXPECT_EQ(plan.program.checks[0].sourceLine, "  let y = x[i]");
-  EXPECT_EQ(plan.program.evaluationsPerGeneration, 4u);
+  EXPECT_EQ(readBytes(bytesOf(counterPlan()))->program.evaluationsPerGeneration, 4u);
+  EXPECT_EQ(plan.program.evaluationsOffsetBytes, 16u);
+  EXPECT_TRUE(plan.program.params[2].isInput);
+  EXPECT_EQ(valuesOf<double>(plan.program.params[2].defaultValue.data), (std::vector{0.5, 2.0}));
+  EXPECT_EQ(unzip(good)->at("inputs/0.bin").size(), 16u);
+  EXPECT_EQ(plan.program.precision, "f64");
+  EXPECT_TRUE(plan.program.readPaths.empty());
+  EXPECT_EQ(plan.program.loopLines, (std::vector{3, 0}));
+  EXPECT_EQ(plan.largestBuffers, fullPlan().largestBuffers);
+  const auto &jump = std::get<JumpStep>(plan.generationSteps[2]);
+  EXPECT_TRUE(!jump.when && jump.target == 3 && jump.condition.offsetBytes[1] == 896);
   EXPECT_EQ(plan.optimizationLevel, 0);
   EXPECT_EQ(plan.constants[0].data, fullPlan().constants[0].data);
   EXPECT_EQ(std::get<KernelStep>(plan.initialSteps[0]).arguments[4].space,
@@ -104,6 +126,20 @@ TEST_F(Bundle, RefusesOtherVersions) {
   EXPECT_TRUE(fails(readEdited("/numerics_version", numericsVersion + 1), "numerics version"));
 }
 
+TEST_F(Bundle, ReadsVersion1) {
+  auto members = unzip(bytesOf(counterPlan())).value();
+  nlohmann::json plan = nlohmann::json::parse(members.at("plan.json"));
+  plan["version"] = 1;
+  plan.erase("largest_buffers");
+  for (const char *key : {"precision", "loop_lines", "evaluations_offset_bytes"})
+    plan["program"].erase(key);
+  for (nlohmann::json &param : plan["program"]["params"])
+    param.erase("is_input");
+  ASSERT_TRUE(succeeds(writeZip(
+      {{"plan.json", plan.dump()}, {"cpu/0.bin", members.at("cpu/0.bin")}}, path("old.evob"))));
+  EXPECT_EQ(bytesOf(readBundle(path("old.evob")).value()), bytesOf(counterPlan()));
+}
+
 TEST_F(Bundle, RefusesTruncation) {
   for (size_t length = good.size() - 1; length > 50; length -= 41)
     ASSERT_TRUE(fails(readBytes(good.substr(0, length)), "damaged or cut short")) << length;
@@ -130,12 +166,22 @@ TEST_F(Bundle, ValidatesEveryPart) {
       {"/program/defines", 3, "not an object"},
       {"/program/states", 3, "not an array"},
       {"/program/states/0/name", "a/b", "a state has a name"},
-      {"/program/states/0/type/element", "f16", "'f16'"},
+      {"/program/states/0/type/element", "f8", "'f8'"},
+      {"/program/states/0/name", "..", "a state has a name"},
+      {"/program/precision", "f16", "no precision 'f16'"},
+      {"/program/params/2/type/shape", {3}, "the input 'data' does not fit"},
+      {"/program/evaluations_offset_bytes", 0, "count of evaluations"},
+      {"/program/evaluations_offset_bytes", 24, "count of evaluations"},
+      {"/program/evaluations_offset_bytes", 32, "count of evaluations"},
+      {"/program/initial_evaluations", 1, "both varies and is fixed"},
+      {"/generation_steps/2/target", 4, "goes to step 4 of 3"},
+      {"/generation_steps/2/condition/bytes", 0, "needs 1"},
+      {"/generation_steps/2/condition/space", "track_slot", "not in the arena"},
       {"/program/states/0/type/shape", {1LL << 32, 1LL << 32}, "impossible shape"},
       {"/program/states/0/type/shape", {2}, "has 4 bytes and needs 8"},
       {"/program/params/1/name", "step", "more than one param"},
       {"/program/params/0/default_bytes", {1}, "not a scalar"},
-      {"/program/tracks/0/offset_bytes", 16, "does not fit"},
+      {"/program/tracks/0/offset_bytes", 32, "does not fit"},
       {"/program/track_slot_bytes", 20, "track slot cannot"},
       {"/params", Json::array(), "exactly one buffer"},
       {"/params/0/bytes", 2, "needs 4"},
@@ -145,7 +191,7 @@ TEST_F(Bundle, ValidatesEveryPart) {
       {"/initial_steps/0/kind", "sort", "'sort'"},
       {"/initial_steps/0/name", "other", "no code for x86-64-v3"},
       {"/initial_steps/0/rows", 1LL << 31, "in range"},
-      {"/initial_steps/0/arguments/4/bytes", 17, "outside the track slot"},
+      {"/initial_steps/0/arguments/4/bytes", 33, "outside the track slot"},
       {"/generation_steps/1/k", 4, "4 of 3 scores"},
       {"/generation_steps/1/k", 0, "0 of 3 scores"},
       {"/generation_steps/1/k", 3, "has 8 bytes and needs 12"},
@@ -165,6 +211,8 @@ TEST_F(Bundle, NeverReplacesItsSource) {
   Plan plan = counterPlan();
   plan.program.sourcePath = path("good.evob");
   EXPECT_TRUE(fails(writeBundle(plan, path("./good.evob")), "would overwrite the program"));
+  plan.program.readPaths = {std::exchange(plan.program.sourcePath, "")};
+  EXPECT_TRUE(fails(writeBundle(plan, path("./good.evob")), "which the program reads"));
 }
 
 } // namespace

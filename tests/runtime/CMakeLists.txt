@@ -2,10 +2,42 @@ add_library(EvocCounterPlan STATIC CounterPlan.cpp)
 target_link_libraries(EvocCounterPlan PUBLIC EvocRuntime GTest::gtest)
 
 # On its own, because it replaces operator new to count allocations.
-evoc_add_tests(CpuExecutorTests SOURCES CpuExecutorTest.cpp LIBRARIES EvocCounterPlan)
+evoc_add_tests(AllocationTests SOURCES AllocationTest.cpp LIBRARIES EvocRuntime)
+
+set(threadTests AbandonTest.cpp CpuExecutorTest.cpp ThreadPoolTest.cpp)
 
 evoc_add_tests(RuntimeTests
-  SOURCES BundleTest.cpp EvoRunTest.cpp RunTest.cpp ThreadPoolTest.cpp TopKTest.cpp ValuesTest.cpp
+  SOURCES ${threadTests} BundleTest.cpp EvoRunTest.cpp RunTest.cpp StackTest.cpp TopKTest.cpp
+          ValuesTest.cpp VaryingEvaluationsTest.cpp
   LIBRARIES EvocCounterPlan EvocToolsCommon nlohmann_json::nlohmann_json)
 target_compile_definitions(RuntimeTests PRIVATE EVOC_TOOLS_DIR="$<TARGET_FILE_DIR:evo-run>")
 add_dependencies(RuntimeTests evo-run)
+
+# The thread code once more, under ThreadSanitizer.
+include(CheckCXXSourceCompiles)
+block()
+  set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_source_compiles("int main() {}" EVOC_HAVE_TSAN)
+endblock()
+if(NOT EVOC_HAVE_TSAN)
+  # So that the next configuration looks again.
+  unset(EVOC_HAVE_TSAN CACHE)
+  evoc_skip_tests(ThreadSanitizer "needs the runtime of -fsanitize=thread (libclang-rt-22-dev)")
+  return()
+endif()
+set(threadCode MemoryText.cpp PlanValidation.cpp Tensor.cpp Watchdog.cpp cpu/CpuExecutor.cpp
+  cpu/Host.cpp cpu/MappedMemory.cpp cpu/RadixSort.cpp cpu/SpareStack.cpp cpu/ThreadPool.cpp
+  cpu/TopK.cpp)
+list(TRANSFORM threadCode PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
+add_executable(ThreadSanitizerTests ${threadTests} CounterPlan.cpp ${threadCode})
+target_compile_options(ThreadSanitizerTests PRIVATE -fsanitize=thread -O1 -g1)
+target_link_options(ThreadSanitizerTests PRIVATE -fsanitize=thread)
+target_link_libraries(ThreadSanitizerTests PRIVATE
+  fmt::fmt-header-only tl::expected Threads::Threads GTest::gtest_main)
+# The same sources are in the compilation database already, for clang-tidy.
+set_target_properties(ThreadSanitizerTests PROPERTIES
+  EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+add_test(NAME ThreadSanitizer
+  COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/run-if-it-starts.sh $<TARGET_FILE:ThreadSanitizerTests>)
+set_tests_properties(ThreadSanitizer PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)

@@ -2,90 +2,15 @@
 #include "runtime/cpu/CpuExecutor.h"
 
 #include "tests/runtime/CounterPlan.h"
-#include "tests/runtime/Helpers.h"
+#include "tests/runtime/HostKernels.h"
 
 #include <algorithm>
 #include <atomic>
 
 #include <xmmintrin.h>
 
-static std::atomic<uint64_t> allocations;
-
-void *operator new(size_t bytes) {
-  ++allocations;
-  if (void *memory = std::malloc(bytes))
-    return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void *memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void *memory, size_t) noexcept { std::free(memory); }
-
 namespace evoc::test {
 namespace {
-
-constexpr int32_t rows = 1001, granule = 16;
-
-Binding rowBuffer(uint64_t even, uint64_t odd) {
-  return {.offsetBytes = {4096 * even, 4096 * odd}, .bytes = 4 * rows};
-}
-
-/// Appends a step whose first buffer is a constant that holds `function`.
-void addKernel(Plan &plan, std::vector<Step> &steps, CpuKernel function, uint64_t workPerRow,
-               std::vector<Binding> arguments) {
-  const uint64_t offsetBytes = 64 * plan.constants.size();
-  std::span pointer = std::as_bytes(std::span(&function, 1));
-  plan.constants.push_back({offsetBytes, {pointer.begin(), pointer.end()}});
-  arguments.insert(arguments.begin(), {.offsetBytes = {offsetBytes, offsetBytes}, .bytes = 8});
-  steps.emplace_back(KernelStep{"jump", rows, workPerRow, std::move(arguments)});
-}
-
-Plan emptyPlan() {
-  // int3; mov (%rdi), %rax; jmp *(%rax)
-  Tensor image = makeTensor<uint8_t>(ElementType::Bool, {}, {0xcc, 0x48, 0x8b, 0x07, 0xff, 0x20});
-  return {.arenaBytes = 2 << 20, .cpuCode = {{"x86-64-v3", image.data, {{"jump", {1, granule}}}}}};
-}
-
-int32_t *ints(void *buffer) { return static_cast<int32_t *>(buffer); }
-int32_t bred(int32_t parent, uint32_t generation) { return (parent * 31 + generation) % 10007; }
-
-/// Each row breeds a child, and the lowest `rows` of parents and children survive.
-Plan selectionPlan() {
-  Plan plan = emptyPlan();
-  const Binding before = rowBuffer(2, 1), after = rowBuffer(1, 2);
-  const Binding children = rowBuffer(3, 3), keep = rowBuffer(4, 4);
-  plan.program.states = {{"X", {ElementType::I32, {rows}}}};
-  plan.states = {after};
-  CpuKernel seed = [](void *const *buffers, Control *control, uint32_t, int32_t row, int32_t end) {
-    for (; row < end; ++row)
-      ints(buffers[1])[row] = static_cast<int32_t>(control->seed) + 9 * row;
-  };
-  CpuKernel breed = [](void *const *buffers, Control *, uint32_t generation, int32_t row,
-                       int32_t end) {
-    EXPECT_TRUE(row % granule == 0 && (end % granule == 0 || end == rows));
-    for (; row < end; ++row)
-      ints(buffers[2])[row] = bred(ints(buffers[1])[row], generation);
-  };
-  CpuKernel gather = [](void *const *buffers, Control *, uint32_t, int32_t row, int32_t end) {
-    for (; row < end; ++row) {
-      int32_t kept = ints(buffers[3])[row];
-      ints(buffers[4])[row] = ints(buffers[1 + kept / rows])[kept % rows];
-    }
-  };
-  addKernel(plan, plan.initialSteps, seed, 1, {after});
-  addKernel(plan, plan.generationSteps, breed, 10'000, {before, children});
-  const Binding scratch{.offsetBytes = {1 << 20, 1 << 20},
-                        .bytes = TopKStep::scratchBytes(2 * rows)};
-  plan.generationSteps.emplace_back(
-      TopKStep{"best", ElementType::I32, {before, children}, rows, false, keep, scratch});
-  addKernel(plan, plan.generationSteps, gather, 1000, {before, children, keep, after});
-  return plan;
-}
-
-Expected<std::unique_ptr<Executor>> create(Plan plan, const CpuSettings &settings = {}) {
-  return createCpuExecutor(std::make_shared<const Plan>(std::move(plan)), settings);
-}
-
-const TrackSink ignore = [](uint32_t, std::span<const std::byte>) {};
 
 TEST(CpuExecutor, MatchesAPlainLoopOnAnyNumberOfThreads) {
   for (int threads : {1, 2, 7}) {
@@ -107,14 +32,28 @@ TEST(CpuExecutor, MatchesAPlainLoopOnAnyNumberOfThreads) {
   }
 }
 
-TEST(CpuExecutor, AllocatesNothingInAGeneration) {
-  auto executor = create(selectionPlan(), {3}).value();
+TEST(CpuExecutor, FollowsNestedJumpsInBothParities) {
+  for (int threads : {1, 3}) {
+    auto executor = create(loopPlan(), {threads}).value();
+    ASSERT_TRUE(succeeds(executor->start(0, {}, ignore)));
+    int32_t expected = 0;
+    for (int32_t generation = 1; generation <= 6; ++generation) {
+      expected += generation % 3 == 0 ? 0 : generation * 2;
+      ASSERT_TRUE(succeeds(executor->advance(1, ignore)));
+      ASSERT_EQ(valuesOf<int32_t>(executor->readState(0)->data), std::vector(rows, expected));
+    }
+  }
+}
+
+TEST(CpuExecutor, ScansAStateWhereItLies) {
+  auto executor = create(selectionPlan()).value();
   ASSERT_TRUE(succeeds(executor->start(0, {}, ignore)));
-  const uint64_t before = allocations;
-  ASSERT_GT(before, 0u);
-  uint32_t reached = executor->advance(200, ignore)->generation;
-  EXPECT_EQ(allocations, before);
-  EXPECT_EQ(reached, 200u);
+  ASSERT_TRUE(succeeds(executor->advance(1, ignore)));
+  std::vector<std::byte> scanned;
+  ASSERT_TRUE(succeeds(executor->scanState(0, [&](uint64_t, std::span<const std::byte> piece) {
+    scanned.assign(piece.begin(), piece.end());
+  })));
+  EXPECT_EQ(scanned, executor->readState(0)->data);
 }
 
 TEST(CpuExecutor, SharesOnlyAKernelThatIsWorthIt) {
@@ -183,7 +122,9 @@ TEST(CpuExecutor, PicksTheBestLevelOrTheOneAskedFor) {
 TEST(CpuExecutor, RefusesMisuse) {
   Plan huge = emptyPlan();
   huge.arenaBytes = uint64_t{1} << 50;
-  EXPECT_TRUE(fails(create(huge), "needs 1073741824.0 MiB of memory", Error::Kind::Failure));
+  huge.largestBuffers = "X (f32[9], 2 x 512 TiB)";
+  EXPECT_TRUE(fails(create(huge), "the program needs 1.00 PiB of memory, and this "));
+  EXPECT_TRUE(fails(create(huge), "; the largest buffers are X (f32[9], 2 x 512 TiB)"));
 
   auto executor = create(counterPlan()).value();
   EXPECT_TRUE(fails(executor->advance(1, ignore), "not been started", Error::Kind::Failure));

@@ -1,5 +1,8 @@
 // evo-run as its users meet it, from a shell.
+#include "runtime/Hash.h"
 #include "runtime/formats/Bundle.h"
+#include "runtime/formats/Npz.h"
+#include "runtime/formats/Zip.h"
 #include "tests/runtime/CounterPlan.h"
 #include "tests/runtime/Helpers.h"
 #include "tools/common/RunText.h"
@@ -133,6 +136,77 @@ TEST_F(EvoRun, CtrlCFinishesTheOutputs) {
   EXPECT_EQ(nlohmann::json::parse(readLines(path("rest")).back())["records"],
             summary["generations"].get<int>() + 1);
   EXPECT_TRUE(std::filesystem::exists(path("s.npz")));
+}
+
+TEST_F(EvoRun, CtrlCLeavesAnEndlessLoop) {
+  // The total is odd in generation 1, and its first byte then keeps a jump to itself going.
+  Plan plan = counterPlan();
+  plan.program.loopLines = {5};
+  plan.generationSteps.emplace_back(JumpStep{plan.states[0], true, 1});
+  ASSERT_TRUE(succeeds(writeBundle(plan, path("a.evob"))));
+  ASSERT_EQ(shell("evo-run a.evob --record r --save s.npz & until [ -s r ]; do sleep 0.05; done; "
+                  "sleep 0.5; kill -INT $!; wait $!"),
+            130)
+      << err;
+  EXPECT_EQ(err, "error: generation 1 was abandoned, because it had not ended 2 s after the "
+                 "interrupt; the loop on line 5 of counter.evo may be endless\n");
+  EXPECT_EQ(readLines(path("r")).back(), R"({"end":true,"records":1,"stopped_by":"interrupt"})");
+  EXPECT_FALSE(std::filesystem::exists(path("s.npz")));
+}
+
+TEST_F(EvoRun, TakesNamesWithDotsAndGreekLetters) {
+  Plan plan = counterPlan();
+  plan.program.tracks[0].name = "ρ.σσσσσσσσσσ";
+  ASSERT_TRUE(succeeds(writeBundle(plan, path("a.evob"))));
+  ASSERT_EQ(shell("evo-run a.evob -g 1 --trace t.csv"), 0) << err;
+  EXPECT_TRUE(contains(out, "\nρ.σσσσσσσσσσ  1\nstate hash    "));
+  EXPECT_EQ(readLines(path("t.csv"))[0], "generation,ρ.σσσσσσσσσσ");
+  ASSERT_EQ(shell("evo-run a.evob --json"), 0) << err;
+  EXPECT_EQ(nlohmann::json::parse(out)["tracks"]["ρ.σσσσσσσσσσ"], 100);
+}
+
+/// The counter's step is the first element of an input.
+class EvoRunWithInput : public EvoRun {
+protected:
+  void SetUp() override {
+    InFolder::SetUp();
+    Plan plan = counterPlan();
+    plan.program.params[0] = {"steps", makeTensor<int32_t>(ElementType::I32, {2}, {2, 0}), true};
+    plan.params[0].bytes = 8;
+    ASSERT_TRUE(succeeds(writeBundle(plan, path("a.evob"))));
+    const Tensor two = makeTensor<int32_t>(ElementType::I32, {2}, {7, 9});
+    const Tensor three = makeTensor<int32_t>(ElementType::I32, {3}, {7, 9, 1});
+    ASSERT_TRUE(succeeds(writeNpz({{"two", two}, {"three", three}}, path("a.npz"))));
+    writeFile(path("two.npy"), unzip(readFile(path("a.npz")))->at("two.npy"));
+  }
+};
+
+TEST_F(EvoRunWithInput, UsesTheStoredDataOrAFile) {
+  ASSERT_EQ(shell("evo-run a.evob"), 0) << err;
+  EXPECT_TRUE(contains(out, "sum          200\n"));
+  ASSERT_EQ(shell("evo-run --input steps=two.npy a.evob --record r"), 0) << err;
+  EXPECT_TRUE(contains(out, "sum          700\n"));
+  const uint64_t hash = hashTensor(makeTensor<int32_t>(ElementType::I32, {2}, {7, 9}));
+  EXPECT_TRUE(
+      contains(readLines(path("r"))[0],
+               R"("params":{"limit":-1},"inputs":{"steps":{"element":"int","shape":[2],"hash":")" +
+                   formatHash(hash) + "\"}},"));
+}
+
+TEST_F(EvoRunWithInput, NamesTheCauseOfBadUsage) {
+  for (auto [arguments, cause] :
+       {std::pair{"--input steps=a.npz:three",
+                  "compiled as int[2], and 'a.npz:three' holds int[3]"},
+        {"--input steps=none.npy", "none.npy"},
+        {"--input steps", "--input takes NAME=FILE"},
+        {"--input stpes=two.npy", "no input 'stpes'; it has steps"},
+        {"--input limit=two.npy", "--set limit=VALUE"},
+        {"--set steps=1", "--input steps=FILE"},
+        {"--input steps=two.npy --trace two.npy", "which the program reads"},
+        {"--input steps=a.npz:two --save ./a.npz", "which the program reads"}}) {
+    EXPECT_EQ(shell(std::string("evo-run a.evob ") + arguments), 2) << arguments;
+    EXPECT_TRUE(contains(err, cause)) << arguments;
+  }
 }
 
 TEST(ProgressBar, ShowsTheTimeLeftAndFitsTheTerminal) {

@@ -29,7 +29,11 @@ struct FakeExecutor final : Executor {
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
     ++batches;
     for (; generations > 0 && !progress.haltedBy; --generations) {
-      ++progress.generation;
+      if (++progress.generation == endlessAt) {
+        interrupted = true;
+        isAbandoned.wait(false);
+        return abandoned();
+      }
       finishGeneration(sink);
     }
     return progress;
@@ -37,6 +41,11 @@ struct FakeExecutor final : Executor {
 
   Expected<Tensor> readState(size_t) override {
     return scalar(static_cast<int32_t>(progress.generation));
+  }
+
+  void abandon() override {
+    isAbandoned = true;
+    isAbandoned.notify_all();
   }
 
   void finishGeneration(const TrackSink &sink) {
@@ -52,8 +61,8 @@ struct FakeExecutor final : Executor {
 
   ProgramInfo info = counterPlan().program;
   Progress progress;
-  std::optional<uint32_t> haltAt, interruptAt;
-  std::atomic<bool> interrupted = false;
+  std::optional<uint32_t> haltAt, interruptAt, endlessAt;
+  std::atomic<bool> interrupted = false, isAbandoned = false;
   int batches = 0, finished = 0;
 };
 
@@ -64,7 +73,8 @@ protected:
                                  .params = {scalar(2), scalar(-1)},
                                  .budget = budget,
                                  .outputs = outputs,
-                                 .interrupted = &executor.interrupted});
+                                 .interrupted = &executor.interrupted,
+                                 .graceSeconds = 0.05});
   }
 
   std::string endOf(const Budget &budget) {
@@ -114,7 +124,8 @@ TEST_F(RunLoop, WritesTheDocumentedFiles) {
   EXPECT_EQ(readFile(path("r.jsonl")),
             R"({"format":"evoc-recording","version":1,"numerics_version":1,)"
             R"("source_path":"counter.evo","source_hash":"0123456789abcdef",)"
-            R"("seed":18446744073709551615,"defines":{"N":"4"},"params":{"step":2,"limit":-1},)"
+            R"("seed":18446744073709551615,"precision":"f32","defines":{"N":"4"},)"
+            R"("params":{"step":2,"limit":-1},"inputs":{},)"
             R"("states":{"total":{"element":"int","shape":[]}},)"
             R"("tracks":{"sum":{"element":"int","shape":[]}}}
 {"generation":0,"tracks":{"sum":0},"hashes":{"total":"e220a8397b1dcdaf"}}
@@ -138,6 +149,27 @@ TEST_F(RunLoop, FinishesItsFilesAfterAnInterrupt) {
   EXPECT_EQ(readLines(path("r.jsonl")).back(),
             R"({"end":true,"records":5,"stopped_by":"interrupt"})");
   EXPECT_TRUE(fs::exists(path("s.npz")));
+}
+
+TEST_F(RunLoop, AbandonsAnEndlessGenerationAndNamesTheLoops) {
+  executor.endlessAt = 3;
+  for (auto [lines, words] : std::vector<std::pair<std::vector<int>, std::string>>{
+           {{7, 7}, "the loop on line 7 of counter.evo"},
+           {{0}, "a loop in an imported function"},
+           {{9, 0, 4},
+            "a loop on one of the lines 4, 9 of counter.evo, or one in an imported function,"}}) {
+    executor.info.loopLines = lines;
+    executor.interrupted = executor.isAbandoned = false;
+    EXPECT_TRUE(
+        fails(run({}, allOutputs()),
+              "generation 3 was abandoned, because it had not ended 0.05 s after the interrupt; " +
+                  words + " may be endless",
+              Error::Kind::Interrupted));
+    EXPECT_EQ(readLines(path("t.csv")).back(), "2,2");
+    EXPECT_EQ(readLines(path("r.jsonl")).back(),
+              R"({"end":true,"records":3,"stopped_by":"interrupt"})");
+    EXPECT_FALSE(fs::exists(path("s.npz")));
+  }
 }
 
 TEST_F(RunLoop, PointsAtAFaultAndKeepsWhatCameBefore) {
@@ -173,6 +205,9 @@ TEST_F(RunLoop, RefusesOneFileUnderTwoNames) {
   EXPECT_TRUE(fails(run({}, {path("new"), path("./new")}), "the same file"));
   EXPECT_TRUE(fails(run({}, {.trace = path("new"), .save = path("soft")}), "the same file"));
   EXPECT_EQ(readFile(path("a.evo")), "source");
+  executor.info.readPaths = {path("module.evo")};
+  writeFile(path("module.evo"), "module");
+  EXPECT_TRUE(fails(run({}, {.save = path("./module.evo")}), "which the program reads"));
   EXPECT_TRUE(succeeds(run({}, {"/dev/null", "/dev/null"})));
 }
 
@@ -195,15 +230,24 @@ TEST_F(RunLoop, SavesThroughALinkAndKeepsPermissions) {
 using Npz = InFolder;
 
 TEST_F(Npz, HoldsNumpyArraysWithOneNan) {
-  ASSERT_TRUE(succeeds(writeNpz({{"x", makeTensor<float>(ElementType::F32, {2}, {-NAN, 1})},
-                                 {"b", makeTensor<uint8_t>(ElementType::Bool, {1, 1}, {1})}},
-                                path("a.npz"))));
+  ASSERT_TRUE(
+      succeeds(writeNpz({{"x", makeTensor<float>(ElementType::F32, {2}, {-NAN, 1})},
+                         {"b", makeTensor<uint8_t>(ElementType::Bool, {1, 1}, {1})},
+                         {"s.σ", makeTensor<uint16_t>(ElementType::BF16, {2}, {0xff81, 0x3f80})},
+                         {"h", makeTensor<uint16_t>(ElementType::F16, {}, {0xfc01})},
+                         {"d", makeTensor<double>(ElementType::F64, {}, {-NAN})}},
+                        path("a.npz"))));
   auto members = unzip(readFile(path("a.npz"))).value();
   auto npy = [](const char *header, const std::string &data) {
     return std::string("\x93NUMPY\1\0\x76\0", 10) + fmt::format("{:117}\n", header) + data;
   };
   EXPECT_EQ(members.at("x.npy"), npy("{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }",
                                      std::string("\0\0\xc0\x7f\0\0\x80\x3f", 8)));
+  EXPECT_EQ(members.at("s.σ.npy"), members.at("x.npy"));
+  EXPECT_EQ(members.at("h.npy"), npy("{'descr': '<f2', 'fortran_order': False, 'shape': (), }",
+                                     std::string("\0\x7e", 2)));
+  EXPECT_EQ(members.at("d.npy"), npy("{'descr': '<f8', 'fortran_order': False, 'shape': (), }",
+                                     std::string("\0\0\0\0\0\0\xf8\x7f", 8)));
   EXPECT_EQ(members.at("b.npy"),
             npy("{'descr': '|b1', 'fortran_order': False, 'shape': (1, 1), }", "\1"));
 }

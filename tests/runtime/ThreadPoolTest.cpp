@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <latch>
 #include <map>
+#include <thread>
 
 #include <sched.h>
 #include <xmmintrin.h>
@@ -117,6 +118,18 @@ TEST_F(Cores, FollowCgroupVersion1) {
   EXPECT_EQ(cgroupCoreLimit(folder), std::nullopt);
   writeFile(path("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us"), "200000\n");
   EXPECT_EQ(cgroupCoreLimit(folder), 2);
+}
+
+using HostMemory = InFolder;
+
+TEST_F(HostMemory, FollowsTheTightestCgroupOfEitherVersion) {
+  writeFile(path("proc/self/cgroup"), "4:memory:/job\n0::/a/b\n");
+  writeFile(path("sys/fs/cgroup/a/b/memory.max"), "max\n");
+  EXPECT_EQ(cgroupMemoryLimitBytes(folder), std::nullopt);
+  writeFile(path("sys/fs/cgroup/a/memory.max"), "6442450944\n");
+  EXPECT_EQ(cgroupMemoryLimitBytes(folder), uint64_t{6} << 30);
+  writeFile(path("sys/fs/cgroup/memory/job/memory.limit_in_bytes"), "4096\n");
+  EXPECT_EQ(cgroupMemoryLimitBytes(folder), 4096u);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // Values on their way in and out: --set, text, and hashes.
 #include "runtime/Hash.h"
+#include "runtime/NarrowFloats.h"
 #include "runtime/Params.h"
 #include "runtime/formats/Trace.h"
 #include "runtime/formats/ValueText.h"
@@ -37,6 +38,35 @@ TEST(ValueText, FloatsReadBackDirectlyOrThroughADouble) {
     std::string text = jsonOf(scalar(value));
     ASSERT_EQ(std::strtof(text.c_str(), nullptr), value) << text;
     ASSERT_EQ(static_cast<float>(std::strtod(text.c_str(), nullptr)), value) << text;
+  }
+}
+
+TEST(ValueText, DoublesKeepEveryDigit) {
+  EXPECT_EQ(jsonOf(makeTensor<double>(ElementType::F64, {6},
+                                      {0.1 + 0.2, 3, 5e-324, 1e300, NAN, -INFINITY})),
+            R"([0.30000000000000004,3.0,5e-324,1e+300,"nan","-inf"])");
+}
+
+TEST(NarrowFloats, HaveTheirKnownValues) {
+  EXPECT_EQ(
+      jsonOf(makeTensor<uint16_t>(ElementType::F16, {5}, {0x3c00, 0xfbff, 1, 0x7c00, 0x7c01})),
+      R"([1.0,-65504.0,5.9604645e-08,"inf","nan"])");
+  EXPECT_EQ(jsonOf(makeTensor<uint16_t>(ElementType::BF16, {2}, {0x4049, 0xff80})),
+            R"([3.140625,"-inf"])");
+}
+
+TEST(NarrowFloats, AllReadBackAndRoundToEven) {
+  for (ElementType type : {ElementType::F16, ElementType::BF16}) {
+    for (uint16_t bits = 0; std::isfinite(widenStored(type, bits)); ++bits) {
+      const std::string text = jsonOf(makeTensor<uint16_t>(type, {}, {bits}));
+      ASSERT_EQ(narrowForStorage(type, -std::strtod(text.c_str(), nullptr)), bits | 0x8000);
+      const double tie = (double{widenStored(type, bits)} + widenStored(type, bits + 1)) / 2;
+      if (std::isinf(tie))
+        continue;
+      ASSERT_EQ(narrowForStorage(type, tie), bits + bits % 2);
+      ASSERT_EQ(narrowForStorage(type, std::nextafter(tie, 0)), bits);
+      ASSERT_EQ(narrowForStorage(type, std::nextafter(tie, INFINITY)), bits + 1);
+    }
   }
 }
 
@@ -94,6 +124,34 @@ TEST(Hash, JoinsNansAndNothingElse) {
             combineHashes(std::array<uint64_t, 2>{2, 1}));
 }
 
+template <class Bits> void expectOneNan(ElementType type, Bits infinity, Bits canonical) {
+  auto tensorOf = [](ElementType element, Bits bits) {
+    return makeTensor(element, {37}, std::vector(37, bits));
+  };
+  auto plainHash = [&](Bits bits) { return hashTensor(tensorOf(ElementType::Bool, bits)); };
+  EXPECT_EQ(hashTensor(tensorOf(type, infinity)), plainHash(infinity));
+  for (Bits nan : {Bits(infinity + 1), Bits(-1)}) {
+    Tensor tensor = tensorOf(type, nan);
+    EXPECT_EQ(hashTensor(tensor), plainHash(canonical));
+    canonicalizeNans(tensor);
+    EXPECT_EQ(tensor.data, tensorOf(type, canonical).data);
+  }
+}
+
+TEST(Hash, JoinsTheNansOfEveryFloat) {
+  expectOneNan<uint16_t>(ElementType::F16, 0x7c00, 0x7e00);
+  expectOneNan<uint16_t>(ElementType::BF16, 0x7f80, 0x7fc0);
+  expectOneNan<uint64_t>(ElementType::F64, 0x7ff0000000000000, 0x7ff8000000000000);
+}
+
+TEST(Hash, IsTheSumOfItsPieces) {
+  const Tensor whole = floats({1, 2, 3, NAN, 5});
+  const std::span bytes(whole.data);
+  const uint64_t second = hashPiece(ElementType::F32, bytes.subspan(8), 8);
+  EXPECT_EQ(hashPiece(ElementType::F32, bytes.first(8), 0) + second, hashTensor(whole));
+  EXPECT_NE(hashPiece(ElementType::F32, bytes.subspan(8), (uint64_t{1} << 35) + 8), second);
+}
+
 TEST(Hash, OfTextIsXxh3) { EXPECT_EQ(hashText(""), "2d06800538d394c2"); }
 
 const ProgramInfo withParams{.params = {{"sigma", scalar(0.5f)},
@@ -112,6 +170,24 @@ TEST(Params, TakeTheLastAssignmentOrTheDefault) {
   EXPECT_EQ(resolved({}), "0.5 3 0 false ");
   EXPECT_EQ(resolved({"sigma=2", "n=-010", "sigma=+1e-3", "big=5000000000", "on=true"}),
             "0.001 -10 5000000000 true ");
+}
+
+TEST(Params, OfEveryFloatTypeAreRoundedAndChecked) {
+  const ProgramInfo program{.params = {{"d", {{ElementType::F64}}},
+                                       {"h", {{ElementType::F16}}},
+                                       {"b", {{ElementType::BF16}}}}};
+  auto resolved = [&](size_t index, const std::string &text) {
+    auto values = resolveParams(program, {program.params[index].name + '=' + text});
+    return values ? jsonOf((*values)[index]) : values.error().message;
+  };
+  EXPECT_EQ(resolved(0, "1e-300"), "1e-300");
+  EXPECT_EQ(resolved(1, "0.1"), "0.099975586");
+  EXPECT_EQ(resolved(1, "65519"), "65504.0");
+  EXPECT_EQ(resolved(2, "-257"), "-256.0");
+  EXPECT_TRUE(contains(resolved(0, "1e309"), "range of f64"));
+  for (const char *text : {"65520", "1e-9", "nan"})
+    EXPECT_TRUE(contains(resolved(1, text), "range of f16"));
+  EXPECT_TRUE(contains(resolved(2, "1e39"), "range of bf16"));
 }
 
 TEST(Params, AreParsedStrictly) {
