@@ -1,5 +1,5 @@
 # The runtime stands without the compiler: nothing here may use LLVM or MLIR.
-add_library(EvocPlan STATIC Tensor.cpp)
+add_library(EvocPlan STATIC MemoryText.cpp NarrowFloats.cpp Tensor.cpp)
 target_link_libraries(EvocPlan PUBLIC fmt::fmt-header-only tl::expected)
 
 add_subdirectory(cuda)
@@ -9,17 +9,22 @@ find_path(EVOC_ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
 find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+add_subdirectory(inputs)
+
 add_library(EvocRuntime STATIC
   Comparison.cpp
   Hash.cpp
+  InputOverrides.cpp
   Params.cpp
   PlanValidation.cpp
   Run.cpp
   RunOutputs.cpp
+  Watchdog.cpp
   cpu/CpuExecutor.cpp
   cpu/Host.cpp
   cpu/MappedMemory.cpp
   cpu/RadixSort.cpp
+  cpu/SpareStack.cpp
   cpu/ThreadPool.cpp
   cpu/TopK.cpp
   formats/Bundle.cpp
@@ -33,5 +38,5 @@ add_library(EvocRuntime STATIC
 target_include_directories(EvocRuntime SYSTEM PRIVATE
   ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
 target_link_libraries(EvocRuntime
-  PUBLIC EvocPlan EvocCudaRuntime Threads::Threads
+  PUBLIC EvocPlan EvocCudaRuntime EvocInputs Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY})
