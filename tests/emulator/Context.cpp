@@ -51,6 +51,7 @@ Clock Context::startOfNewWork(Stream &stream) {
 }
 
 void Context::submit(CUstream handle, Work work) {
+  lastSubmitter = std::this_thread::get_id();
   Stream &target = stream(handle);
   if (!target.capture) {
     target.clock = scheduler.enqueue(target.queue, startOfNewWork(target), std::move(work));

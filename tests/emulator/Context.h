@@ -116,6 +116,7 @@ public:
   Handles<CUgraph, Graph> graphs{"graph"};
   Handles<CUgraphExec, ExecutableGraph> executableGraphs{"executable graph"};
   std::set<CUdeviceptr> allocations;
+  std::thread::id lastSubmitter = std::this_thread::get_id();
   CUresult stickyError = CUDA_SUCCESS;
 
 private:

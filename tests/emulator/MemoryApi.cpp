@@ -67,7 +67,9 @@ void copyToDevice(Context &context, CUdeviceptr to, const void *from, size_t byt
 /// It arrives at once and races with nothing.
 bool trySignal(Context &context, CUdeviceptr to, const void *from, size_t bytes, CUstream handle) {
   const Stream &stream = context.stream(handle);
-  if (bytes != 4 || to % 4 != 0 || stream.blocking || stream.capture ||
+  const bool mayBeRunning = context.lastSubmitter != std::this_thread::get_id() ||
+                            !context.scheduler.hasReached(context.scheduler.endOfAllWork());
+  if (!mayBeRunning || bytes != 4 || to % 4 != 0 || stream.blocking || stream.capture ||
       !context.scheduler.hasReached(stream.clock) || !isPinned(context.memory, from, bytes))
     return false;
   checkRange(context.memory, to, bytes);
