@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 
 namespace evoc {
 
@@ -11,10 +12,8 @@ std::string formatMemorySize(uint64_t bytes) {
   if (bytes < 1024)
     return fmt::format("{} bytes", bytes);
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double size = static_cast<double>(bytes) / 1024;
-  size_t unit = 0;
-  for (; size >= 1024; size /= 1024)
-    ++unit;
+  const int unit = (std::bit_width(bytes) - 1) / 10 - 1;
+  const double size = static_cast<double>(bytes) / static_cast<double>(uint64_t{1024} << 10 * unit);
   return fmt::format("{:.2f} {}", size, units[unit]);
 }
 
