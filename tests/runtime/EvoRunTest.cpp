@@ -169,7 +169,7 @@ TEST_F(EvoRun, TakesNamesWithDotsAndGreekLetters) {
 class EvoRunWithInput : public EvoRun {
 protected:
   void SetUp() override {
-    InFolder::SetUp();
+    EvoRun::SetUp();
     Plan plan = counterPlan();
     plan.program.params[0] = {"steps", makeTensor<int32_t>(ElementType::I32, {2}, {2, 0}), true};
     plan.params[0].bytes = 8;

@@ -153,7 +153,7 @@ TEST_F(RunLoop, FinishesItsFilesAfterAnInterrupt) {
 
 TEST_F(RunLoop, AbandonsAnEndlessGenerationAndNamesTheLoops) {
   executor.endlessAt = 3;
-  for (auto [lines, words] : std::vector<std::pair<std::vector<int>, std::string>>{
+  for (const auto &[lines, words] : std::vector<std::pair<std::vector<int>, std::string>>{
            {{7, 7}, "the loop on line 7 of counter.evo"},
            {{0}, "a loop in an imported function"},
            {{9, 0, 4},
