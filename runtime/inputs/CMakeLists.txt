@@ -1,14 +1,21 @@
 add_library(EvocInputs STATIC
+  Cells.cpp
+  DecimalMarks.cpp
   Elements.cpp
+  Encoding.cpp
   FileBytes.cpp
   Input.cpp
   Names.cpp
   Npy.cpp
   Npz.cpp
+  Numerals.cpp
+  Rows.cpp
   Safetensors.cpp
   Shapes.cpp
   StoredArray.cpp
-  Table.cpp)
+  Table.cpp
+  TableColumns.cpp
+  TableHead.cpp)
 target_include_directories(EvocInputs SYSTEM PRIVATE ${EVOC_ZIP_INCLUDE_DIR})
 target_link_libraries(EvocInputs
   PUBLIC EvocPlan

@@ -51,6 +51,10 @@ std::string list(std::span<const std::string> names) {
 
 } // namespace
 
+bool equalIgnoringCase(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
+
 std::string quote(std::string_view text) {
   constexpr size_t mostBytes = 80;
   std::string quoted = "'";

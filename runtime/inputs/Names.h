@@ -12,6 +12,9 @@ namespace evoc::inputs {
 /// In quotes, cut short if it is long, and with control characters escaped.
 std::string quote(std::string_view text);
 
+/// Of ASCII letters.
+bool equalIgnoringCase(std::string_view a, std::string_view b);
+
 /// The position of `wanted` among `names`, which are those of a file's arrays or columns: `kind` is
 /// "array" or "column". The error lists them, and suggests the nearest.
 Expected<size_t> findName(std::span<const std::string> names, std::string_view wanted,

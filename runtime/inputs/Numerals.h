@@ -1,0 +1,31 @@
+// Numbers as a table spells them.
+#ifndef EVOC_RUNTIME_INPUTS_NUMERALS_H
+#define EVOC_RUNTIME_INPUTS_NUMERALS_H
+
+#include "runtime/Error.h"
+#include "runtime/Tensor.h"
+
+#include <optional>
+
+namespace evoc::inputs {
+
+struct Numeral {
+  /// In the form that std::from_chars reads.
+  std::string text;
+  /// The decimal mark as it was written: '.', ',', or 0 for none.
+  char mark = 0;
+  /// Only digits and a sign.
+  bool isPlainInteger = false;
+  /// Like 1,234 or 12.500, where the mark could also separate thousands.
+  bool mayBeGrouped = false;
+};
+
+/// A decimal number with either mark; or nan, inf, true or false in any case.
+std::optional<Numeral> parseNumeral(std::string_view cell);
+
+/// As storeElement, from the exact value of the digits.
+Expected<void> storeNumeral(const Numeral &numeral, ElementType type, std::byte *element);
+
+} // namespace evoc::inputs
+
+#endif

@@ -1,0 +1,3 @@
+evoc_add_tests(InputTests
+  SOURCES BinaryTest.cpp NumberTest.cpp SourceTest.cpp TableTest.cpp
+  LIBRARIES EvocInputs)
