@@ -45,14 +45,17 @@ void RowReader::readLine(Row &row) {
   if (row.isComment)
     rest = unindented.substr(std::min(unindented.find_first_not_of("#%/"), unindented.size()));
 
+  row.quotedCells = 0;
   row.startsWithQuote = false;
   for (row.writtenCells = 1;; ++row.writtenCells) {
     skipBlanks();
     std::string_view cell;
-    if (!takeQuoted(cell, /*mayHoldLines=*/!row.isComment))
+    if (takeQuoted(cell, /*mayHoldLines=*/!row.isComment)) {
+      ++row.quotedCells;
+      row.startsWithQuote |= row.writtenCells == 1;
+    } else {
       cell = takePlain();
-    else if (row.writtenCells == 1)
-      row.startsWithQuote = true;
+    }
     if (!cell.empty() || separator == ' ') {
       row.cells.resize(row.writtenCells);
       row.cells.back() = cell;

@@ -15,6 +15,7 @@ struct Row {
   std::vector<std::string_view> cells;
   /// With the empty ones at the end.
   size_t writtenCells = 0;
+  size_t quotedCells = 0;
   bool startsWithQuote = false;
   /// The cells are those after the comment's mark.
   bool isComment = false;

@@ -14,14 +14,6 @@ using Rows = std::span<const Row>;
 
 bool isWord(std::string_view cell) { return classify(cell) == CellKind::Word; }
 
-/// Whether the cells from `column` on are 0, 1, 2 and so on.
-bool countsAcross(const Row &row, size_t column) {
-  for (size_t i = column; i < row.cells.size(); ++i)
-    if (row.cells[i] != std::to_string(i - column))
-      return false;
-  return column < row.cells.size();
-}
-
 bool countsDown(Rows rows, size_t from) {
   return std::ranges::all_of(rows,
                              [&](const Row &row) { return row.cell(0) == std::to_string(from++); });
@@ -48,7 +40,7 @@ bool mayBeNumericHeader(Rows rows) {
 /// R's write.table quotes the row labels, and has no cell above them in the header.
 bool omitsLabelColumn(const Row &header, Rows rows) {
   return header.cells.size() + 1 == rows[0].cells.size() && header.startsWithQuote &&
-         rows[0].startsWithQuote && hasRowLabels(rows);
+         rows[0].startsWithQuote && rows[0].quotedCells == 1 && hasRowLabels(rows);
 }
 
 size_t emptyColumnsAtLeft(Rows rows) {
@@ -110,7 +102,7 @@ Expected<TableColumns> chooseAll(const TableHead &head) {
     header = rows.data();
     rows = rows.subspan(1);
   }
-  if (!header && mayBeNumericHeader(rows))
+  if ((!header || header->cells.size() != rows[0].cells.size()) && mayBeNumericHeader(rows))
     return badInput("line {} could be values, or a header that numbers the columns as pandas does; "
                     "if values, write its 0 as 0.0; if a header, delete it or name the columns, as "
                     "in FILE:{}",

@@ -1,6 +1,7 @@
 // Chooses the separator, and tells titles and headers from values.
 #include "runtime/inputs/TableHead.h"
 
+#include "runtime/Params.h"
 #include "runtime/inputs/Cells.h"
 #include "runtime/inputs/Names.h"
 
@@ -100,6 +101,16 @@ bool mayBeFaultyValue(const Row &row, const Row *previous) {
           previous->cells[0].find_first_of(" =") == std::string_view::npos);
 }
 
+/// The key "1" may be meant as a position, and must not make a header of the values 1,5.
+bool isNamedHeader(const Row &row, std::span<const std::string> columnNames) {
+  auto mayBePosition = [&](const std::string &name) {
+    std::optional<int64_t> number = parseNumber<int64_t>(name);
+    return number && *number <= std::ssize(row.cells);
+  };
+  return holdsNames(row, columnNames) && (!std::ranges::all_of(columnNames, mayBePosition) ||
+                                          countsAcross(row, row.cell(0).empty() ? 1 : 0));
+}
+
 size_t countRowsAboveValues(std::span<const Row> rows, char separator,
                             std::span<const std::string> columnNames) {
   constexpr size_t longestTitle = 30;
@@ -107,15 +118,18 @@ size_t countRowsAboveValues(std::span<const Row> rows, char separator,
   // A row such as "Run 3" or "2024-05-01" is a title if a header follows. If none does, the values
   // start there, and its fault is reported.
   std::optional<size_t> firstDoubtful;
+  bool isBelowHeader = false;
   for (size_t i = 0; i < rows.size() && i - firstDoubtful.value_or(i) <= longestTitle; ++i) {
     const Row &row = rows[i];
     if (row.isComment)
       continue;
     Census census(row);
     bool isFull = row.cells.size() == width;
-    if (holdsNames(row, columnNames) && (isFull || separator != ' '))
+    if (isNamedHeader(row, columnNames) && (isFull || separator != ' ') &&
+        (census.words > 0 || !isBelowHeader))
       return i + 1;
     if (census.isText() && !(width == 1 && mayBeFaultyValue(row, i > 0 ? &row - 1 : nullptr))) {
+      isBelowHeader = isFull;
       if (isFull)
         firstDoubtful.reset();
       continue;
@@ -132,6 +146,13 @@ size_t countRowsAboveValues(std::span<const Row> rows, char separator,
 }
 
 } // namespace
+
+bool countsAcross(const Row &row, size_t column) {
+  for (size_t i = column; i < row.cells.size(); ++i)
+    if (row.cells[i] != std::to_string(i - column))
+      return false;
+  return column < row.cells.size();
+}
 
 bool holdsNames(const Row &row, std::span<const std::string> names) {
   return !names.empty() && std::ranges::all_of(names, [&](const std::string &name) {

@@ -21,6 +21,9 @@ struct TableHead {
 /// of `columnNames`.
 Expected<TableHead> readHead(std::string_view text, std::span<const std::string> columnNames);
 
+/// Whether the cells from `column` on are 0, 1, 2 and so on.
+bool countsAcross(const Row &row, size_t column);
+
 /// Whether there are names, and `row` holds them all.
 bool holdsNames(const Row &row, std::span<const std::string> names);
 

@@ -69,6 +69,8 @@ TEST(Table, LabelsOfPandasAndR) {
                "\"x\" \"y\"\n\"1\" 1.5 2\n\"2\" 3 4\n"});
   EXPECT_TRUE(refuses(",x,y\n7,1.5,2\n3,3,4\n", "line 1: the first column has no name"));
   EXPECT_TRUE(refuses("0,1\n1.5,2.0\n3.0,4.0\n", "line 1 could be values, or a header"));
+  EXPECT_TRUE(refuses("Title\n0,1\n1.5,2.0\n", "line 2 could be values"));
+  EXPECT_TRUE(holds(decodeInput("\"Title\"\n\"1\",\"5\"\n", "", anyMatrix), {1, 2}, {1, 5}));
   expectClean({"0,1\n1.5,2.0\n3.0,4.0\n"}, "0,1");
   EXPECT_TRUE(holds(decodeInput("0,1\n1,2\n", "", anyMatrix), {2, 2}, {0, 1, 1, 2}));
   EXPECT_TRUE(holds(decodeInput("0.0,1\n1.5,2.5\n", "", anyMatrix), {2, 2}, {0, 1, 1.5, 2.5}));
@@ -83,6 +85,9 @@ TEST(Table, ColumnsByName) {
   EXPECT_TRUE(refuses("lat,long\n1,2\n", "did you mean 'long'?", "lat,lon"));
   EXPECT_TRUE(refuses("x,x\n1,2\n", "more than one column named 'x'", "x"));
   EXPECT_TRUE(refuses("1,2\n3,4\n", "no header with a column 'x'", "x"));
+  EXPECT_TRUE(refuses("1,5\n3,4\n", "no header with a column '1'", "1"));
+  EXPECT_TRUE(refuses("x,y\n0,1\n3,4\n", "no column '0'", "0,1"));
+  expectClean({"name,2020,2021\na,1.5,2\nb,3,4\n"}, "2020,2021");
   EXPECT_TRUE(refuses("name,x\nParis,1\n", "choose columns by name"));
   EXPECT_TRUE(refuses("name x y\nDistrict 9 1 2\n", "line 2 has 4 columns", "x,y"));
   EXPECT_TRUE(refuses("name,x\na,1\nb,2\nTotal,3\n", "line 4, column 1: 'Total'", "x"));
