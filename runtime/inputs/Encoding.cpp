@@ -100,8 +100,10 @@ Expected<std::string> decodeText(std::string_view bytes) {
     bool isDropped =
         isInvisible(c) || (c == endOfDosFile && decoder.atEnd()) || (c == '\n' && previous == '\r');
     // Between digits such a space groups thousands, and must not come to separate columns.
-    bool isSpace = c == '\f' || (isTypographicSpace(c) && !(isDigit(previous) && !decoder.atEnd() &&
-                                                            isDigit(Decoder(decoder).next())));
+    auto isBetweenDigits = [&] {
+      return isDigit(previous) && !decoder.atEnd() && isDigit(Decoder(decoder).next());
+    };
+    bool isSpace = c == '\f' || (isTypographicSpace(c) && !isBetweenDigits());
     previous = c;
     if (isDropped)
       continue;

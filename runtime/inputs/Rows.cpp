@@ -39,7 +39,7 @@ bool RowReader::next(Row &row) {
 void RowReader::readLine(Row &row) {
   row.line = line;
   row.cells.clear();
-  lineStart = rest.data();
+  lineStart = rest.begin();
   std::string_view unindented = rest.substr(std::min(rest.find_first_not_of(" \t"), rest.size()));
   row.isComment = startsComment(unindented);
   if (row.isComment)
@@ -72,7 +72,7 @@ void RowReader::readLine(Row &row) {
 }
 
 void RowReader::skipBlanks() {
-  while (!rest.empty() && isBlank(rest[0]) && !(rest[0] == '\t' && separator == '\t'))
+  while (!rest.empty() && (rest[0] == ' ' || (rest[0] == '\t' && separator != '\t')))
     rest.remove_prefix(1);
 }
 
@@ -107,17 +107,17 @@ bool RowReader::takeQuoted(std::string_view &cell, bool mayHoldLines) {
 }
 
 std::string_view RowReader::takePlain() {
-  const char *start = rest.data();
+  const char *start = rest.begin();
   while (!rest.empty() && rest[0] != '\n' && !isSeparator(rest[0]) && !atTrailingComment())
     rest.remove_prefix(1);
-  return trim({start, rest.data()});
+  return trim({start, rest.begin()});
 }
 
 /// After a value, '%' is a unit and never a comment; and "item #3" is a name.
 bool RowReader::atTrailingComment() const {
   if ((rest[0] != '#' && rest[0] != '/') || !startsComment(rest))
     return false;
-  std::string_view before(lineStart, rest.data()), after = rest.substr(rest[0] == '#' ? 1 : 2);
+  std::string_view before(lineStart, rest.begin()), after = rest.substr(rest[0] == '#' ? 1 : 2);
   if (before.empty() || !isBlank(before.back()))
     return !before.empty() && before.back() >= '0' && before.back() <= '9' &&
            after.starts_with(' ');

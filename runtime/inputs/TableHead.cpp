@@ -128,14 +128,14 @@ size_t countRowsAboveValues(std::span<const Row> rows, char separator,
     if (isNamedHeader(row, columnNames) && (isFull || separator != ' ') &&
         (census.words > 0 || !isBelowHeader))
       return i + 1;
-    if (census.isText() && !(width == 1 && mayBeFaultyValue(row, i > 0 ? &row - 1 : nullptr))) {
+    if (census.isText() && (width != 1 || !mayBeFaultyValue(row, i > 0 ? &row - 1 : nullptr))) {
       isBelowHeader = isFull;
       if (isFull)
         firstDoubtful.reset();
       continue;
     }
     bool isMostlyWords = census.words >= census.numbers;
-    if (!isMostlyWords && !(census.startsWithWord && !isFull))
+    if (!isMostlyWords && (isFull || !census.startsWithWord))
       return firstDoubtful.value_or(i);
     // Under a header in a comment, a row with a name in it may be narrow for its empty cells.
     bool isTitle = isMostlyWords && census.startsWithWord && !isFull && columnNames.empty();
