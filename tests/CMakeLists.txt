@@ -21,6 +21,8 @@ function(evoc_skip_tests name reason)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+add_subdirectory(fuzz)
+add_subdirectory(inputs)
 add_subdirectory(numerics)
 add_subdirectory(runtime)
 if(EVOC_HAVE_CUDA)

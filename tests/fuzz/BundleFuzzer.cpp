@@ -1,0 +1,62 @@
+// Fuzzes the reader of bundles. Checksums stop nearly every changed archive, so bytes that are not
+// an archive stand in for the plan.json of a sound one.
+#include "runtime/PlanValidation.h"
+#include "runtime/formats/Bundle.h"
+#include "runtime/formats/Files.h"
+#include "runtime/formats/PlanJson.h"
+#include "tests/runtime/CounterPlan.h"
+
+#include <cassert>
+#include <filesystem>
+
+#include <sys/mman.h>
+
+namespace {
+
+using namespace evoc;
+
+std::map<std::string, std::string> soundMembers() {
+  std::map<std::string, std::string> members;
+  for (const ZipMember &member : encodePlan(test::counterPlan()))
+    members[member.name] = member.bytes;
+  return members;
+}
+
+void readAsArchive(std::string_view bytes) {
+  File file(fdopen(memfd_create("bundle", 0), "w"));
+  assert(file);
+  std::fwrite(bytes.data(), 1, bytes.size(), file.get());
+  std::fflush(file.get());
+  Expected<Plan> plan = readBundle(fmt::format("/dev/fd/{}", fileno(file.get())));
+  assert(plan || !plan.error().message.empty());
+}
+
+void readAsPlanJson(std::string_view bytes) {
+  static std::map<std::string, std::string> members = soundMembers();
+  members.at("plan.json") = bytes;
+  if (Expected<Plan> plan = decodePlan(members); plan && validatePlan(*plan))
+    assert(!encodePlan(*plan).empty());
+}
+
+} // namespace
+
+/// Writes the seeds, which then always have the current format.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerInitialize(int *, char ***) {
+  if (std::filesystem::is_directory("corpus")) {
+    bool areWritten = writeBundle(test::counterPlan(), "corpus/counter.evob") &&
+                      replaceFile("corpus/plan.json", soundMembers().at("plan.json"));
+    assert(areWritten);
+  }
+  return 0;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  std::string_view bytes(reinterpret_cast<const char *>(data), size);
+  if (bytes.starts_with("PK"))
+    readAsArchive(bytes);
+  else
+    readAsPlanJson(bytes);
+  return 0;
+}

@@ -1,0 +1,9 @@
+// Fuzzes the reader of text tables, and the choice of a format.
+#include "tests/fuzz/Inputs.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  std::string_view bytes(reinterpret_cast<const char *>(data), size);
+  evoc::test::decodeEveryWay(bytes, {"", "x", "y,x"});
+  return 0;
+}
