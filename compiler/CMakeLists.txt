@@ -1,24 +1,39 @@
+add_library(EvocSyntax STATIC
+  frontend/Diagnostic.cpp frontend/Lexer.cpp frontend/Parser.cpp frontend/Source.cpp)
+target_include_directories(EvocSyntax SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(EvocSyntax PUBLIC LLVM fmt::fmt-header-only)
+
 add_library(EvocFrontend STATIC
   frontend/Arithmetic.cpp
   frontend/Builtins.cpp
   frontend/Calls.cpp
   frontend/Coercions.cpp
   frontend/Context.cpp
-  frontend/Diagnostic.cpp
+  frontend/Control.cpp
   frontend/Expressions.cpp
   frontend/Frontend.cpp
   frontend/Indexing.cpp
-  frontend/Lexer.cpp
-  frontend/Parser.cpp
+  frontend/Inputs.cpp
+  frontend/Modules.cpp
+  frontend/Names.cpp
+  frontend/PartialAssignment.cpp
+  frontend/ProgramBuilder.cpp
+  frontend/Records.cpp
+  frontend/Regions.cpp
   frontend/Roles.cpp
-  frontend/Source.cpp
   frontend/Statements.cpp
   frontend/builtins/Elementwise.cpp
   frontend/builtins/Making.cpp
+  frontend/builtins/Ordering.cpp
   frontend/builtins/Rearranging.cpp
   frontend/builtins/Reducing.cpp)
-evoc_embed_file(EvocFrontend coreLibrary ${PROJECT_SOURCE_DIR}/ops/core.evo)
-target_link_libraries(EvocFrontend PUBLIC EvocReference EvocRuntime)
+file(GLOB_RECURSE libraryFiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ops/*.evo)
+set(joinScript ${PROJECT_SOURCE_DIR}/cmake/JoinLibrary.cmake)
+add_custom_command(OUTPUT library.txt
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=library.txt -P ${joinScript}
+  DEPENDS ${libraryFiles} ${joinScript} VERBATIM)
+evoc_embed_file(EvocFrontend library ${CMAKE_CURRENT_BINARY_DIR}/library.txt)
+target_link_libraries(EvocFrontend PUBLIC EvocReference EvocRuntime EvocSyntax)
 evoc_use_mlir(EvocFrontend)
 
 add_library(EvocReference STATIC
@@ -26,23 +41,34 @@ add_library(EvocReference STATIC
   reference/Constants.cpp
   reference/Elements.cpp
   reference/Interpreter.cpp
+  reference/Reductions.cpp
   reference/ReferenceExecutor.cpp)
-target_link_libraries(EvocReference PUBLIC EvocDialects)
+target_link_libraries(EvocReference PUBLIC EvocDialects EvocRuntime)
 evoc_use_mlir(EvocReference)
 
 add_library(EvocTransforms STATIC
-  transforms/BatchObjectives.cpp
+  transforms/BatchMaps.cpp
   transforms/Inline.cpp
+  transforms/Loops.cpp
   transforms/MergeSweeps.cpp
+  transforms/PackOperands.cpp
   transforms/Passes.cpp
   transforms/PlanArena.cpp
+  transforms/PruneRegions.cpp
   transforms/Ranges.cpp
   transforms/Simplify.cpp
+  transforms/SplitReductions.cpp
   transforms/UpdateInPlace.cpp
+  transforms/Work.cpp
+  transforms/fusion/Accesses.cpp
+  transforms/fusion/Buffers.cpp
+  transforms/fusion/ElementWriter.cpp
   transforms/fusion/Fuse.cpp
   transforms/fusion/Groups.cpp
   transforms/fusion/KernelWriter.cpp
   transforms/fusion/RowBuilder.cpp
+  transforms/fusion/Sharing.cpp
+  transforms/fusion/StoreRules.cpp
   transforms/fusion/Tasks.cpp)
 target_link_libraries(EvocTransforms PUBLIC EvocReference)
 evoc_use_mlir(EvocTransforms)
@@ -52,6 +78,8 @@ add_library(EvocCodegen STATIC
   codegen/Draws.cpp
   codegen/Functions.cpp
   codegen/KernelEmitter.cpp
+  codegen/KernelMemory.cpp
+  codegen/Locals.cpp
   codegen/MachineCode.cpp
   codegen/Pack.cpp
   codegen/PackBackend.cpp

@@ -19,7 +19,24 @@ struct Graph {
   /// The text of the user's file; line n is `sourceLines[n - 1]`.
   std::vector<std::string> sourceLines;
 
+  /// Whole diagnostics, of what is allowed and probably not meant.
+  std::vector<std::string> warnings;
+
   evo::ProgramOp program() const { return *module.get().getOps<evo::ProgramOp>().begin(); }
+};
+
+/// A count of evaluations that varies is a state and a track after those that the user sees.
+inline uint64_t trackOffsetBytes(const ProgramInfo &info, size_t number) {
+  return number < info.tracks.size() ? info.tracks[number].offsetBytes
+                                     : *info.evaluationsOffsetBytes;
+}
+
+/// What the command line says about a program's source.
+struct SourceOptions {
+  /// Each NAME=VALUE of -D, and each NAME=FILE[:KEY] of --input.
+  std::vector<std::string> defines, inputs;
+  /// What `real` means: "f32" or "f64".
+  std::string precision = "f32";
 };
 
 } // namespace evoc

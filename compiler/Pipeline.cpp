@@ -13,20 +13,34 @@ namespace evoc {
 
 static std::vector<llvm::StringRef> passesAt(int optimizationLevel) {
   if (optimizationLevel == 0)
-    return {"inline-roles", "inline-observe", "batch-objectives", "lower-unfused",
-            "plan-arena-without-reuse"};
-  return {"inline-roles", "inline-observe", "batch-objectives", "simplify",  "cse",
-          "fuse",         "merge-sweeps",   "update-in-place",  "plan-arena"};
+    return {"inline-roles",          "inline-observe", "batch-maps",
+            "split-long-reductions", "lower-unfused",  "plan-arena-without-reuse"};
+  return {"inline-roles",
+          "inline-observe",
+          "prune-regions",
+          "speculate-branches",
+          "hoist-invariants",
+          "batch-maps",
+          "simplify",
+          "cse",
+          "confine-loops",
+          "prune-regions",
+          "split-reductions",
+          "pack-operands",
+          "cse",
+          "fuse",
+          "merge-sweeps",
+          "update-in-place",
+          "plan-arena"};
 }
 
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
-                                                   llvm::ArrayRef<std::string> defines) {
-  constexpr size_t mostSourceBytes = 16 << 20;
-  Expected<std::string> text = readFile(path, mostSourceBytes);
+                                                   const SourceOptions &options) {
+  Expected<std::string> text = readFile(path, frontend::mostSourceBytes);
   EVOC_TRY(text);
   if (text->starts_with("PK\3\4"))
     return badInput("{} is an archive, not Evo source; run a bundle with evo-run", path);
-  return frontend::buildGraph(path, *text, defines);
+  return frontend::buildGraph(path, *text, options);
 }
 
 Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel) {

@@ -23,9 +23,8 @@ struct Targets {
   bool cuda = false;
 };
 
-/// `defines` holds the NAME=VALUE of each -D.
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
-                                                   llvm::ArrayRef<std::string> defines);
+                                                   const SourceOptions &options);
 
 /// The level is 0 or 2. Leaves the graph as it is.
 Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel);

@@ -1,7 +1,9 @@
 #include "compiler/PlanBuilder.h"
 
+#include "compiler/Graph.h"
 #include "compiler/codegen/Schedule.h"
 #include "compiler/reference/Array.h"
+#include "runtime/MemoryText.h"
 
 using namespace mlir;
 using namespace evoc::kernel;
@@ -13,7 +15,7 @@ static Binding bind(Value value, const ProgramInfo &info) {
   Binding binding{.bytes = static_cast<uint64_t>(buffer.getBytes())};
   if (buffer.getKind() == BufferKind::Track) {
     binding.space = Binding::Space::TrackSlot;
-    binding.offsetBytes.fill(info.tracks[*buffer.getNumber()].offsetBytes);
+    binding.offsetBytes.fill(trackOffsetBytes(info, *buffer.getNumber()));
     return binding;
   }
   ArrayRef<int64_t> offsets = *buffer.getOffsets();
@@ -46,6 +48,37 @@ static Step describeStep(Operation &op, const ProgramInfo &info) {
                   .scratch = bind(topk.getScratch(), info)};
 }
 
+static void appendSteps(Block &block, const ProgramInfo &info, std::vector<Step> &steps) {
+  for (Operation &op : block) {
+    auto repeat = dyn_cast<RepeatOp>(op);
+    if (!repeat) {
+      steps.push_back(describeStep(op, info));
+      continue;
+    }
+    Binding flag = bind(repeat.getFlag(), info);
+    auto entry = static_cast<uint32_t>(steps.size());
+    steps.emplace_back();
+    appendSteps(*repeat.getBody(), info, steps);
+    if (!repeat.getOnce())
+      steps.emplace_back(JumpStep{flag, /*when=*/true, entry + 1});
+    steps[entry] = JumpStep{flag, /*when=*/false, static_cast<uint32_t>(steps.size())};
+  }
+}
+
+static std::string nameLargestBuffers(ProgramOp program) {
+  constexpr size_t mostNamed = 3;
+  auto buffers = arenaLifetimes(program);
+  llvm::stable_sort(buffers,
+                    [](auto a, auto b) { return a.first.getBytes() > b.first.getBytes(); });
+  std::vector<std::string> names;
+  for (auto [buffer, lifetime] : ArrayRef(buffers).take_front(mostNamed))
+    names.push_back(fmt::format("{} ({}, {}{})", buffer.getName().str(),
+                                reference::toTensorType(buffer.getType()).toString(),
+                                buffer.getPrevious() ? "2 x " : "",
+                                formatMemorySize(buffer.getBytes())));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 Plan buildPlan(ProgramOp program, const ProgramInfo &info) {
   Plan plan{.program = info, .arenaBytes = *program.getArenaBytes()};
   plan.params.resize(info.params.size());
@@ -54,7 +87,7 @@ Plan buildPlan(ProgramOp program, const ProgramInfo &info) {
     Binding binding = bind(buffer, info);
     if (buffer.getKind() == BufferKind::Param) {
       plan.params[*buffer.getNumber()] = binding;
-    } else if (buffer.getKind() == BufferKind::State) {
+    } else if (buffer.getKind() == BufferKind::State && *buffer.getNumber() < info.states.size()) {
       plan.states[*buffer.getNumber()] = binding;
     } else if (buffer.getKind() == BufferKind::Constant) {
       reference::Array data = reference::toArray(cast<DenseElementsAttr>(*buffer.getData()));
@@ -62,10 +95,9 @@ Plan buildPlan(ProgramOp program, const ProgramInfo &info) {
           {binding.offsetBytes[0], reference::toTensor(data, buffer.getType()).data});
     }
   }
-  for (Operation &step : *program.getInitialPhase().getBody())
-    plan.initialSteps.push_back(describeStep(step, info));
-  for (Operation &step : *program.getGenerationPhase().getBody())
-    plan.generationSteps.push_back(describeStep(step, info));
+  appendSteps(*program.getInitialPhase().getBody(), info, plan.initialSteps);
+  appendSteps(*program.getGenerationPhase().getBody(), info, plan.generationSteps);
+  plan.largestBuffers = nameLargestBuffers(program);
   return plan;
 }
 

@@ -10,6 +10,8 @@ namespace evoc::codegen {
 
 struct Machine {
   std::string triple, cpu, features;
+  /// Whether LLVM should spend as little time as it can.
+  bool isHasty = false;
   /// Given to every function.
   std::vector<std::pair<std::string, std::string>> attributes;
 };

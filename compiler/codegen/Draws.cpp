@@ -63,19 +63,41 @@ static Pack joinWords(PackBuilder &b, const Pack &low, const Pack &high) {
   return (top | n.widen(n.wrap<U32>(low))).pack;
 }
 
-Pack drawEach(PackBuilder &b, Distribution distribution, const Stream &stream, const Pack &column) {
+llvm::SmallVector<Pack, 4> blockValues(PackBuilder &b, Distribution distribution, mlir::Type type,
+                                       const Stream &stream, const Pack &block) {
+  PackBackend n(b);
+  std::array<Pack, 4> words = blockWords(b, stream, block);
+  auto word = [&](size_t number) { return n.wrap<U32>(words[number]); };
+  llvm::SmallVector<Pack, 4> values;
+  if (type.isF64() && distribution == Distribution::Normal) {
+    for (const auto &value : numerics::normalPair64(n, word(0), word(1), word(2), word(3)))
+      values.push_back(value.pack);
+    return values;
+  }
+  for (size_t pair : {0, 2}) {
+    if (type.isF32())
+      llvm::append_range(values, toValues(b, distribution, words[pair], words[pair + 1]));
+    else if (type.isF64())
+      values.push_back(numerics::unitUniform64(n, word(pair), word(pair + 1)).pack);
+    else
+      values.push_back(joinWords(b, words[pair], words[pair + 1]));
+  }
+  return values;
+}
+
+Pack drawEach(PackBuilder &b, Distribution distribution, mlir::Type type, const Stream &stream,
+              const Pack &column) {
   PackBackend n(b);
   U32 at = n.wrap<U32>(column);
   auto isSet = [&](uint32_t bit) { return ((at & n.u32(bit)) != n.u32(0)).pack; };
-  bool takesTwoWords = distribution == Distribution::Bits;
-  std::array<Pack, 4> words = blockWords(b, stream, (at >> n.u32(takesTwoWords ? 1 : 2)).pack);
-
-  Pack inSecondPair = isSet(takesTwoWords ? 1 : 2);
-  Pack first = b.select(inSecondPair, words[2], words[0]);
-  Pack second = b.select(inSecondPair, words[3], words[1]);
-  if (takesTwoWords)
-    return joinWords(b, first, second);
-  std::array<Pack, 2> values = toValues(b, distribution, first, second);
+  if (!type.isF32()) {
+    auto values = blockValues(b, distribution, type, stream, (at >> n.u32(1)).pack);
+    return b.select(isSet(1), values[1], values[0]);
+  }
+  std::array<Pack, 4> words = blockWords(b, stream, (at >> n.u32(2)).pack);
+  Pack inSecondPair = isSet(2), first = b.select(inSecondPair, words[2], words[0]);
+  std::array<Pack, 2> values =
+      toValues(b, distribution, first, b.select(inSecondPair, words[3], words[1]));
   return b.select(isSet(1), values[1], values[0]);
 }
 

@@ -23,8 +23,12 @@ std::array<Pack, 4> wideBlockWords(PackBuilder &b, const Stream &stream, const P
 std::array<Pack, 2> toValues(PackBuilder &b, evo::Distribution distribution, const Pack &first,
                              const Pack &second);
 
+/// The values of all the columns in a block: four of f32, or two of a wider type.
+llvm::SmallVector<Pack, 4> blockValues(PackBuilder &b, evo::Distribution distribution,
+                                       mlir::Type type, const Stream &stream, const Pack &block);
+
 /// Any columns of any streams, at the price of a whole block for each.
-Pack drawEach(PackBuilder &b, evo::Distribution distribution, const Stream &stream,
+Pack drawEach(PackBuilder &b, evo::Distribution distribution, mlir::Type type, const Stream &stream,
               const Pack &column);
 
 /// The key of the stream's row.

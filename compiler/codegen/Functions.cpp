@@ -4,6 +4,9 @@
 #include "compiler/codegen/PackBackend.h"
 #include "compiler/numerics/Distributions.h"
 #include "compiler/numerics/Elementary.h"
+#include "compiler/numerics/Storage.h"
+
+#include <mlir/IR/Matchers.h>
 
 using namespace mlir;
 using evoc::evo::Fn;
@@ -12,23 +15,50 @@ using Signed = mlir::arith::CmpIPredicate;
 namespace evoc::codegen {
 
 using F32 = PackBackend::F32;
+using F64 = PackBackend::F64;
 using U32 = PackBackend::U32;
 using U64 = PackBackend::U64;
 using Mask = PackBackend::Mask;
 
 /// Comparisons and selects, because x86 would take `llvm.fptosi.sat` one lane at a time.
-static Pack truncateToInt(PackBuilder &b, const F32 &x) {
-  PackBackend n(b);
-  U32 result = n.wrap<U32>(b.convert<arith::FPToSIOp>(x.pack, b.getI32Type()));
-  result = n.select(x >= n.f32(0x1p31F), n.u32(INT32_MAX), result);
-  result = n.select(x <= n.f32(-0x1p31F), n.u32(INT32_MIN), result);
-  return n.select(x != x, n.u32(0), result).pack; // NOLINT(misc-redundant-expression): NaN
+static Pack truncate(PackBuilder &b, const Pack &x, Type integer) {
+  using Float = arith::CmpFPredicate;
+  unsigned bits = integer.getIntOrFloatBitWidth();
+  int64_t most = llvm::maxIntN(bits);
+  auto limit = [&](double sign) {
+    return b.constant(b.getFloatAttr(x.elementType(), std::ldexp(sign, bits - 1)));
+  };
+  Pack result = b.convert<arith::FPToSIOp>(x, integer);
+  result = b.select(b.compare(Float::OGE, x, limit(1)), b.integer(most, bits), result);
+  result = b.select(b.compare(Float::OLE, x, limit(-1)), b.integer(-most - 1, bits), result);
+  return b.select(b.compare(Float::UNO, x, x), b.zero(integer), result);
 }
 
-static Pack applyToReals(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
+Pack convert(PackBuilder &b, const Pack &x, Type from, Type to) {
   PackBackend n(b);
-  F32 x = n.wrap<F32>(inputs[0]), y = n.wrap<F32>(inputs[inputs.size() > 1 ? 1 : 0]);
-  auto isNan = [&](const F32 &value) {
+  if (isStorage(from)) {
+    U32 bits = n.wrap<U32>(b.convert<arith::ExtUIOp>(x, b.getI32Type()));
+    return (from.isF16() ? numerics::fromHalf(n, bits) : numerics::fromBFloat(n, bits)).pack;
+  }
+  if (isStorage(to)) {
+    F32 value = from.isF64() ? numerics::narrowToOdd(n, n.wrap<F64>(x)) : n.wrap<F32>(x);
+    U32 bits = to.isF16() ? numerics::toHalf(n, value) : numerics::toBFloat(n, value);
+    return b.convert<arith::TruncIOp>(bits.pack, machineTypeOf(to));
+  }
+  bool widens = to.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth();
+  if (isFloat(from) && isFloat(to))
+    return widens ? b.convert<arith::ExtFOp>(x, to) : b.convert<arith::TruncFOp>(x, to);
+  if (isFloat(from) || isFloat(to))
+    return isFloat(to) ? b.convert<arith::SIToFPOp>(x, to) : truncate(b, x, to);
+  if (from.isInteger(1))
+    return b.convert<arith::ExtUIOp>(x, to);
+  return widens ? b.convert<arith::ExtSIOp>(x, to) : b.convert<arith::TruncIOp>(x, to);
+}
+
+template <class Float> static Pack applyToFloats(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
+  PackBackend n(b);
+  Float x = n.wrap<Float>(inputs[0]), y = n.wrap<Float>(inputs[inputs.size() > 1 ? 1 : 0]);
+  auto isNan = [&](const Float &value) {
     return n.wrap<Mask>(b.compare(arith::CmpFPredicate::UNO, value.pack, value.pack));
   };
   switch (fn) {
@@ -46,7 +76,7 @@ static Pack applyToReals(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
     return n.abs(x).pack;
   case Fn::Minimum:
   case Fn::Maximum: {
-    F32 chosen = n.select(fn == Fn::Minimum ? y < x : y > x, y, x);
+    Float chosen = n.select(fn == Fn::Minimum ? y < x : y > x, y, x);
     return n.select(isNan(y), y, chosen).pack;
   }
   case Fn::Less:
@@ -57,8 +87,14 @@ static Pack applyToReals(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
     return (x == y).pack;
   case Fn::NotEqual:
     return (x != y).pack;
-  case Fn::ToInt:
-    return truncateToInt(b, x);
+  case Fn::OrderKey: {
+    Pack size = n.bits(n.abs(x)).pack, zero = b.zero(size.elementType());
+    Pack key = b.select(b.compare(Signed::slt, n.bits(x).pack, zero),
+                        b.make<arith::SubIOp>(zero, size), size);
+    return b.select(isNan(x).pack,
+                    b.integerLike(key, llvm::maxIntN(key.elementType().getIntOrFloatBitWidth())),
+                    key);
+  }
   case Fn::Sqrt:
     return n.sqrt(x).pack;
   case Fn::Fma:
@@ -74,11 +110,16 @@ static Pack applyToReals(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
   }
 }
 
+// Here and below a U32 stands for an integer of either width.
 static Pack divideRoundingDown(PackBuilder &b, Fn fn, const U32 &x, const U32 &y) {
   PackBackend n(b);
-  U32 zero = n.u32(0), one = n.u32(1);
+  U32 zero = n.wrap<U32>(b.integerLike(x.pack, 0)), one = n.wrap<U32>(b.integerLike(x.pack, 1));
+  if (APInt known; matchPattern(y.pack[0], m_ConstantInt(&known)) && y.pack.isScalar() &&
+                   known.isStrictlyPositive() && known.isPowerOf2())
+    return fn == Fn::Mod ? (x & (y - one)).pack
+                         : b.make<arith::ShRSIOp>(x.pack, b.integerLike(x.pack, known.logBase2()));
   // The least integer divided by -1 would trap, as would any divided by 0.
-  Mask negates = y == n.u32(-1);
+  Mask negates = y == zero - one;
   U32 divisor = n.select(negates || y == zero, one, y);
   U32 quotient = x.with<arith::DivSIOp>(divisor), rest = x - quotient * divisor;
   Mask signsDiffer = n.wrap<Mask>(b.compare(Signed::slt, (rest ^ divisor).pack, zero.pack));
@@ -103,9 +144,9 @@ static Pack applyToIntegers(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
   case Fn::Mod:
     return divideRoundingDown(b, fn, x, y);
   case Fn::Neg:
-    return (n.u32(0) - x).pack;
+    return b.make<arith::SubIOp>(b.integerLike(x.pack, 0), x.pack);
   case Fn::Abs:
-    return x.with<arith::MaxSIOp>(n.u32(0) - x).pack;
+    return b.make<arith::MaxSIOp>(x.pack, applyToIntegers(b, Fn::Neg, inputs));
   case Fn::Minimum:
     return x.with<arith::MinSIOp>(y).pack;
   case Fn::Maximum:
@@ -126,10 +167,8 @@ static Pack applyToIntegers(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
     return (!n.wrap<Mask>(inputs[0])).pack;
   case Fn::Where:
     return b.select(inputs[0], inputs[1], inputs[2]);
-  case Fn::ToInt:
-    return b.convert<arith::ExtUIOp>(inputs[0], b.getI32Type());
-  case Fn::ToFloat:
-    return n.signedToF32(x).pack;
+  case Fn::Xor:
+    return (x ^ y).pack;
   case Fn::Scale: {
     U64 bits = n.wrap<U64>(inputs[0]);
     U32 low = n.narrow(bits), high = n.narrow(bits >> n.u64(32));
@@ -143,7 +182,10 @@ static Pack applyToIntegers(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
 }
 
 Pack apply(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
-  return (inputs[0].elementType().isF32() ? applyToReals : applyToIntegers)(b, fn, inputs);
+  Type type = inputs[0].elementType();
+  if (!isFloat(type))
+    return applyToIntegers(b, fn, inputs);
+  return (type.isF32() ? applyToFloats<F32> : applyToFloats<F64>)(b, fn, inputs);
 }
 
 } // namespace evoc::codegen

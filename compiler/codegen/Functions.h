@@ -7,6 +7,10 @@
 
 namespace evoc::codegen {
 
+/// Between the types of the kernel dialect.
+Pack convert(PackBuilder &b, const Pack &x, mlir::Type from, mlir::Type to);
+
+/// Not for Convert.
 Pack apply(PackBuilder &b, evo::Fn fn, llvm::ArrayRef<Pack> inputs);
 
 } // namespace evoc::codegen

@@ -2,76 +2,93 @@
 
 #include "compiler/codegen/Functions.h"
 #include "compiler/codegen/PackBackend.h"
+#include "compiler/numerics/Layout.h"
 #include "runtime/Plan.h"
 
 #include <llvm/ADT/TypeSwitch.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 
 using namespace mlir;
 using namespace evoc::kernel;
+using evoc::numerics::chainLength;
 
 namespace evoc::codegen {
 
-// With constant columns, four neighbouring draws share their block, and a sum needs no memory.
-constexpr int64_t longestUnrolledSweep = 8;
+// With constant indices a short sum needs no memory, and a small local lives in registers.
+constexpr int64_t longestUnrolledSweep = 8, mostUnrolledOps = 256;
 
 KernelEmitter::KernelEmitter(PackBuilder &b, Lanes &lanes, RowsOp rows, const SpreadLoops &spread,
                              const KernelInputs &inputs)
     : b(b), lanes(lanes), rows(rows), spreadLoops(spread), uses(rows), control(inputs.control),
       generation(inputs.generation) {
   for (auto [buffer, pointer] : llvm::zip_equal(uses.all, inputs.buffers))
-    packs[buffer] = pointer;
+    start.packs[buffer] = pointer;
   seed = LLVM::LoadOp::create(
       b, b.getI64Type(), b.address(control, b.getI8Type(), b.integer(offsetof(Control, seed))));
 }
 
-void KernelEmitter::emitRow(Value row) { emitBody(rows, row); }
+void KernelEmitter::emitRowBlock(Value first, int64_t count) {
+  block.assign(count, start);
+  for (auto [number, each] : llvm::enumerate(block))
+    each.packs[rows.getBody()->getArgument(0)] = b.make<arith::AddIOp>(first, b.integer(number));
+  emitBlock(*rows.getBody());
+}
 
-void KernelEmitter::emitRows(Value start, int64_t count) {
-  enterStep(rows, start, count);
-  emitBody(rows, spread->step.index);
+void KernelEmitter::emitRows(Value first, int64_t count) {
+  block.assign(1, start);
+  enterStep(rows, first, count);
+  block.front().packs[rows.getBody()->getArgument(0)] = spread->step.index;
+  emitBlock(*rows.getBody());
   spread.reset();
 }
 
-void KernelEmitter::enterStep(Operation *loop, Value start, int64_t count) {
-  spread = Spread{bodyOf(loop).getArgument(0), lanes.beginStep(start, count), Strides(loop)};
+void KernelEmitter::forEachRow(function_ref<void()> body) {
+  for (Row &each : block) {
+    row = &each;
+    body();
+  }
 }
 
-void KernelEmitter::emitBody(Operation *loop, const Pack &index) {
-  packs[bodyOf(loop).getArgument(0)] = index;
-  for (Operation &op : bodyOf(loop)) {
+void KernelEmitter::enterStep(Operation *loop, Value first, int64_t count) {
+  spread = Spread{loop, lanes.beginStep(first, count), Strides(loop)};
+}
+
+void KernelEmitter::emitBlock(Block &ops) {
+  for (Operation &op : ops) {
     // Within a step, an element is read and written by the same lane.
     bool isOrdered =
         !spread && (isa<StoreOp>(op) || spreadLoops.contains(&op)) && needsOrdering(&op);
     if (isOrdered)
       lanes.synchronize();
-    emit(&op);
+    if (auto sweep = dyn_cast<SweepOp>(op))
+      emitSweep(sweep);
+    else
+      forEachRow([&] { emit(&op); });
     if (isOrdered)
       lanes.synchronize();
   }
 }
 
-bool KernelEmitter::needsOrdering(Operation *op) {
-  BufferUses own(op);
-  return llvm::any_of(own.written, [&](Value buffer) { return uses.read.contains(buffer); });
-}
-
 void KernelEmitter::emit(Operation *op) {
-  auto define = [&](Pack value) { packs[op->getResult(0)] = std::move(value); };
+  auto define = [&](Pack value) { row->packs[op->getResult(0)] = std::move(value); };
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](arith::ConstantOp constant) { define(b.constant(constant.getValue())); })
       .Case([&](SeedOp) { define(seed); })
       .Case([&](GenerationOp) { define(generation); })
       .Case([&](ApplyOp each) {
         auto inputs =
-            llvm::map_to_vector(each.getInputs(), [&](Value input) { return packs.at(input); });
-        define(apply(b, each.getFn(), inputs));
+            llvm::map_to_vector(each.getInputs(), [&](Value input) { return packOf(input); });
+        define(each.getFn() == evo::Fn::Convert
+                   ? convert(b, inputs[0], each.getInputs()[0].getType(), each.getType())
+                   : apply(b, each.getFn(), inputs));
       })
       .Case([&](DrawOp draw) { define(emitDraw(draw)); })
+      .Case([&](LocalOp local) { emitLocal(local); })
       .Case([&](LoadOp load) { define(emitLoad(load)); })
       .Case([&](StoreOp store) { emitStore(store); })
       .Case([&](CheckOp check) { emitCheck(check); })
-      .Case([&](SweepOp sweep) { emitSweep(sweep); })
+      .Case([&](WhileOp loop) { emitWhile(loop); })
       .Case([](YieldOp) {})
       .DefaultUnreachable("no other op stands in a kernel");
 }
@@ -84,90 +101,160 @@ Reducer::Layout KernelEmitter::layoutOf(SweepOp sweep, int64_t stepLength, Type 
   return {sweep.getExtent(), 1, element, 1};
 }
 
+void KernelEmitter::emitStep(SweepState &state, Value number, int64_t count) {
+  SweepOp sweep = state.sweep;
+  bool isSpread = state.stepLength > 1;
+  if (isSpread)
+    enterStep(sweep, b.make<arith::MulIOp>(number, b.integer(state.stepLength))[0], count);
+  forEachRow([&] {
+    row->packs[sweep.getBody()->getArgument(0)] = isSpread ? spread->step.index : Pack(number);
+  });
+  emitBlock(*sweep.getBody());
+  Reducer *reducer = state.reducers.data();
+  forEachRow([&] {
+    for (unsigned result = 0; result < sweep.getNumResults(); ++result, ++reducer) {
+      OperandRange yielded = sweep.getYielded(result);
+      if (yielded.size() == 2)
+        reducer->addProduct(packOf(yielded[0]), packOf(yielded[1]));
+      else
+        reducer->add(number, packOf(yielded[0]),
+                     count < state.stepLength ? &spread->step : nullptr);
+    }
+  });
+  if (isSpread)
+    spread.reset();
+}
+
+/// Roughly, the ops that one pass through the body comes to once its own short sweeps are unrolled.
+static int64_t unrolledSize(Block &body) {
+  int64_t size = 0;
+  for (Operation &op : body) {
+    auto sweep = dyn_cast<SweepOp>(op);
+    auto apply = dyn_cast<ApplyOp>(op);
+    if (sweep && sweep.getExtent() <= longestUnrolledSweep)
+      size += std::min(sweep.getExtent() * unrolledSize(*sweep.getBody()), mostUnrolledOps);
+    else if (op.getNumRegions() > 0)
+      size += mostUnrolledOps;
+    else
+      size += isa<DrawOp>(op) || (apply && !evo::isSimple(apply.getFn(), apply.getType())) ? 8 : 1;
+  }
+  return size;
+}
+
+void KernelEmitter::emitSteps(SweepState &state, Value first, int64_t count) {
+  int64_t group = state.grouped ? 4 : 1;
+  auto emitGroups = [&](Value from, int64_t steps) {
+    for (int64_t step = 0; step < steps; ++step) {
+      state.placeInGroup = step % group;
+      emitStep(state, b.make<arith::AddIOp>(from, b.integer(step))[0], state.stepLength);
+    }
+  };
+  bool isShort = state.stepLength == 1 && count <= longestUnrolledSweep &&
+                 count * unrolledSize(*state.sweep.getBody()) <= mostUnrolledOps;
+  if (isShort || count < 2 * group)
+    return emitGroups(first, count);
+  auto startOf = [&](Value number) {
+    return b.make<arith::AddIOp>(first, b.make<arith::MulIOp>(number, b.integer(group)))[0];
+  };
+  b.loop(b.integer(0), b.integer(count / group),
+         [&](Value number) { emitGroups(startOf(number), group); });
+  emitGroups(startOf(b.integer(count / group)), count % group);
+}
+
 void KernelEmitter::emitSweep(SweepOp sweep) {
   bool isSpread = spreadLoops.contains(sweep);
-  int64_t stepLength = isSpread ? lanes.stepLength(sweep) : 1;
-  std::vector<Reducer> reducers;
-  for (auto [number, type] : llvm::enumerate(sweep.getResultTypes()))
-    reducers.emplace_back(b, lanes, sweep.getReduction(number), layoutOf(sweep, stepLength, type));
+  SweepState state{sweep, isSpread ? lanes.stepLength(sweep) : 1};
+  if (!isSpread && drawsInBlocks(sweep))
+    state.grouped.emplace(sweep);
+  llvm::SaveAndRestore inside(innermost, &state);
+  SmallVector<size_t> products;
+  forEachRow([&] {
+    for (auto [number, type] : llvm::enumerate(sweep.getResultTypes())) {
+      if (sweep.getReduction(number) == evo::Reduction::Dot)
+        products.push_back(state.reducers.size());
+      state.reducers.emplace_back(b, lanes, sweep.getReduction(number),
+                                  layoutOf(sweep, state.stepLength, type));
+    }
+  });
 
-  auto emitStep = [&](Value number, int64_t count) {
-    if (isSpread)
-      enterStep(sweep, b.make<arith::MulIOp>(number, b.integer(stepLength))[0], count);
-    emitBody(sweep, isSpread ? spread->step.index : Pack(number));
-    for (auto [reducer, value] :
-         llvm::zip(reducers, sweep.getBody()->getTerminator()->getOperands()))
-      reducer.add(number, packs.at(value), count < stepLength ? &spread->step : nullptr);
-    if (isSpread)
-      spread.reset();
-  };
-  int64_t fullSteps = sweep.getExtent() / stepLength;
-  if (fullSteps <= (isSpread || holdsSweeps(sweep) ? 1 : longestUnrolledSweep)) {
-    for (int64_t number = 0; number < fullSteps; ++number)
-      emitStep(b.integer(number), stepLength);
+  int64_t extent = sweep.getExtent();
+  if (products.empty()) {
+    emitSteps(state, b.integer(0), extent / state.stepLength);
+    if (int64_t rest = extent % state.stepLength)
+      emitStep(state, b.integer(extent / state.stepLength), rest);
   } else {
-    b.loop(b.integer(0), b.integer(fullSteps), [&](Value number) { emitStep(number, stepLength); });
+    auto emitChain = [&](Value number, int64_t length) {
+      for (size_t each : products)
+        state.reducers[each].beginChain();
+      emitSteps(state, b.make<arith::MulIOp>(number, b.integer(chainLength))[0], length);
+      for (size_t each : products)
+        state.reducers[each].endChain(number);
+    };
+    if (extent >= chainLength)
+      b.loop(b.integer(0), b.integer(extent / chainLength),
+             [&](Value number) { emitChain(number, chainLength); });
+    if (int64_t rest = extent % chainLength)
+      emitChain(b.integer(extent / chainLength), rest);
   }
-  if (int64_t rest = sweep.getExtent() % stepLength)
-    emitStep(b.integer(fullSteps), rest);
-
-  for (auto [reducer, result] : llvm::zip(reducers, sweep.getResults()))
-    packs[result] = reducer.finish();
+  Reducer *reducer = state.reducers.data();
+  forEachRow([&] {
+    for (Value result : sweep.getResults())
+      row->packs[result] = reducer++->finish();
+  });
 }
 
-Value KernelEmitter::firstOf(Value value) {
-  if (value == spread->counter)
-    return spread->step.first;
-  if (spread->strides.of(value) == 0)
-    return packs.at(value)[0];
-  auto op = value.getDefiningOp<ApplyOp>();
-  return apply(b, op.getFn(), {firstOf(op.getInputs()[0]), firstOf(op.getInputs()[1])})[0];
+/// False once the host has asked for the run to be abandoned.
+Value KernelEmitter::isWanted() {
+  Value address = b.address(control, b.getI8Type(), b.integer(offsetof(Control, abandon)));
+  Value word = LLVM::LoadOp::create(b, b.getI32Type(), address, 4, /*isVolatile=*/true);
+  return b.compare(arith::CmpIPredicate::eq, spread ? word : lanes.agree(word), b.integer(0))[0];
 }
 
-Access KernelEmitter::describe(Value buffer, Value index, Value guard) {
-  Type element = elementTypeOf(buffer);
-  Access access{.buffer = packs.at(buffer)[0],
-                .element = element.isInteger(1) ? b.getI8Type() : element,
-                .index = packs.at(index),
-                .guard = guard ? packs.at(guard) : b.always(),
-                .isReadOnly = !uses.written.contains(buffer)};
-  if (!spread)
-    return access;
-  Strides &strides = spread->strides;
-  if (strides.of(index) != 0 || (guard && strides.of(guard) != 0))
-    access.step = &spread->step;
-  if (strides.of(index) == 1) {
-    access.first = firstOf(index);
-    access.isAligned = strides.isAlignedRun(index);
-  }
-  return access;
-}
-
-Pack KernelEmitter::emitLoad(LoadOp load) {
-  Pack value = lanes.load(describe(load.getBuffer(), load.getIndex(), load.getGuard()));
-  if (load.getType().isInteger(1))
-    return b.compare(arith::CmpIPredicate::ne, value, b.integer(0, 8));
-  return value;
-}
-
-void KernelEmitter::emitStore(StoreOp store) {
-  Pack value = packs.at(store.getValue());
-  if (value.elementType().isInteger(1))
-    value = b.convert<arith::ExtUIOp>(value, b.getI8Type());
-  lanes.store(describe(store.getBuffer(), store.getIndex(), {}), value);
+// Lanes whose flag is clear stay in the loop, inactive, until all are.
+void KernelEmitter::emitWhile(WhileOp loop) {
+  bool diverges = varies(loop.getFlag());
+  Pack outer = diverges ? spread->step.active : Pack(b.always());
+  auto running = [&] {
+    Pack flag = row->locals.at(loop.getFlag()).load(b.integer(0), b.always());
+    return b.select(outer, flag, b.zero(b.getI1Type()));
+  };
+  auto emitBody = [&] {
+    if (diverges)
+      spread->step.active = running();
+    emitBlock(*loop.getBody());
+    if (diverges)
+      spread->step.active = outer;
+  };
+  b.ifThen(b.any(running()), [&] {
+    if (loop.getOnce())
+      return emitBody();
+    b.repeat([&] {
+      Value wanted = isWanted();
+      emitBody();
+      return b.both(wanted, b.any(running()))[0];
+    });
+  });
 }
 
 Pack KernelEmitter::emitDraw(DrawOp draw) {
-  Stream stream{packs.at(draw.getKey()), packs.at(draw.getRow()), packs.at(draw.getGeneration()),
+  Stream stream{packOf(draw.getKey()), packOf(draw.getRow()), packOf(draw.getGeneration()),
                 b.integer(draw.getSite())};
-  if (spread && spread->strides.sharesBlocks(draw))
+  bool isNarrow = draw.getType().isF32();
+  if (spread && isNarrow && spread->strides.sharesBlocks(draw))
     return lanes.drawRun(draw.getDistribution(), stream, firstOf(draw.getColumn()), spread->step);
-  return drawEach(b, draw.getDistribution(), stream, packs.at(draw.getColumn()));
+  Pack column = packOf(draw.getColumn());
+  if (!innermost || !innermost->grouped || !innermost->grouped->sharesBlocks(draw))
+    return drawEach(b, draw.getDistribution(), draw.getType(), stream, column);
+  int64_t place = innermost->placeInGroup % (isNarrow ? 4 : 2);
+  if (place == 0)
+    row->blocks[draw] = blockValues(b, draw.getDistribution(), draw.getType(), stream,
+                                    b.make<arith::ShRUIOp>(column, b.integer(isNarrow ? 2 : 1)));
+  return row->blocks[draw][place];
 }
 
 void KernelEmitter::emitCheck(CheckOp check) {
   static_assert(offsetof(Control, halt) == 0);
-  Pack holds = packs.at(check.getCondition());
+  Pack holds = packOf(check.getCondition());
   b.ifThen(b.any(spread ? b.both(holds, spread->step.active) : holds), [&] {
     PackBackend n(b);
     auto halt = n.widen(n.wrap<PackBackend::U32>(generation)) << n.u64(32);

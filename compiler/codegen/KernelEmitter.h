@@ -2,6 +2,7 @@
 #ifndef EVOC_COMPILER_CODEGEN_KERNELEMITTER_H
 #define EVOC_COMPILER_CODEGEN_KERNELEMITTER_H
 
+#include "compiler/codegen/Locals.h"
 #include "compiler/codegen/Reducer.h"
 #include "compiler/codegen/Schedule.h"
 #include "compiler/codegen/Strides.h"
@@ -17,39 +18,67 @@ struct KernelInputs {
   llvm::SmallVector<mlir::Value> buffers;
 };
 
+/// KernelEmitter.cpp has the loops, and KernelMemory.cpp the loads and stores.
 class KernelEmitter {
 public:
   /// To be made ahead of any loop over rows.
   KernelEmitter(PackBuilder &b, Lanes &lanes, kernel::RowsOp rows, const SpreadLoops &spread,
                 const KernelInputs &inputs);
 
-  void emitRow(mlir::Value row);
+  /// The rows [first, first + count), one after the other within each op.
+  void emitRowBlock(mlir::Value first, int64_t count);
   /// The rows [start, start + count), each in a lane of its own.
   void emitRows(mlir::Value start, int64_t count);
 
 private:
   /// The spread loop that the code being emitted is in.
   struct Spread {
-    mlir::Value counter;
+    mlir::Operation *loop;
     Step step;
     Strides strides;
   };
 
-  void emitBody(mlir::Operation *loop, const Pack &index);
+  /// What each row of a block has for itself.
+  struct Row {
+    llvm::DenseMap<mlir::Value, Pack> packs;
+    llvm::DenseMap<mlir::Value, PrivateLocal> locals;
+    /// The values of a draw's current block, in a sweep that takes several indices at a time.
+    llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Pack, 4>> blocks;
+  };
+
+  /// A sweep's reducers, and where it stands in a group of indices that share their draws.
+  struct SweepState {
+    kernel::SweepOp sweep;
+    int64_t stepLength;
+    std::vector<Reducer> reducers;
+    std::optional<Strides> grouped;
+    int64_t placeInGroup = 0;
+  };
+
+  void forEachRow(llvm::function_ref<void()> body);
   void enterStep(mlir::Operation *loop, mlir::Value start, int64_t count);
+  void emitBlock(mlir::Block &block);
   void emit(mlir::Operation *op);
   void emitSweep(kernel::SweepOp sweep);
+  /// The full steps [first, first + count).
+  void emitSteps(SweepState &state, mlir::Value first, int64_t count);
+  void emitStep(SweepState &state, mlir::Value number, int64_t count);
   Reducer::Layout layoutOf(kernel::SweepOp sweep, int64_t stepLength, mlir::Type element);
-  Pack emitLoad(kernel::LoadOp load);
-  void emitStore(kernel::StoreOp store);
+  void emitWhile(kernel::WhileOp loop);
+  mlir::Value isWanted();
   Pack emitDraw(kernel::DrawOp draw);
   void emitCheck(kernel::CheckOp check);
 
+  void emitLocal(kernel::LocalOp local);
+  Pack emitLoad(kernel::LoadOp load);
+  void emitStore(kernel::StoreOp store);
   Access describe(mlir::Value buffer, mlir::Value index, mlir::Value guard);
   /// For a value with a stride: what it is in the step's first lane.
   mlir::Value firstOf(mlir::Value value);
-  /// Whether `op` writes a buffer that the kernel also reads.
+  /// Whether `op` writes memory that the row's lanes share, and that another op uses.
   bool needsOrdering(mlir::Operation *op);
+  bool varies(mlir::Value value) { return spread && spread->strides.of(value) != 0; }
+  const Pack &packOf(mlir::Value value) const { return row->packs.at(value); }
 
   PackBuilder &b;
   Lanes &lanes;
@@ -57,8 +86,11 @@ private:
   const SpreadLoops &spreadLoops;
   kernel::BufferUses uses;
   mlir::Value control, generation, seed;
-  llvm::DenseMap<mlir::Value, Pack> packs;
+  Row start;
+  std::vector<Row> block;
+  Row *row = nullptr;
   std::optional<Spread> spread;
+  SweepState *innermost = nullptr;
 };
 
 } // namespace evoc::codegen

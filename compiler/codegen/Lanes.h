@@ -13,7 +13,7 @@ struct Step {
   mlir::Value first;
   /// Every part is written out.
   Pack index;
-  /// False in the lanes past the loop's end.
+  /// False in the lanes past the loop's end, and in those that have left a kernel.while.
   Pack active;
 
   size_t parts() const { return index.parts.size(); }
@@ -51,13 +51,21 @@ public:
   virtual mlir::Type partType(mlir::Type element) const = 0;
   virtual size_t partsOf(int64_t stepLength) const = 0;
 
+  /// Room for `count` elements that all the lanes of the row can reach.
+  /// Code that is emitted again for the same `owner` may get the same room.
+  using Owner = std::pair<mlir::Operation *, size_t>;
+  virtual mlir::Value allocate(mlir::Type element, int64_t count, Owner owner) = 0;
+
   virtual Pack load(const Access &access) = 0;
   virtual void store(const Access &access, const Pack &value) = 0;
-  /// Uniform or normal values of one stream, for the columns that count up from a multiple of 4.
+  /// The f32 values of one stream, for the columns that count up from a multiple of 4.
   virtual Pack drawRun(evo::Distribution distribution, const Stream &stream,
                        mlir::Value firstColumn, const Step &step) = 0;
   /// Joins the lanes of a full step in halves: each with the one half a step on, and so on.
   virtual Pack fold(Pack values, Join join) = 0;
+  /// An int on which the lanes of the row agree, from one that each has read for itself.
+  virtual mlir::Value agree(mlir::Value value) = 0;
+
   /// Orders the row's accesses to memory between its lanes.
   virtual void synchronize() = 0;
 };

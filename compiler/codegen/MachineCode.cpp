@@ -17,6 +17,8 @@ constexpr llvm::StringLiteral cleanUp =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
 
+constexpr llvm::StringLiteral hastyCleanUp = "function(early-cse)";
+
 static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -35,10 +37,11 @@ static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &m
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, error)
-          ->createTargetMachine(triple, machine.cpu, machine.features, options, llvm::Reloc::PIC_));
+          ->createTargetMachine(triple, machine.cpu, machine.features, options, llvm::Reloc::PIC_, std::nullopt,
+ machine.isHasty ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default));
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
+static void optimize(llvm::Module &module, llvm::TargetMachine &target, llvm::StringRef pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager cycles;
@@ -50,7 +53,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &target) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, cycles, modules);
   llvm::ModulePassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(passes, cleanUp));
+  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
 }
 
@@ -65,7 +68,7 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
     for (const auto &[name, value] : machine.attributes)
       function.addFnAttr(name, value);
   }
-  optimize(module, *target);
+  optimize(module, *target, machine.isHasty ? hastyCleanUp : cleanUp);
 
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);

@@ -14,6 +14,10 @@ static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
 Type Pack::elementType() const { return getElementTypeOrSelf(parts.front()); }
 bool Pack::hasVectors() const { return llvm::any_of(parts, isVector); }
 
+Type machineTypeOf(Type element) {
+  return element.isF16() || element.isBF16() ? IntegerType::get(element.getContext(), 16) : element;
+}
+
 bool isAlways(Value mask) { return matchPattern(mask, m_One()); }
 
 Type PackBuilder::withElement(Type type, Type element) {
@@ -21,7 +25,11 @@ Type PackBuilder::withElement(Type type, Type element) {
   return vector ? VectorType::get(vector.getShape(), element) : element;
 }
 
-Value PackBuilder::constant(TypedAttr value) { return arith::ConstantOp::create(*this, value); }
+Value PackBuilder::constant(TypedAttr value) {
+  if (Type type = machineTypeOf(value.getType()); type != value.getType())
+    value = getIntegerAttr(type, cast<FloatAttr>(value).getValue().bitcastToAPInt());
+  return arith::ConstantOp::create(*this, value);
+}
 
 static APInt wrapTo(unsigned bits, int64_t value) { return APInt(64, value).trunc(bits); }
 
@@ -138,6 +146,16 @@ void PackBuilder::loop(Value first, Value end, function_ref<void(Value)> body) {
   body(loop.getInductionVar());
 }
 
+void PackBuilder::repeat(function_ref<Value()> body) {
+  auto loop = scf::WhileOp::create(*this, TypeRange(), ValueRange());
+  InsertionGuard restore(*this);
+  createBlock(&loop.getAfter());
+  scf::YieldOp::create(*this);
+  createBlock(&loop.getBefore());
+  Value again = body();
+  scf::ConditionOp::create(*this, again, ValueRange());
+}
+
 Operation *PackBuilder::currentFunction() {
   Operation *op = getInsertionBlock()->getParentOp();
   return isa<FunctionOpInterface>(op) ? op : op->getParentOfType<FunctionOpInterface>();
@@ -146,7 +164,8 @@ Operation *PackBuilder::currentFunction() {
 Value PackBuilder::allocate(Type type, int64_t count) {
   InsertionGuard restore(*this);
   setInsertionPointToStart(&currentFunction()->getRegion(0).front());
-  return LLVM::AllocaOp::create(*this, getType<LLVM::LLVMPointerType>(), type, integer(count));
+  return LLVM::AllocaOp::create(*this, getType<LLVM::LLVMPointerType>(), type, integer(count),
+                                /*alignment=*/isa<VectorType>(type) ? 0 : 16);
 }
 
 Value PackBuilder::address(Value base, Type element, Value index) {

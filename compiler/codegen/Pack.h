@@ -22,6 +22,9 @@ struct Pack {
   bool isScalar() const { return parts.size() == 1 && !hasVectors(); }
 };
 
+/// f16 and bf16 are held as their bits.
+mlir::Type machineTypeOf(mlir::Type element);
+
 /// Whether `mask` is the constant true in every lane.
 bool isAlways(mlir::Value mask);
 
@@ -33,6 +36,10 @@ public:
   mlir::Value constant(mlir::TypedAttr value);
   mlir::Value integer(int64_t value, unsigned bits = 32);
   mlir::Value real(float value) { return constant(getF32FloatAttr(value)); }
+  /// Of the pack's own integer type.
+  mlir::Value integerLike(const Pack &like, int64_t value) {
+    return integer(value, like.elementType().getIntOrFloatBitWidth());
+  }
   mlir::Value zero(mlir::Type type) { return constant(getZeroAttr(type)); }
   mlir::Value always() { return constant(getBoolAttr(true)); }
   /// A vector whose lane i is `lane(i)`.
@@ -71,6 +78,8 @@ public:
   /// What `body` gives if the condition holds, and otherwise `fallback`, of the same types.
   Pack ifElse(mlir::Value condition, llvm::function_ref<Pack()> body, const Pack &fallback);
   void loop(mlir::Value first, mlir::Value end, llvm::function_ref<void(mlir::Value)> body);
+  /// `body` runs at least once, and returns whether to run again.
+  void repeat(llvm::function_ref<mlir::Value()> body);
 
   /// Room for `count` values on the current function's stack.
   mlir::Value allocate(mlir::Type type, int64_t count);

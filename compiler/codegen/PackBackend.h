@@ -98,18 +98,27 @@ public:
   F64 signedToF64(const U32 &x) { return to<F64, mlir::arith::SIToFPOp>(x, b->getF64Type()); }
   U32 shiftRightSigned(const U32 &x, int count) { return x.with<mlir::arith::ShRSIOp>(u32(count)); }
 
-  template <class Slow> F32 rarely(const Mask &rare, const F32 &usual, const F32 &x) {
-    auto slow = [this](const F32 &one) { return Slow{}(*this, one); };
-    return {b, callWhere(rare.pack, usual.pack, x.pack, defineOnce(Slow::name, slow))};
+  template <class Slow, class T> T rarely(const Mask &rare, const T &usual, const T &x) {
+    auto slow = [this](mlir::ValueRange in) { return Slow{}(*this, wrap<T>(in[0])).pack; };
+    return {b, callWhere(rare.pack, usual.pack, x.pack, Slow::name, slow)};
+  }
+  template <class Slow, class T>
+  T rarely(const Mask &rare, const T &usual, const T &x, const T &y) {
+    auto slow = [this](mlir::ValueRange in) {
+      return Slow{}(*this, wrap<T>(in[0]), wrap<T>(in[1])).pack;
+    };
+    return {b, callWhere(rare.pack, usual.pack, {x.pack, y.pack}, Slow::name, slow)};
   }
 
 private:
   template <class To, class Op, class From> To to(const From &x, mlir::Type element) {
     return {b, b->convert<Op>(x.pack, element)};
   }
-  /// A cold function from f32 to f32, beside the current one.
-  mlir::Operation *defineOnce(std::string_view name, llvm::function_ref<F32(const F32 &)> body);
-  Pack callWhere(const Pack &rare, const Pack &usual, const Pack &x, mlir::Operation *function);
+  using Body = llvm::function_ref<Pack(mlir::ValueRange)>;
+  /// A cold function of scalars of one type, beside the current one.
+  mlir::Operation *defineOnce(std::string_view name, mlir::Type type, size_t arguments, Body body);
+  Pack callWhere(const Pack &rare, const Pack &usual, llvm::ArrayRef<Pack> arguments,
+                 std::string_view name, Body body);
 
   PackBuilder *b;
 };

@@ -11,11 +11,11 @@
 using namespace mlir;
 using evoc::evo::Fn;
 using evoc::evo::Reduction;
+using evoc::numerics::chainLength;
 using evoc::numerics::tileLength;
 
 namespace evoc::codegen {
 
-using F32 = PackBackend::F32;
 using U32 = PackBackend::U32;
 
 PackArray::PackArray(PackBuilder &b, Type partType, size_t parts, int64_t count)
@@ -37,53 +37,78 @@ void PackArray::set(Value index, const Pack &value) const {
 }
 
 /// Turns a float's bits into an integer of the same order, with -0 below +0; and back again.
-static U32 flipNegatives(PackBackend &n, const U32 &bits) {
-  return bits ^ (n.shiftRightSigned(bits, 31) & n.u32(INT32_MAX));
+static Pack flipNegatives(PackBuilder &b, const Pack &bits) {
+  unsigned width = bits.elementType().getIntOrFloatBitWidth();
+  Pack signs = b.make<arith::ShRSIOp>(bits, b.integer(width - 1, width));
+  return b.make<arith::XOrIOp>(bits, b.both(signs, b.integer(llvm::maxIntN(width), width)));
 }
 
 static int levelsOf(int64_t tiles) { return std::bit_width(static_cast<uint64_t>(tiles)); }
 
+static int64_t countFullTiles(Reduction kind, int64_t extent) {
+  if (kind == Reduction::Dot)
+    return extent > chainLength ? llvm::divideCeil(extent, chainLength) : 0;
+  return extent > tileLength ? extent / tileLength : 0;
+}
+
 Reducer::Reducer(PackBuilder &b, Lanes &lanes, Reduction kind, Layout layout)
     : b(b), lanes(lanes), kind(kind), layout(layout),
-      onReals(getElementTypeOrSelf(layout.partType).isF32()),
-      isOrdered(onReals && (kind == Reduction::Sum || kind == Reduction::Prod)),
-      stepsPerTile(tileLength / layout.stepLength),
-      fullTiles(layout.extent > tileLength ? layout.extent / tileLength : 0) {
-  if (!isOrdered) {
-    Type integers = b.splat(b.integer(0), layout.partType).getType();
-    running = PackArray(b, integers, layout.parts, 1);
+      element(getElementTypeOrSelf(layout.partType)),
+      isOrdered(isFloat(element) && kind != Reduction::Min && kind != Reduction::Max),
+      stepsPerTile(tileLength / layout.stepLength), fullTiles(countFullTiles(kind, layout.extent)) {
+  if (!isOrdered || kind == Reduction::Dot) {
+    running = PackArray(b, b.splat(identity(), layout.partType).getType(), layout.parts, 1);
     running.set(0, identity());
-    return;
+  } else {
+    int64_t steps = llvm::divideCeil(layout.extent, layout.stepLength);
+    tile = PackArray(b, layout.partType, layout.parts, std::min(steps, stepsPerTile));
   }
-  int64_t steps = llvm::divideCeil(layout.extent, layout.stepLength);
-  tile = PackArray(b, layout.partType, layout.parts, std::min(steps, stepsPerTile));
-  if (fullTiles == 0)
+  if (!isOrdered || fullTiles == 0)
     return;
   waiting = layout.stepLength > 1
-                ? PackArray(b, b.getF32Type(), 1, levelsOf(fullTiles))
+                ? PackArray(b, element, 1, levelsOf(fullTiles))
                 : PackArray(b, layout.partType, layout.parts, levelsOf(fullTiles));
   for (int level = 0; level < levelsOf(fullTiles); ++level)
     waiting.set(level, identity());
 }
 
 Pack Reducer::join(const Pack &x, const Pack &y) {
-  constexpr std::array functions{Fn::Add, Fn::Mul, Fn::Minimum, Fn::Maximum};
+  constexpr std::array functions{Fn::Add, Fn::Mul, Fn::Minimum, Fn::Maximum, Fn::Add};
   return apply(b, functions[static_cast<size_t>(kind)], {x, y});
 }
 
 Value Reducer::identity() {
   if (isOrdered)
-    return b.real(kind == Reduction::Sum ? -0.0F : 1.0F);
+    return b.constant(b.getFloatAttr(element, kind == Reduction::Prod ? 1.0 : -0.0));
   // As ordered floats, both extremes are NaN.
-  constexpr std::array<int64_t, 4> integers{0, 1, INT32_MAX, INT32_MIN};
-  return b.integer(integers[static_cast<size_t>(kind)]);
+  unsigned width = element.getIntOrFloatBitWidth();
+  std::array<int64_t, 5> integers{0, 1, llvm::maxIntN(width), llvm::minIntN(width), 0};
+  return b.integer(integers[static_cast<size_t>(kind)], width);
+}
+
+void Reducer::beginChain() {
+  if (isOrdered)
+    running.set(0, identity());
+}
+
+void Reducer::addProduct(const Pack &left, const Pack &right) {
+  Pack total = running.get(0);
+  running.set(0, isOrdered ? apply(b, Fn::Fma, {left, right, total})
+                           : join(total, apply(b, Fn::Mul, {left, right})));
+}
+
+void Reducer::endChain(Value chainNumber) {
+  if (isOrdered && fullTiles > 0)
+    addTile(chainNumber, running.get(0));
 }
 
 void Reducer::add(Value stepNumber, Pack values, const Step *partial) {
   PackBackend n(b);
-  if (onReals && !isOrdered) {
+  if (isFloat(element) && !isOrdered) {
     Pack isNan = b.compare(arith::CmpFPredicate::UNO, values, values);
-    values = b.select(isNan, identity(), flipNegatives(n, n.bits(n.wrap<F32>(values))).pack);
+    Value neutral = identity();
+    values = b.select(isNan, neutral,
+                      flipNegatives(b, b.convert<arith::BitcastOp>(values, neutral.getType())));
   }
   if (partial) {
     values = b.select(partial->active, values, identity());
@@ -119,12 +144,13 @@ Pack Reducer::foldTile(int64_t steps) {
   return foldLanes(fold(fold, 0, 1));
 }
 
-// Counts in binary, without a branch. A level takes the incoming total for as long as its bit is
-// clear; only the last of these is complete, and that is the one that stays.
+// Counts in binary: the total joins each waiting one whose bit is set, and then waits itself.
 void Reducer::addTile(Value tileNumber, Pack total) {
   PackBackend n(b);
   for (int level = 0; level < levelsOf(fullTiles); ++level) {
     Pack earlier = waiting.get(level);
+    // Without a branch, a level takes the total whenever its bit is clear. Only the last of these
+    // is complete, and that is the one that stays.
     auto isWaiting = (n.wrap<U32>(tileNumber) & n.u32(1U << level)) != n.u32(0);
     waiting.set(level, b.select(isWaiting.pack, earlier, total));
     total = join(earlier, total);
@@ -133,12 +159,14 @@ void Reducer::addTile(Value tileNumber, Pack total) {
 
 Pack Reducer::finish() {
   if (!isOrdered) {
-    PackBackend n(b);
     Pack result = foldLanes(running.get(0));
-    return onReals ? n.fromBits(flipNegatives(n, n.wrap<U32>(result))).pack : result;
+    return isFloat(element) ? b.convert<arith::BitcastOp>(flipNegatives(b, result), element)
+                            : result;
   }
+  if (kind == Reduction::Dot && fullTiles == 0)
+    return running.get(0);
   std::optional<Pack> total;
-  if (int64_t rest = layout.extent - fullTiles * tileLength)
+  if (int64_t rest = layout.extent - fullTiles * tileLength; rest > 0 && kind != Reduction::Dot)
     total = foldTile(llvm::divideCeil(rest, layout.stepLength));
   for (int level = 0; level < levelsOf(fullTiles); ++level)
     if (fullTiles >> level & 1)

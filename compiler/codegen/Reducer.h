@@ -39,6 +39,12 @@ public:
 
   /// Steps come in order. `partial` is set for a last one that is not full.
   void add(mlir::Value stepNumber, Pack values, const Step *partial);
+
+  /// For a `dot`, whose steps come in chains.
+  void beginChain();
+  void addProduct(const Pack &left, const Pack &right);
+  void endChain(mlir::Value chainNumber);
+
   Pack finish();
 
 private:
@@ -53,11 +59,11 @@ private:
   Lanes &lanes;
   evo::Reduction kind;
   Layout layout;
-  bool onReals;
-  /// Sums and products of reals. All else gives one result in any order, and needs only `running`.
+  mlir::Type element;
+  /// Sums and products of floats. All else gives one result in any order, and needs only `running`.
   bool isOrdered;
   int64_t stepsPerTile;
-  /// Those that are joined while the loop runs. A lone tile is left to `finish`.
+  /// The tiles or chains that are joined while the loop runs. A lone one is left to `finish`.
   int64_t fullTiles;
   PackArray running, tile;
   /// Entry i is the total of 2^i tiles that wait for as many more.

@@ -12,6 +12,9 @@ namespace {
 // In instructions. They need only rank the choices.
 constexpr double blockCost = 100, elementaryCost = 20, divisionCost = 4, foldCost = 10;
 
+// A guess at how often a kernel.while runs its body.
+constexpr double usualTrips = 16;
+
 struct Choice {
   double cost = 0;
   SmallVector<Operation *> spread;
@@ -19,61 +22,96 @@ struct Choice {
 
 } // namespace
 
+static double tripsOf(Operation *loop) {
+  auto repeated = dyn_cast<WhileOp>(loop);
+  if (!repeated)
+    return static_cast<double>(extentOf(loop));
+  return repeated.getOnce() ? 1 : usualTrips;
+}
+
 /// `draws` is the cost of a draw.
 static double arithmeticCost(Operation *op, double draws) {
   if (isa<DrawOp>(op))
     return draws;
   auto apply = dyn_cast<ApplyOp>(op);
   if (!apply)
-    return isa<LoadOp, StoreOp, CheckOp>(op) ? 1 : 0;
+    return isa<LoadOp, StoreOp, CheckOp, YieldOp>(op) ? 1 : 0;
   if (apply.getFn() == Fn::DeriveKey)
     return blockCost;
   if (llvm::is_contained({Fn::Div, Fn::Sqrt, Fn::FloorDiv, Fn::Mod, Fn::Scale}, apply.getFn()))
     return divisionCost;
-  return apply.getFn() >= Fn::Exp ? elementaryCost : 1;
+  return evo::isSimple(apply.getFn(), apply.getInputs()[0].getType()) ? 1 : elementaryCost;
 }
 
-/// Of one pass through a body, with the loop of `strides` spread.
-static double spreadCost(Block &body, Strides &strides, LaneCounts lanes) {
-  auto accessCost = [&](Value index) -> double {
-    return strides.of(index) == 0 || strides.of(index) == 1 ? 1 : lanes.perInstruction;
+bool drawsInBlocks(SweepOp sweep) {
+  if (holdsLoops(sweep) || sweep.getBody()->getOps<DrawOp>().empty())
+    return false;
+  Strides strides(sweep);
+  return llvm::any_of(sweep.getBody()->getOps<DrawOp>(),
+                      [&](DrawOp draw) { return strides.sharesBlocks(draw); });
+}
+
+/// The share of a block that each index of a loop that is not spread pays for.
+static double blockShareIn(Operation *loop) {
+  auto sweep = dyn_cast<SweepOp>(loop);
+  return sweep && drawsInBlocks(sweep) ? llvm::divideCeil(sweep.getExtent(), 4) / tripsOf(loop) : 1;
+}
+
+/// Of one pass through the body of `loop`, inside a spread loop or being it.
+static double spreadCost(Operation *loop, Operation *spread, Strides &strides, LaneCounts lanes) {
+  auto accessCost = [&](Value buffer, Value index) -> double {
+    bool isPrivate = spread->isProperAncestor(buffer.getDefiningOp());
+    return strides.of(index) == 0 || (strides.of(index) == 1 && !isPrivate) ? 1
+                                                                            : lanes.scatteredCost;
   };
-  double cost = 0;
-  for (Operation &op : body) {
-    if (auto sweep = dyn_cast<SweepOp>(op))
-      cost += sweep.getExtent() * spreadCost(*sweep.getBody(), strides, lanes);
+  double cost = 0, drawCost = blockCost * (loop == spread ? 1 : blockShareIn(loop));
+  for (Operation &op : bodyOf(loop)) {
+    if (op.getNumRegions() > 0)
+      cost += tripsOf(&op) * spreadCost(&op, spread, strides, lanes);
     else if (auto load = dyn_cast<LoadOp>(op))
-      cost += accessCost(load.getIndex());
+      cost += accessCost(load.getBuffer(), load.getIndex());
     else if (auto store = dyn_cast<StoreOp>(op))
-      cost += accessCost(store.getIndex());
-    else if (auto draw = dyn_cast<DrawOp>(op); draw && strides.sharesBlocks(draw))
+      cost += accessCost(store.getBuffer(), store.getIndex());
+    else if (auto draw = dyn_cast<DrawOp>(op);
+             draw && draw.getType().isF32() && strides.sharesBlocks(draw))
       cost += blockCost / 4;
     else
-      cost += arithmeticCost(&op, blockCost);
+      cost += arithmeticCost(&op, drawCost);
   }
   return cost;
 }
 
+static bool maySpread(Operation *loop) {
+  auto sweep = dyn_cast<SweepOp>(loop);
+  if (!sweep)
+    return isa<RowsOp>(loop) && extentOf(loop) > 1;
+  return !sweep.getOrdered() &&
+         llvm::none_of(llvm::seq(sweep.getNumResults()), [&](unsigned result) {
+           return sweep.getReduction(result) == evo::Reduction::Dot;
+         });
+}
+
 static Choice choose(Operation *loop, LaneCounts lanes) {
   Choice inTurn;
+  // One lane's block needs no narrowing, and takes half the instructions of a vector's.
+  double drawCost = blockCost / 2 * blockShareIn(loop);
   for (Operation &op : bodyOf(loop)) {
-    // One lane's block needs no narrowing, and takes half the instructions of a vector's.
     Choice inner =
-        isa<SweepOp>(op) ? choose(&op, lanes) : Choice{arithmeticCost(&op, blockCost / 2)};
+        op.getNumRegions() > 0 ? choose(&op, lanes) : Choice{arithmeticCost(&op, drawCost)};
     inTurn.cost += inner.cost;
     inTurn.spread.append(inner.spread);
   }
-  int64_t extent = extentOf(loop);
-  inTurn.cost *= static_cast<double>(extent);
-  if (extent == 1)
+  inTurn.cost *= tripsOf(loop);
+  if (!maySpread(loop))
     return inTurn;
 
   Strides strides(loop);
   int64_t padded =
-      llvm::alignTo(extent, isa<RowsOp>(loop) ? lanes.perInstruction : lanes.sweepGranule);
+      llvm::alignTo(extentOf(loop), isa<RowsOp>(loop) ? lanes.perInstruction : lanes.sweepGranule);
   double passes = static_cast<double>(padded) / static_cast<double>(lanes.perInstruction);
-  double cost =
-      passes * spreadCost(bodyOf(loop), strides, lanes) + foldCost * loop->getNumResults();
+  // With few parts to interleave, a pass waits on its own results.
+  passes = std::max(passes, std::min(lanes.leastPasses, static_cast<double>(extentOf(loop)) / 2));
+  double cost = passes * spreadCost(loop, loop, strides, lanes) + foldCost * loop->getNumResults();
   return cost < inTurn.cost ? Choice{cost, {loop}} : inTurn;
 }
 
@@ -81,13 +119,25 @@ SpreadLoops chooseSpreadLoops(RowsOp rows, LaneCounts lanes) {
   return {llvm::from_range, choose(rows, lanes).spread};
 }
 
+int64_t chooseRowBlock(RowsOp rows, const SpreadLoops &spread) {
+  constexpr int64_t rowBlock = 4;
+  if (rows.getCount() < rowBlock || spread.contains(rows) || !isProductLoop(rows))
+    return 1;
+  Strides alongRows(rows);
+  bool sharesLoads = false;
+  rows.walk([&](LoadOp load) {
+    auto sweep = dyn_cast<SweepOp>(load->getParentOp());
+    sharesLoads |= sweep && spread.contains(sweep->getParentOp()) && !isLocal(load.getBuffer()) &&
+                   alongRows.of(load) == 0;
+  });
+  return sharesLoads ? rowBlock : 1;
+}
+
 static double workOf(Block &body) {
   double work = 0;
-  for (Operation &op : body) {
-    auto sweep = dyn_cast<SweepOp>(op);
-    work +=
-        sweep ? sweep.getExtent() * workOf(*sweep.getBody()) : arithmeticCost(&op, blockCost / 4);
-  }
+  for (Operation &op : body)
+    work += op.getNumRegions() > 0 ? tripsOf(&op) * workOf(bodyOf(&op))
+                                   : arithmeticCost(&op, blockCost / 4);
   return work;
 }
 

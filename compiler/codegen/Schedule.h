@@ -11,6 +11,10 @@ struct LaneCounts {
   int64_t perInstruction;
   /// A spread sweep costs as much as if its extent were rounded up to a multiple of this.
   int64_t sweepGranule;
+  /// In instructions, of an access to elements that are not neighbours.
+  double scatteredCost;
+  /// A spread loop costs as much as this many passes, however short it is.
+  double leastPasses;
 };
 
 /// No spread loop lies inside another. All other loops take one index at a time.
@@ -18,6 +22,15 @@ using SpreadLoops = llvm::DenseSet<mlir::Operation *>;
 
 /// The choice with the fewest estimated instructions.
 SpreadLoops chooseSpreadLoops(kernel::RowsOp rows, LaneCounts lanes);
+
+/// How many rows to work on in step, so that a product loads its right operand once for them all.
+int64_t chooseRowBlock(kernel::RowsOp rows, const SpreadLoops &spread);
+
+/// Whether a sweep that is not spread should take four indices at a time, and so share their draws.
+bool drawsInBlocks(kernel::SweepOp sweep);
+
+/// Such a program has many small kernels, and nobody runs it for its speed.
+inline bool isUnfused(kernel::ProgramOp program) { return program->hasAttr("unfused"); }
 
 /// For KernelStep::workPerRow.
 uint64_t estimateWorkPerRow(kernel::RowsOp rows);

@@ -9,27 +9,33 @@ namespace evoc::codegen {
 /// A loop is a kernel.rows or a kernel.sweep.
 mlir::Block &bodyOf(mlir::Operation *loop);
 int64_t extentOf(mlir::Operation *loop);
-bool holdsSweeps(mlir::Operation *loop);
+bool holdsLoops(mlir::Operation *loop);
+/// Whether it has a `dot` inside, and no kernel.while.
+bool isProductLoop(mlir::Operation *loop);
 
 class Strides {
 public:
-  explicit Strides(mlir::Operation *loop) : loop(loop) {}
+  explicit Strides(mlir::Operation *loop);
 
   /// 0 if the value is the same for every index, and nothing if it follows no straight line. A
-  /// value with another stride is made of the index by sums, differences and constant factors.
+  /// value with another stride is made of the index by sums, differences, constant factors and
+  /// widening. For a kernel.local this tells of what it holds.
   std::optional<int64_t> of(mlir::Value value);
 
   /// Whether the value counts up by one, and is a multiple of 4 wherever the index is.
   bool isAlignedRun(mlir::Value value);
-  /// Whether neighbouring indices take the four words of one block.
+
+  /// Whether neighbouring indices take the words of one block.
   bool sharesBlocks(kernel::DrawOp draw);
 
 private:
   std::optional<int64_t> derive(mlir::Value value);
+  bool makesVary(mlir::Operation *user, mlir::Value local);
   /// How many of the value's two lowest bits are zero wherever those of the index are.
   int lowZeroBits(mlir::Value value);
 
   mlir::Operation *loop;
+  llvm::DenseSet<mlir::Value> varyingLocals;
   llvm::DenseMap<mlir::Value, std::optional<int64_t>> strides;
   llvm::DenseMap<mlir::Value, int> zeroBits;
 };

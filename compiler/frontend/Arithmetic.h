@@ -14,7 +14,8 @@ Shape broadcastShape(Context &context, Span span, llvm::ArrayRef<Object> objects
 mlir::Value applyBroadcast(Context &context, Span span, evo::Fn fn, llvm::ArrayRef<Object> objects,
                            llvm::SmallVector<mlir::Value> tensors);
 
-/// Applies `fn` to ints if all are ints or bools and it takes ints, and otherwise to reals.
+/// Applies `fn` to integers if all are integers or bools and it takes those, and otherwise to
+/// floats.
 mlir::Value applyToNumbers(Context &context, Span span, evo::Fn fn, llvm::ArrayRef<Object> objects);
 
 Object applyUnary(Context &context, Span symbol, const Object &operand);
@@ -22,6 +23,10 @@ mlir::Value applyBinary(Context &context, Span symbol, const Object &left, const
 
 /// What calling a type's name does. Unlike assignment, it may narrow.
 mlir::Value convert(Context &context, Span span, const Object &object, mlir::Type element);
+
+/// `where`. The condition of two records runs along the leading axes of each field.
+Object choose(Context &context, Span span, const Object &condition, const Object &a,
+              const Object &b);
 
 } // namespace evoc::frontend
 

@@ -33,6 +33,13 @@ struct Expr {
     /// `start:stop:step`, in an index.
     Slice,
     Function,
+    /// `{operands}`, which are of the next three kinds.
+    Record,
+    /// `token: operands[0]`
+    Field,
+    ConstField,
+    /// `..operands[0]`
+    Spread,
   };
   Kind kind = Kind::Absent;
   Span span;
@@ -65,7 +72,12 @@ struct Stmt {
     Assign,
     Return,
     If,
+    For,
+    While,
+    WithSeed,
     Call,
+    Import,
+    Input,
   };
   Kind kind;
   /// The name that it declares or assigns, or else its first word.
@@ -73,6 +85,8 @@ struct Stmt {
   std::optional<Annotation> annotation;
   Expr value;
   std::vector<Stmt> body, otherwise;
+  /// What an assignment changes; or where the range of a `for` ends.
+  Expr other;
 };
 
 enum class Role { None, Mutation, Crossover, Selection, Objective };

@@ -1,6 +1,7 @@
 #include "compiler/frontend/Builtins.h"
 
-#include "compiler/frontend/Coercions.h"
+#include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Regions.h"
 
 #include <numbers>
 
@@ -22,12 +23,51 @@ static Object require(Context &context, Span span, ArrayRef<Object> arguments) {
   context.fail(span, std::string(message->characters));
 }
 
+/// For the library: a check at run time, unless it can be made now.
+static Object forbid(Context &context, Span span, ArrayRef<Object> arguments) {
+  context.forbid(span, toTensor(context, arguments[0]),
+                 std::string(arguments[1].as<Text>()->characters));
+  return {};
+}
+
+static Object map(Context &context, Span span, ArrayRef<Object> arguments) {
+  ArrayRef<Object> given = arguments[0].as<List>()->items;
+  if (given.size() < 2 || !given.front().isFunction())
+    context.fail(span, "'map' takes a function, and then what to apply it to", "write map(f, X)");
+  std::vector<Object> inputs;
+  std::optional<int64_t> rows;
+  for (const Object &input : given.drop_front()) {
+    for (Value tensor : tensorsOf(inputs.emplace_back(toRunTime(context, input)))) {
+      if (rankOf(tensor) == 0)
+        context.fail(input.span, "a scalar has no rows to map over",
+                     "for what all rows share, write fn(x) = f(x, shared)");
+      if (rows.value_or(shapeOf(tensor)[0]) != shapeOf(tensor)[0])
+        context.fail(input.span, fmt::format("this has {} rows, and what comes before it has {}",
+                                             shapeOf(tensor)[0], *rows));
+      rows = shapeOf(tensor)[0];
+    }
+  }
+  if (!rows)
+    context.fail(span, "there are no rows to map over");
+  return buildMap(context, span, *rows, inputs, [&](Value, ArrayRef<Object> own) {
+    auto positional =
+        llvm::map_to_vector(own, [](const Object &each) { return Argument{std::nullopt, each}; });
+    Object result = call(context, span, given.front(), positional);
+    if (result.isNone())
+      context.fail(given.front().span, "this function returns nothing");
+    return Object{result.content, given.front().span};
+  });
+}
+
 Scope &makeBuiltinScope(Context &context) {
   static const std::vector<Builtin> functions = [] {
-    std::vector<Builtin> table{{"require", {"condition", "message"}, require}};
+    std::vector<Builtin> table{{"require", {"condition", "message"}, require},
+                               {"_forbid", {"fault", "message"}, forbid},
+                               {"map", {"function and arguments..."}, map}};
     addElementwiseBuiltins(table);
     addMakingBuiltins(table);
     addReducingBuiltins(table);
+    addOrderingBuiltins(table);
     addRearrangingBuiltins(table);
     return table;
   }();
@@ -38,18 +78,24 @@ Scope &makeBuiltinScope(Context &context) {
   };
   for (const Builtin &function : functions)
     define(function.name, &function);
-  define("real", TypeName{context.builder.getF32Type()});
+  define("real", TypeName{context.real});
+  define("f16", TypeName{context.builder.getF16Type()});
+  define("bf16", TypeName{context.builder.getBF16Type()});
+  define("f64", TypeName{context.builder.getF64Type()});
+  define("i64", TypeName{context.builder.getI64Type()});
   define("f32", TypeName{context.builder.getF32Type()});
   define("int", TypeName{context.builder.getI32Type()});
   define("bool", TypeName{context.builder.getI1Type()});
   define("none", None{});
+  // It changes as the program goes, so `lookUp` gives its value.
+  define("evaluations", None{});
 
   evo::GraphBuilder graph = context.at({});
   define("true", graph.boolConstant(true));
   define("false", graph.boolConstant(false));
-  define("pi", graph.realConstant(std::numbers::pi_v<float>));
-  define("inf", graph.realConstant(std::numeric_limits<float>::infinity()));
-  define("nan", graph.realConstant(std::numeric_limits<float>::quiet_NaN()));
+  define("pi", Literal{std::numbers::pi, false});
+  define("inf", Literal{INFINITY, false});
+  define("nan", Literal{NAN, false});
   return scope;
 }
 

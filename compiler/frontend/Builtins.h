@@ -1,4 +1,4 @@
-// The built-in functions that are written in C++. The rest are written in Evo, in ops/core.evo.
+// The built-in functions that are written in C++. The rest are written in Evo, in ops/core/.
 #ifndef EVOC_COMPILER_FRONTEND_BUILTINS_H
 #define EVOC_COMPILER_FRONTEND_BUILTINS_H
 
@@ -17,6 +17,7 @@ struct Builtin {
 void addElementwiseBuiltins(std::vector<Builtin> &table);
 void addMakingBuiltins(std::vector<Builtin> &table);
 void addReducingBuiltins(std::vector<Builtin> &table);
+void addOrderingBuiltins(std::vector<Builtin> &table);
 void addRearrangingBuiltins(std::vector<Builtin> &table);
 
 /// The outermost scope: those functions, the types and the constants.

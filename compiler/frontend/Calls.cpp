@@ -10,7 +10,7 @@ namespace {
 
 struct Slot {
   std::string name;
-  bool isOptional = false, takesAll = false;
+  bool isOptional = false, takesAll = false, isNamedOnly = false;
 };
 
 } // namespace
@@ -42,7 +42,7 @@ static std::vector<std::optional<Object>> match(Context &context, Span callee, A
     } else if (!slots.empty() && slots.front().takesAll) {
       std::get<List>(matched.front()->content).items.push_back(argument.value);
       continue;
-    } else if (index >= slots.size()) {
+    } else if (index >= slots.size() || slots[index].isNamedOnly) {
       context.fail(argument.value.span, fmt::format("too many arguments for '{}'", callee.text()),
                    usage);
     }
@@ -72,7 +72,7 @@ Object conform(Context &context, Scope &scope, const Annotation &annotation, Obj
                std::string_view what, bool bindsSizes) {
   Value tensor;
   if (annotation.type) {
-    Object type{lookUp(context, scope, *annotation.type).value.content, *annotation.type};
+    Object type{lookUp(context, scope, *annotation.type).content, *annotation.type};
     tensor = toTensorOf(context, value, toElementType(context, type), what);
   } else {
     tensor = toTensor(context, value);
@@ -83,7 +83,7 @@ Object conform(Context &context, Scope &scope, const Annotation &annotation, Obj
 
   auto failShape = [&](std::string detail) {
     context.fail(value.span, fmt::format("{} must be {}{}, but this is {}", what,
-                                         annotation.span.text(), detail, describe(value)));
+                                         annotation.span.text(), detail, describe(context, value)));
   };
   if (annotation.shape->size() != shapeOf(tensor).size())
     failShape("");
@@ -107,8 +107,9 @@ static void refuseRecursion(Context &context, Span span, const FunctionDef &func
                             ArrayRef<Argument> arguments) {
   // A function may be met again inside a function that it was given, as in twice(twice(f)).
   constexpr size_t maxDepth = 100;
-  bool takesFunction =
-      llvm::any_of(arguments, [](const Argument &each) { return each.value.isFunction(); });
+  bool takesFunction = llvm::any_of(arguments, [](const Argument &each) {
+    return each.value.isFunction() || each.value.as<Record>();
+  });
   bool isOpen =
       llvm::any_of(context.calls, [&](const OpenCall &each) { return each.function == &function; });
   if (isOpen && !takesFunction)
@@ -161,21 +162,37 @@ Object call(Context &context, Span span, const Object &callee, ArrayRef<Argument
                     name->type)};
   const auto *closure = callee.as<Closure>();
   if (!closure)
-    context.fail(callee.span,
-                 fmt::format("'{}' is {}, not a function", callee.span.text(), describe(callee)));
+    context.fail(callee.span, fmt::format("'{}' is {}, not a function", callee.span.text(),
+                                          describe(context, callee)));
 
   const FunctionDef &function = *closure->definition;
   refuseRecursion(context, span, function, arguments);
   std::vector<Slot> slots;
   for (const Parameter &parameter : function.parameters)
     slots.push_back({std::string(parameter.name.text()), parameter.defaultValue.has_value()});
+  bool takesMask = function.role == Role::Objective &&
+                   llvm::none_of(slots, [](const Slot &slot) { return slot.name == "active"; });
+  if (takesMask)
+    slots.push_back({.name = "active", .isOptional = true, .isNamedOnly = true});
   std::vector<std::optional<Object>> matched = match(context, callee.span, slots, arguments);
+  std::optional<Object> active;
+  if (takesMask) {
+    active = matched.back() && !matched.back()->isNone() ? matched.back() : std::nullopt;
+    matched.pop_back();
+  }
   auto run = [&](ArrayRef<std::optional<Object>> values) {
     return runBody(context, span, *closure, values);
   };
   if (function.role == Role::None)
     return run(matched);
-  return callRole(context, span, function, std::move(matched), run);
+  return callRole(context, span, function, std::move(matched), active, run);
+}
+
+Value callLibrary(Context &context, Span span, std::string_view name, ArrayRef<Object> arguments) {
+  auto positional = llvm::map_to_vector(
+      arguments, [](const Object &each) { return Argument{std::nullopt, each}; });
+  return *call(context, span, {context.core->find(name)->value.content, span}, positional)
+              .as<Value>();
 }
 
 } // namespace evoc::frontend

@@ -8,26 +8,34 @@ namespace evoc::frontend {
 
 /// "[64, 32]".
 std::string formatShape(llvm::ArrayRef<int64_t> shape);
-/// "real", "int" or "bool".
-std::string_view formatElement(mlir::Type element);
+/// "real", "f64", "int" and so on.
+std::string_view formatElement(const Context &context, mlir::Type element);
 /// "real[64, 32]", or "real" for a scalar.
-std::string formatType(mlir::Type tensor);
+std::string formatType(const Context &context, mlir::Type tensor);
 /// "a real[64, 32]", "a function".
-std::string describe(const Object &object);
+std::string describe(const Context &context, const Object &object);
 
 /// Refuses a shape with no elements or too many.
 void checkShape(Context &context, Span span, llvm::ArrayRef<int64_t> shape);
 
-/// A literal becomes a float if `wanted` is one.
+/// A literal takes the type `wanted` if it is of that kind or a lesser one.
 mlir::Value toTensor(Context &context, const Object &object, mlir::Type wanted = {});
-/// Only along bool, int, real: never narrows.
-mlir::Value widen(Context &context, Span span, mlir::Value tensor, mlir::Type element);
-/// The tensors in their widest type, which is no narrower than `least`.
+
+/// What an operation needs its operands to be, at least. Only `Any` lets a storage type through.
+enum class Need { Any, Number, Float };
+
+/// The tensors in their widest type: bool, int, i64, f32, f64.
 llvm::SmallVector<mlir::Value> toCommonType(Context &context, llvm::ArrayRef<Object> objects,
-                                            mlir::Type least);
-/// The object as a tensor of exactly this element type, widened if need be. `what` names the use.
+                                            Need need);
+
+/// The object as a tensor of exactly this element type, which never narrows it. `what` names the
+/// use.
 mlir::Value toTensorOf(Context &context, const Object &object, mlir::Type element,
-                       std::string_view what);
+                       std::string_view what, std::string hint = {});
+
+/// Broadcasts a tensor that the user wrote as `object`.
+mlir::Value spreadOver(Context &context, const Object &object, mlir::Value tensor,
+                       llvm::ArrayRef<int64_t> shape);
 
 bool isScalarConstant(Context &context, mlir::Value tensor);
 int64_t toConstantInt(Context &context, const Object &object, std::string_view what);

@@ -1,5 +1,7 @@
 #include "compiler/frontend/Context.h"
 
+#include <mlir/Transforms/RegionUtils.h>
+
 using namespace mlir;
 
 namespace evoc::frontend {
@@ -35,19 +37,41 @@ void Context::fail(Span span, std::string message, std::string hint,
 }
 
 void Context::addCheck(Span span, Value condition, const std::string &message, bool isStop) {
-  checks.push_back(
-      evo::CheckOp::create(builder, locate(span), condition, message, info.checks.size()));
-  Span place = userSpan(span);
-  info.checks.push_back({isStop, message, place.file->path(), place.line(), place.column(),
-                         std::string(place.file->line(place.line()))});
+  constexpr size_t mostLineBytes = 1000;
+  evo::CheckOp::create(builder, locate(span), condition, message, info.checks.size());
+  Span where = userSpan(span);
+  info.checks.push_back({isStop, message, where.file->path(), where.line(), where.column(),
+                         std::string(where.file->line(where.line()).substr(0, mostLineBytes))});
+}
+
+void Context::warn(Span span, std::string message, std::string hint) {
+  std::string text =
+      Diagnostic{userSpan(span), std::move(message), std::move(hint)}.render("warning");
+  if (!llvm::is_contained(warnings, text))
+    warnings.push_back(std::move(text));
+}
+
+void Context::addFault(Span span, Value fault) {
+  if (!place.faulted)
+    return;
+  evo::GraphBuilder graph = at(span);
+  if (rankOf(fault) > 0) {
+    Value flags =
+        graph.reshape(graph.convert(fault, builder.getI32Type()), {elementCount(shapeOf(fault))});
+    fault = graph.apply(evo::Fn::Less,
+                        {graph.intConstant(0), graph.reduce(evo::Reduction::Max, flags, 0)});
+  }
+  place.faulted = graph.apply(evo::Fn::Or, {place.faulted, fault});
 }
 
 void Context::forbid(Span span, Value fault, const std::string &message) {
-  const reference::Array *known = constants.evaluate(fault);
-  if (!known)
-    addCheck(span, fault, message, /*isStop=*/false);
-  else if (llvm::any_of(*known, [](reference::Element each) { return each.isTrue(); }))
+  const reference::Array *known = constants.evaluateIfQuick(fault);
+  if (known && llvm::none_of(*known, [](reference::Element each) { return each.isTrue(); }))
+    return;
+  if (known && !place.isConditional)
     fail(span, message);
+  addCheck(span, fault, message, /*isStop=*/false);
+  addFault(span, fault);
 }
 
 void Context::stopWhen(Span span, Value condition) {
@@ -62,23 +86,69 @@ Value Context::keyOf(DrawScope &scope, Span span) {
   builder.setInsertionPointToStart(scope.body);
   evo::GraphBuilder graph = at(span);
   Value site = graph.intConstant(scope.outer->nextSite++);
-  return scope.key = graph.apply(evo::Fn::DeriveKey,
-                                 {outerKey, scope.body->getArgument(1), phase.generation, site});
+  Value index = scope.index ? scope.index : graph.intConstant(0);
+  return scope.key = graph.apply(evo::Fn::DeriveKey, {outerKey, index, scope.generation, site});
 }
 
-Value Context::draw(Span span, evo::Distribution distribution, ArrayRef<int64_t> shape) {
-  if (!phase.draws)
+Value Context::draw(Span span, evo::Distribution distribution, Type element,
+                    ArrayRef<int64_t> shape) {
+  if (!place.draws)
     fail(span, "a track or a stop condition cannot draw random numbers",
-         "draw in the generation block, and keep the value in a state");
-  Value key = keyOf(*phase.draws, span);
-  return at(span).random(distribution, key, phase.generation, phase.draws->nextSite++, shape);
+         "draw in the generation block and keep the value in a state, or draw inside 'with "
+         "seed(k)'");
+  Value key = keyOf(*place.draws, span);
+  return at(span).random(distribution, element, key, place.draws->generation,
+                         place.draws->nextSite++, shape);
 }
 
-void Context::countStep(Span span) {
-  constexpr int64_t maxSteps = 50'000;
-  if (++steps > maxSteps)
+void Context::countStep(Span span, int64_t steps) {
+  constexpr int64_t maxSteps = 100'000;
+  stepsTaken += steps;
+  if (stepsTaken > maxSteps)
     fail(span,
-         fmt::format("with its calls expanded, the program has more than {} operations", maxSteps));
+         fmt::format("with its calls expanded, the program has more than {} operations", maxSteps),
+         "a loop is compiled once, however often it runs");
+}
+
+void Context::addEvaluations(Span span, Value count) {
+  if (place.countsEvaluations)
+    place.evaluations.back() = at(span).apply(evo::Fn::Add, {place.evaluations.back(), count});
+}
+
+Value Context::evaluations(Span span) {
+  readsEvaluations = true;
+  Value total = place.evaluations.front();
+  for (Value part : llvm::drop_begin(place.evaluations))
+    total = at(span).apply(evo::Fn::Add, {total, part});
+  return total;
+}
+
+Value Context::reach(Span span, Value value) {
+  IRMapping copies;
+  auto copy = [&](auto &self, Value needed) -> void {
+    if (copies.contains(needed) ||
+        needed.getParentRegion()->isAncestor(builder.getInsertionBlock()->getParent()))
+      return;
+    if (!constants.isConstant(needed))
+      fail(span,
+           fmt::format("'{}' belongs to a call that is over, or to one row of it", span.text()),
+           "keep the value in a field of the record, and pass it to the function");
+    Operation *op = needed.getDefiningOp();
+    llvm::SetVector<Value> inputs(op->operand_begin(), op->operand_end());
+    getUsedValuesDefinedAbove(op->getRegions(), inputs);
+    for (Value input : inputs)
+      self(self, input);
+    countStep(span);
+    builder.clone(*op, copies);
+  };
+  copy(copy, value);
+  return copies.lookupOrDefault(value);
+}
+
+int Context::lineOf(Span span) const {
+  for (auto call = calls.rbegin(); !span.is(SourceFile::Kind::User) && call != calls.rend(); ++call)
+    span = call->span;
+  return span.is(SourceFile::Kind::User) ? span.line() : 0;
 }
 
 } // namespace evoc::frontend

@@ -15,24 +15,32 @@
 
 namespace evoc::frontend {
 
-/// Numbers the draws under one key: a phase's, or one row's in an objective.
+/// Numbers the draws under one key: a phase's, a `with seed` block's, or that of one row or of one
+/// pass through a loop.
 struct DrawScope {
-  /// For an objective: the enclosing scope, and the body of its evo.evaluate.
+  /// Made at the first draw of a row or a pass, so that one with none takes no site.
+  mlir::Value key;
+  mlir::Value generation;
+  /// Inside `with seed`, where rows make no difference.
+  bool isCommon = false;
+  /// For a row or a pass: the enclosing scope, the body, and its number, which is null for 0.
   DrawScope *outer = nullptr;
   mlir::Block *body = nullptr;
-  /// Made at the first draw, so that an objective with none takes no site.
-  mlir::Value key;
+  mlir::Value index;
   uint32_t nextSite = 0;
 };
 
-/// Initialisation, the generation block, or the tracks and stop conditions.
-struct Phase {
-  mlir::Value generation;
+/// What depends on where in the program the builder stands.
+struct Place {
   /// Null where nothing may draw.
   DrawScope *draws = nullptr;
-  /// Null where objective calls are not counted.
-  uint64_t *evaluations = nullptr;
-  bool inObjective = false;
+  /// The parts of the count of evaluations: up to this phase, up to each open map, and since.
+  llvm::SmallVector<mlir::Value> evaluations;
+  bool countsEvaluations = false;
+  /// Inside a `while`: whether a check has held since the innermost open body began.
+  mlir::Value faulted;
+  /// Whether inside a map or an objective; and inside a loop or a branch, which may not be reached.
+  bool isInRow = false, isConditional = false;
 };
 
 struct OpenCall {
@@ -44,14 +52,19 @@ struct OpenCall {
 
 class Context {
 public:
-  explicit Context(mlir::MLIRContext &context) : builder(&context) {}
+  Context(mlir::MLIRContext &context, mlir::Type real) : builder(&context), real(real) {}
 
   mlir::OpBuilder builder;
+  /// What `real` means.
+  mlir::Type real;
   reference::Constants constants;
   ProgramInfo info;
-  Phase phase;
+  Place place;
   std::vector<OpenCall> calls;
-  std::vector<evo::CheckOp> checks;
+  std::vector<std::string> warnings;
+  /// The built-ins, with those that are written in Evo.
+  Scope *core = nullptr;
+  bool readsEvaluations = false;
 
   /// Lives as long as the context.
   Scope &newScope(Scope *parent, bool isFunction = false) {
@@ -66,16 +79,33 @@ public:
   [[noreturn]] void fail(Span span, std::string message, std::string hint = {},
                          std::vector<Label> labels = {}) const;
 
-  /// Makes it an error for any element of `fault` to be true: now if that is known now, and
-  /// otherwise at run time.
+  void warn(Span span, std::string message, std::string hint);
+
+  /// Makes it an error for any element of `fault` to be true: now if that is known now and
+  /// this place is certain to be reached, and otherwise at run time.
   void forbid(Span span, mlir::Value fault, const std::string &message);
   void stopWhen(Span span, mlir::Value condition);
 
   /// Takes the next site.
-  mlir::Value draw(Span span, evo::Distribution distribution, llvm::ArrayRef<int64_t> shape);
+  mlir::Value draw(Span span, evo::Distribution distribution, mlir::Type element,
+                   llvm::ArrayRef<int64_t> shape);
 
   /// Refuses a program that inlining has made too large.
-  void countStep(Span span);
+  void countStep(Span span, int64_t steps = 1);
+
+  /// `count` is an i64 scalar.
+  void addEvaluations(Span span, mlir::Value count);
+  mlir::Value evaluations(Span span);
+
+  /// Notes that a fault has happened if any element is true.
+  void addFault(Span span, mlir::Value fault);
+
+  /// A constant may outlive the body that it was made in, as part of a record's type or of a
+  /// function. This gives it as a value that can be used here.
+  mlir::Value reach(Span span, mlir::Value value);
+
+  /// The line in the program's own file that led here, or 0.
+  int lineOf(Span span) const;
 
 private:
   Span userSpan(Span span) const;
@@ -83,7 +113,7 @@ private:
   mlir::Value keyOf(DrawScope &scope, Span span);
 
   std::deque<Scope> scopes;
-  int64_t steps = 0;
+  int64_t stepsTaken = 0;
 };
 
 } // namespace evoc::frontend

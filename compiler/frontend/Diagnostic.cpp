@@ -9,7 +9,7 @@ namespace evoc::frontend {
 
 static std::string heading(Span span, std::string_view kind, std::string_view message) {
   if (span.is(SourceFile::Kind::Option))
-    return fmt::format("{}: in {}: {}", kind, span.file->path(), message);
+    return fmt::format("{}in {}: {}", kind == "error" ? "" : "note: ", span.file->path(), message);
   return fmt::format("{}:{}:{}: {}: {}", span.file->path(), span.line(), span.column(), kind,
                      message);
 }
@@ -45,9 +45,9 @@ static std::string excerpt(Span span, std::vector<Label> labels) {
   return fmt::format("\n{}\n{}", line, marks);
 }
 
-std::string Diagnostic::render() const {
+std::string Diagnostic::render(std::string_view kind) const {
   constexpr size_t maxNotes = 6;
-  std::string text = heading(span, "error", message) + excerpt(span, labels);
+  std::string text = heading(span, kind, message) + excerpt(span, labels);
   for (size_t i = 0; i < notes.size(); ++i)
     if (i + 1 < maxNotes || i + 1 == notes.size())
       text += "\n" + heading(notes[i].span, "note", notes[i].text) + excerpt(notes[i].span, {});

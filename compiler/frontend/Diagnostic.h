@@ -22,7 +22,7 @@ struct Diagnostic {
   std::vector<Label> notes;
 
   /// With no final newline.
-  std::string render() const;
+  std::string render(std::string_view kind = "error") const;
 };
 
 /// "did you mean 'x'?" for the nearest candidate, or nothing if none is near.

@@ -2,7 +2,7 @@
 #ifndef EVOC_COMPILER_FRONTEND_EVALUATE_H
 #define EVOC_COMPILER_FRONTEND_EVALUATE_H
 
-#include "compiler/frontend/Coercions.h"
+#include "compiler/frontend/Indexing.h"
 
 namespace evoc::frontend {
 
@@ -14,21 +14,37 @@ struct Argument {
 // Expressions.cpp
 
 Object evaluate(Context &context, Scope &scope, const Expr &expr);
+/// Those between the brackets of an index.
+std::vector<Subscript> evaluateSubscripts(Context &context, Scope &scope, const Expr &index);
+
+// Names.cpp
+
 /// Fails with the nearest name if this one is not defined.
-Variable &lookUp(Context &context, Scope &scope, Span name);
+Object lookUp(Context &context, Scope &scope, Span name);
+
+/// `owner.name`
+Object member(Context &context, Object owner, Span name);
 
 // Statements.cpp
 
-/// Returns the value of the `return` that ended the statements, if one did.
-std::optional<Object> execute(Context &context, Scope &scope, llvm::ArrayRef<Stmt> statements);
 /// The value of a declaration, held to its annotation.
 Object evaluateDeclared(Context &context, Scope &scope, const Stmt &stmt, const Expr &value);
 /// Gives the statement's name that value.
 void declare(Context &context, Scope &scope, const Stmt &stmt, Object value);
 
+void assign(Context &context, Scope &scope, const Stmt &stmt);
+
+// Control.cpp
+
+/// Returns the value of the `return` that ended the statements, if one did.
+std::optional<Object> execute(Context &context, Scope &scope, llvm::ArrayRef<Stmt> statements);
 // Calls.cpp
 
 Object call(Context &context, Span span, const Object &callee, llvm::ArrayRef<Argument> arguments);
+
+/// Calls a function of ops/core/.
+mlir::Value callLibrary(Context &context, Span span, std::string_view name,
+                        llvm::ArrayRef<Object> arguments);
 
 /// Holds a value to an annotation. If `bindsSizes`, a name in the shape that `scope` itself does
 /// not hold yet takes its size from the value.
@@ -42,7 +58,8 @@ using RunBody = llvm::function_ref<Object(llvm::ArrayRef<std::optional<Object>>)
 
 /// Builds the op for a call of a mutation, crossover, selection or objective.
 Object callRole(Context &context, Span span, const FunctionDef &function,
-                std::vector<std::optional<Object>> arguments, RunBody runBody);
+                std::vector<std::optional<Object>> arguments, const std::optional<Object> &active,
+                RunBody runBody);
 
 } // namespace evoc::frontend
 

@@ -1,7 +1,9 @@
 // Evaluates expressions.
 #include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Evaluate.h"
-#include "compiler/frontend/Indexing.h"
+#include "compiler/frontend/Regions.h"
+
+#include <set>
 
 using namespace mlir;
 
@@ -12,70 +14,77 @@ static Literal readNumber(Span token) {
   std::erase(digits, '_');
   double value = 0;
   StringRef(digits).getAsDouble(value);
+  if (int64_t whole = 0; !StringRef(digits).getAsInteger(10, whole))
+    return Literal::of(whole);
   return {value, digits.find_first_of(".eE") == std::string::npos};
 }
 
-Variable &lookUp(Context &context, Scope &scope, Span name) {
-  // Names that the language reserves a meaning for, and that this version does not have.
-  static constexpr std::string_view planned[] = {
-      "f64",          "i64",      "f16",         "bf16",        "map",
-      "evaluations",  "choice",   "permutation", "distinct",    "median",
-      "cumsum",       "scatter",  "sort_by",     "scatter_add", "scatter_min",
-      "searchsorted", "cholesky", "pareto_rank", "solve",       "eigh"};
-  if (Variable *variable = scope.find(name.text()))
-    return *variable;
-  if (llvm::is_contained(planned, name.text()))
-    context.fail(name, fmt::format("'{}' is not supported yet", name.text()));
-  std::vector<std::string> known;
-  for (Scope *each = &scope; each; each = each->parent)
-    for (const auto &entry : each->variables)
-      known.emplace_back(entry.first);
-  context.fail(name, fmt::format("'{}' is not defined", name.text()),
-               suggestName(name.text(), known));
-}
-
-static Object member(Context &context, const Object &owner, Span name) {
-  if (const auto *module = owner.as<Module>())
-    return lookUp(context, *module->scope, name).value;
-  ArrayRef<int64_t> shape = shapeOf(toTensor(context, owner));
-  evo::GraphBuilder graph = context.at(name);
-  if (name.text() == "size")
-    return {graph.intConstant(elementCount(shape))};
-  if (name.text() == "ndim")
-    return {graph.intConstant(shape.size())};
-  if (name.text() != "shape")
-    context.fail(name, fmt::format("a tensor has no '{}'", name.text()),
-                 "it has shape, size and ndim; the rest are functions, as in sum(x)");
-  List sizes;
-  for (int64_t extent : shape)
-    sizes.items.push_back({graph.intConstant(extent), name});
-  return {sizes};
-}
-
-/// On scalars, `and` and `or` short-circuit. Nothing but a check could tell, so the right side is
-/// computed anyway and its checks are held back.
+/// On scalars, `and` and `or` short-circuit.
 static Value logical(Context &context, Scope &scope, const Expr &expr) {
   Object left = evaluate(context, scope, expr.operands[0]);
-  auto evaluations = [&] { return context.phase.evaluations ? *context.phase.evaluations : 0; };
-  uint64_t evaluationsBefore = evaluations();
-  size_t firstCheck = context.checks.size();
-  Object right = evaluate(context, scope, expr.operands[1]);
-  Value result = applyBinary(context, expr.token, left, right);
-  if (rankOf(result) > 0)
-    return result;
-  if (evaluations() != evaluationsBefore)
-    context.fail(right.span, "calling an objective only on a condition is not supported yet");
+  auto join = [&](const Object &right) { return applyBinary(context, expr.token, left, right); };
+  const auto *first = left.as<Value>();
+  if (!first || rankOf(*first) > 0 || !elementTypeOf(*first).isInteger(1))
+    return join(evaluate(context, scope, expr.operands[1]));
+  Value reached =
+      expr.token.text() == "or" ? context.at(expr.token).apply(evo::Fn::Not, *first) : *first;
+  const reference::Array *known = context.constants.evaluateIfQuick(reached);
+  if (known && known->front().isTrue())
+    return join(evaluate(context, scope, expr.operands[1]));
 
-  OpBuilder::InsertionGuard restore(context.builder);
-  for (evo::CheckOp check : llvm::drop_begin(context.checks, firstCheck)) {
-    context.builder.setInsertionPoint(check);
-    evo::GraphBuilder graph = context.at(expr.token);
-    Value reached = *left.as<Value>();
-    if (expr.token.text() == "or")
-      reached = graph.apply(evo::Fn::Not, reached);
-    check.getConditionMutable().assign(graph.apply(evo::Fn::And, {reached, check.getCondition()}));
+  Loop branch(context, expr.token, Loop::Kind::Branch);
+  Object right = evaluate(context, scope, expr.operands[1]);
+  const auto *second = right.as<Value>();
+  bool isScalar = second && rankOf(*second) == 0 && elementTypeOf(*second).isInteger(1);
+  if (!isScalar || branch.isHarmless())
+    branch.dissolve();
+  else
+    right.content = branch.close(reached, {}, *second).front();
+  return known && isScalar ? *first : join(right);
+}
+
+static void setField(Context &context, Record &record, Field field, Span span) {
+  auto old =
+      llvm::find_if(record.fields, [&](const Field &each) { return each.name == field.name; });
+  bool isNew = old == record.fields.end();
+  const Object &value = field.value;
+  bool isData = value.as<Value>() || value.as<Literal>() || value.as<List>() || value.as<Record>();
+  if (isData && !isNew && old->isStatic && !old->value.isFunction() && !old->value.isNone())
+    field.isStatic = true;
+  if (field.isStatic && !isConstant(context, value))
+    context.fail(span,
+                 fmt::format("the const field '{}' must be known at compile time", field.name));
+  field.isStatic |= !isData;
+  if (!field.isStatic && !value.as<Record>()) {
+    const Value *before = isNew ? nullptr : old->value.as<Value>();
+    field.value.content = toTensor(context, value, before ? elementTypeOf(*before) : Type());
   }
-  return result;
+  if (isNew)
+    record.fields.push_back(std::move(field));
+  else
+    *old = std::move(field);
+}
+
+static Record evaluateRecord(Context &context, Scope &scope, const Expr &expr) {
+  Record record;
+  std::set<std::string_view> written;
+  for (const Expr &entry : expr.operands) {
+    Object value = evaluate(context, scope, entry.operands.front());
+    context.countStep(entry.span);
+    if (entry.kind != Expr::Kind::Spread) {
+      if (!written.insert(entry.token.text()).second)
+        context.fail(entry.token, fmt::format("the field '{}' is given twice", entry.token.text()));
+      setField(context, record, {entry.token.text(), value, entry.kind == Expr::Kind::ConstField},
+               value.span);
+      continue;
+    }
+    if (!value.as<Record>())
+      context.fail(value.span,
+                   fmt::format("'..' takes a record, but this is {}", describe(context, value)));
+    for (const Field &field : value.as<Record>()->fields)
+      setField(context, record, field, value.span);
+  }
+  return record;
 }
 
 static Object evaluateCall(Context &context, Scope &scope, const Expr &expr) {
@@ -91,8 +100,7 @@ static Object evaluateCall(Context &context, Scope &scope, const Expr &expr) {
   return call(context, expr.span, callee, arguments);
 }
 
-static Object evaluateIndex(Context &context, Scope &scope, const Expr &expr) {
-  Object source = evaluate(context, scope, expr.operands.front());
+std::vector<Subscript> evaluateSubscripts(Context &context, Scope &scope, const Expr &expr) {
   std::vector<Subscript> subscripts;
   for (const Expr &entry : llvm::drop_begin(expr.operands)) {
     if (entry.kind != Expr::Kind::Slice) {
@@ -102,18 +110,22 @@ static Object evaluateIndex(Context &context, Scope &scope, const Expr &expr) {
     auto part = [&](size_t index) { return evaluate(context, scope, entry.operands[index]); };
     subscripts.push_back({{None{}, entry.span}, std::array{part(0), part(1), part(2)}});
   }
-  return applySubscripts(context, expr.span, source, subscripts);
+  return subscripts;
 }
 
 static Object evaluateContent(Context &context, Scope &scope, const Expr &expr) {
   auto operand = [&](size_t index) { return evaluate(context, scope, expr.operands[index]); };
   switch (expr.kind) {
-  case Expr::Kind::Number:
-    return {readNumber(expr.token)};
+  case Expr::Kind::Number: {
+    Literal number = readNumber(expr.token);
+    if (std::isinf(number.value))
+      context.fail(expr.token, "this number is too large", "write inf if you mean that");
+    return {number};
+  }
   case Expr::Kind::Text:
     return {Text{expr.token.text().substr(1, expr.token.text().size() - 2)}};
   case Expr::Kind::Name:
-    return lookUp(context, scope, expr.token).value;
+    return lookUp(context, scope, expr.token);
   case Expr::Kind::List: {
     List list;
     for (size_t index = 0; index < expr.operands.size(); ++index)
@@ -132,8 +144,12 @@ static Object evaluateContent(Context &context, Scope &scope, const Expr &expr) 
     return member(context, operand(0), expr.token);
   case Expr::Kind::Call:
     return evaluateCall(context, scope, expr);
-  case Expr::Kind::Index:
-    return evaluateIndex(context, scope, expr);
+  case Expr::Kind::Index: {
+    Object source = operand(0);
+    return applySubscripts(context, expr.span, source, evaluateSubscripts(context, scope, expr));
+  }
+  case Expr::Kind::Record:
+    return {evaluateRecord(context, scope, expr)};
   case Expr::Kind::Function:
     return {Closure{expr.function.get(), &scope}};
   default:
@@ -143,8 +159,10 @@ static Object evaluateContent(Context &context, Scope &scope, const Expr &expr) 
 
 Object evaluate(Context &context, Scope &scope, const Expr &expr) {
   Object object = evaluateContent(context, scope, expr);
-  if (expr.kind != Expr::Kind::Name && !object.as<Literal>())
-    context.countStep(expr.span);
+  // A list of lists can double with each line, and costs as much to copy.
+  constexpr int64_t itemsPerStep = 64;
+  bool isFree = expr.kind == Expr::Kind::Name || object.as<Literal>();
+  context.countStep(expr.span, (isFree ? 0 : 1) + weightOf(object) / itemsPerStep);
   // Inside the library an argument keeps the user's span, so that errors can point at it.
   if (!expr.span.is(SourceFile::Kind::Library) || !object.span.file)
     object.span = expr.span;

@@ -7,9 +7,12 @@
 
 namespace evoc::frontend {
 
-/// `defines` holds the NAME=VALUE of each -D. An error's message is a whole diagnostic.
+/// Of the program, and of each file that it imports.
+constexpr size_t mostSourceBytes = 16 << 20;
+
+/// An error's message is a whole diagnostic.
 Expected<std::shared_ptr<Graph>> buildGraph(const std::string &path, std::string_view text,
-                                            llvm::ArrayRef<std::string> defines);
+                                            const SourceOptions &options);
 
 } // namespace evoc::frontend
 

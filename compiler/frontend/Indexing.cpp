@@ -1,16 +1,13 @@
 #include "compiler/frontend/Indexing.h"
 
 #include "compiler/frontend/Arithmetic.h"
+#include "compiler/frontend/Records.h"
 
 using namespace mlir;
 using evoc::evo::Fn;
 
 namespace evoc::frontend {
 namespace {
-
-struct Range {
-  int64_t first, step, count;
-};
 
 /// One axis of the result before any gather, and the axis of the source that it runs along.
 struct Axis {
@@ -21,7 +18,7 @@ struct Axis {
 
 } // namespace
 
-static Range resolveSlice(Context &context, const std::array<Object, 3> &parts, int64_t extent) {
+Range resolveSlice(Context &context, const std::array<Object, 3> &parts, int64_t extent) {
   int64_t step = parts[2].isNone() ? 1 : toConstantInt(context, parts[2], "a slice's step");
   if (step == 0)
     context.fail(parts[2].span, "a slice's step cannot be 0");
@@ -29,6 +26,10 @@ static Range resolveSlice(Context &context, const std::array<Object, 3> &parts, 
   auto bound = [&](const Object &part, int64_t absent) {
     if (part.isNone())
       return absent;
+    if (!isConstant(context, part))
+      context.fail(
+          part.span, "a slice's bounds must be known at compile time, since every shape is static",
+          "for k elements from i on, write x[i + arange(k)]; for a length that varies, use a mask");
     int64_t at = toConstantInt(context, part, "a slice's bound");
     return std::clamp(at < 0 ? at + extent : at, lowest, highest);
   };
@@ -37,7 +38,7 @@ static Range resolveSlice(Context &context, const std::array<Object, 3> &parts, 
   return {first, step, std::max<int64_t>(llvm::divideCeilSigned(stop - first, step), 0)};
 }
 
-static int64_t resolveIndex(Context &context, const Object &object, int64_t extent) {
+int64_t resolveIndex(Context &context, const Object &object, int64_t extent) {
   int64_t index = toConstantInt(context, object, "this index");
   if (index < -extent || index >= extent)
     context.fail(object.span,
@@ -45,11 +46,14 @@ static int64_t resolveIndex(Context &context, const Object &object, int64_t exte
   return index < 0 ? index + extent : index;
 }
 
-static Value toIndexTensor(Context &context, const Object &object) {
+Value toIndexTensor(Context &context, const Object &object) {
   Value tensor = toTensor(context, object);
   if (elementTypeOf(tensor).isInteger(1))
     context.fail(object.span, "a mask cannot index a tensor, since every shape must be static",
                  "keep all the rows and choose with where(mask, a, b)");
+  // One that does not fit is out of range, before and after.
+  if (elementTypeOf(tensor).isInteger(64))
+    return convert(context, object.span, {tensor, object.span}, context.builder.getI32Type());
   return toTensorOf(context, {tensor, object.span}, context.builder.getI32Type(), "an index");
 }
 
@@ -89,6 +93,10 @@ Object applySubscripts(Context &context, Span span, const Object &source,
   if (const auto *list = source.as<List>(); list && subscripts.size() == 1)
     if (std::optional<Object> part = subscriptList(context, *list, subscripts.front()))
       return *part;
+  if (source.as<Record>())
+    return combineFields(context, source, [&](ArrayRef<Object> field, const std::string &) {
+      return *applySubscripts(context, span, field.front(), subscripts).as<Value>();
+    });
   Value tensor = toTensor(context, source);
   ArrayRef<int64_t> shape = shapeOf(tensor);
 
@@ -105,7 +113,7 @@ Object applySubscripts(Context &context, Span span, const Object &source,
     }
     if (axis == rankOf(tensor))
       context.fail(subscript.index.span,
-                   fmt::format("too many indices for {}", describe({tensor})));
+                   fmt::format("too many indices for {}", describe(context, {tensor})));
     if (subscript.slice) {
       kept.push_back({axis, resolveSlice(context, *subscript.slice, shape[axis])});
       if (kept.back().range.count == 0)

@@ -12,6 +12,7 @@
 namespace evoc::frontend {
 
 struct Builtin;
+struct Field;
 struct Object;
 struct Scope;
 
@@ -21,11 +22,19 @@ struct None {};
 struct Literal {
   double value;
   bool isInteger;
+  /// An integer's exact value, if 64 bits hold it.
+  std::optional<int64_t> whole;
+
+  static Literal of(int64_t whole) { return {static_cast<double>(whole), true, whole}; }
 };
 
 /// `[a, b]`. It becomes a tensor unless it is used as a shape.
 struct List {
   std::vector<Object> items;
+};
+
+struct Record {
+  std::vector<Field> fields;
 };
 
 struct Text {
@@ -47,7 +56,8 @@ struct Module {
 
 struct Object {
   /// An mlir::Value is a tensor in the graph.
-  std::variant<None, Literal, List, mlir::Value, Text, TypeName, Closure, const Builtin *, Module>
+  std::variant<None, Literal, List, Record, mlir::Value, Text, TypeName, Closure, const Builtin *,
+               Module>
       content;
   /// Where the user wrote it.
   Span span;
@@ -55,6 +65,14 @@ struct Object {
   template <class T> const T *as() const { return std::get_if<T>(&content); }
   bool isNone() const { return as<None>() != nullptr; }
   bool isFunction() const { return as<Closure>() || as<const Builtin *>() || as<TypeName>(); }
+};
+
+struct Field {
+  std::string_view name;
+  /// A tensor or a record, unless the field is static.
+  Object value;
+  /// Whether it belongs to the record's type: a function, or a field written `const`.
+  bool isStatic = false;
 };
 
 struct Variable {

@@ -105,10 +105,6 @@ private:
     return take();
   }
 
-  [[noreturn]] static void failUnsupported(Span span, std::string_view what) {
-    throw Diagnostic{span, fmt::format("{} not supported yet", what)};
-  }
-
   static void checkDepth(int depth, Span span) {
     if (depth > maxDepth)
       throw Diagnostic{span, fmt::format("this is nested more than {} deep", maxDepth),
@@ -231,9 +227,25 @@ private:
       inner.span = first.through(last);
       return inner;
     }
-    if (peek().is("{"))
-      failUnsupported(first, "records are");
+    if (accept("{")) {
+      std::vector<Expr> fields;
+      commaSeparated("}", [&] { fields.push_back(field()); });
+      return node(Expr::Kind::Record, first, first, std::move(fields));
+    }
     return node(Expr::Kind::Name, first, name("a value"));
+  }
+
+  Expr field() {
+    Span first = peek().span;
+    if (accept(".."))
+      return node(Expr::Kind::Spread, first, first, listOf(expression()));
+    bool isConst = peekSecond().kind == Token::Kind::Name && accept("const");
+    Span label = name("a field's name");
+    if (peek().is("="))
+      throw Diagnostic{peek().span, "a field takes its value after ':'", "write {x: 1}"};
+    Expr value = accept(":") ? expression() : node(Expr::Kind::Name, label, label);
+    return node(isConst ? Expr::Kind::ConstField : Expr::Kind::Field, first, label,
+                listOf(std::move(value)));
   }
 
   Annotation annotation() {
@@ -285,7 +297,14 @@ private:
     std::vector<Stmt> statements;
     auto atEnd = [&] { return peek().kind == Token::Kind::End || peek().is("}"); };
     for (skipNewlines(); !atEnd(); skipNewlines()) {
-      statements.push_back(statement());
+      if (peek().is("import") &&
+          (peekSecond().kind == Token::Kind::Name || peekSecond().kind == Token::Kind::Text)) {
+        do
+          statements.push_back(import());
+        while (peek().is(","));
+      } else {
+        statements.push_back(statement());
+      }
       if (!atEnd() && peek().kind != Token::Kind::Newline)
         failExpecting("the end of the line");
     }
@@ -293,6 +312,8 @@ private:
   }
 
   std::vector<Stmt> block() {
+    if (peek().is(":"))
+      throw Diagnostic{peek().span, "a block goes between braces, not after ':'"};
     expect("{");
     Span opening = last;
     llvm::SaveAndRestore<std::optional<Span>> outside(openBracket, std::nullopt);
@@ -315,6 +336,58 @@ private:
     return stmt;
   }
 
+  /// One module, at the `import` or the comma before it.
+  Stmt import() {
+    take();
+    bool isFile = peek().kind == Token::Kind::Text;
+    Span module = isFile ? take() : name("a module's name");
+    Expr source = node(isFile ? Expr::Kind::Text : Expr::Kind::Name, module, module);
+    if (isFile && !peek().is("as"))
+      failExpecting("'as' and a name for the module");
+    return {Stmt::Kind::Import, accept("as") ? name("a name") : module, {}, std::move(source)};
+  }
+
+  Stmt input() {
+    Stmt stmt{Stmt::Kind::Input, name("a name")};
+    if (!accept(":"))
+      failExpecting("':' and a type, as in real[n, 2]");
+    stmt.annotation = annotation();
+    if (!accept("="))
+      return stmt;
+    Span first = peek().span;
+    if (peek().kind != Token::Kind::Text)
+      failExpecting("the name of a file between double quotes");
+    stmt.value = node(Expr::Kind::Text, first, take());
+    return stmt;
+  }
+
+  Stmt forLoop() {
+    Stmt stmt{Stmt::Kind::For, name("the loop's counter")};
+    expect("in");
+    stmt.value = expression();
+    if (!accept(".."))
+      throw Diagnostic{stmt.value.span, "a loop runs over a range of ints", "write for i in 0..n"};
+    stmt.other = expression();
+    stmt.body = block();
+    return stmt;
+  }
+
+  Stmt withSeed(Span keyword) {
+    expect("seed");
+    if (!peek().is("("))
+      failExpecting("'('");
+    return {Stmt::Kind::WithSeed, keyword, {}, primary(), block()};
+  }
+
+  Stmt assignment(Expr target) {
+    const Expr *root = &target;
+    while (root->kind == Expr::Kind::Index || root->kind == Expr::Kind::Member)
+      root = &root->operands.front();
+    if (root->kind != Expr::Kind::Name)
+      throw Diagnostic{target.span, "only a name, or a part of one, can be assigned"};
+    return {Stmt::Kind::Assign, root->token, {}, assignedValue(), {}, {}, std::move(target)};
+  }
+
   /// A statement that starts with a keyword and goes on with a name.
   std::optional<Stmt> declaration() {
     std::string_view word = peek().span.text();
@@ -335,10 +408,13 @@ private:
       expect("when");
       return Stmt{Stmt::Kind::Stop, keyword, {}, expression()};
     }
-    if (word == "import" || word == "input" || word == "extern")
-      failUnsupported(peek().span, fmt::format("'{}' is", word));
-
-    std::vector<std::string> keywords{"stop"};
+    if (accept("input"))
+      return input();
+    if (word == "extern")
+      throw Diagnostic{peek().span, "'extern' is not supported yet"};
+    if (word == "elif")
+      throw Diagnostic{peek().span, "Evo has no 'elif'", "write 'else if'"};
+    std::vector<std::string> keywords{"stop", "input", "import"};
     llvm::append_range(keywords, llvm::map_range(declarations, [](auto &entry) {
                          return std::string(entry.first);
                        }));
@@ -358,9 +434,12 @@ private:
       return {Stmt::Kind::Return, first, {}, expression()};
     if (accept("if"))
       return conditional(first);
-    if (peek().is("for") || peek().is("while") || peek().is("with") ||
-        (peek().is("import") && peekSecond().kind == Token::Kind::Text))
-      failUnsupported(first, fmt::format("'{}' is", first.text()));
+    if (accept("for"))
+      return forLoop();
+    if (accept("while"))
+      return {Stmt::Kind::While, first, {}, expression(), block()};
+    if (accept("with"))
+      return withSeed(first);
     if (peek().is("generation") && peekSecond().is("{"))
       return {Stmt::Kind::Generation, take(), {}, {}, block()};
     if (peek().kind == Token::Kind::Name && peekSecond().kind == Token::Kind::Name)
@@ -368,13 +447,11 @@ private:
         return std::move(*declared);
 
     Expr value = expression();
-    if (peek().is("=")) {
-      if (value.kind == Expr::Kind::Index)
-        failUnsupported(value.span, "assigning to part of a tensor is");
-      if (value.kind != Expr::Kind::Name)
-        throw Diagnostic{value.span, "only a name can be assigned"};
-      return {Stmt::Kind::Assign, value.token, {}, assignedValue()};
-    }
+    if (peek().is("="))
+      return assignment(std::move(value));
+    if (value.span.text() == "break" || value.span.text() == "continue")
+      throw Diagnostic{value.span, fmt::format("Evo has no '{}'", value.span.text()),
+                       "put the condition in a 'while', or in an 'if' round the rest"};
     if (value.kind == Expr::Kind::Call)
       return {Stmt::Kind::Call, value.span, {}, std::move(value)};
     if (peek().is("{") || value.span.text() == "generation")

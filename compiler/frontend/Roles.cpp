@@ -1,7 +1,6 @@
 // Makes the call of a role a node of the evolution graph, and holds it to the role's contract.
 #include "compiler/frontend/Evaluate.h"
-
-#include <llvm/Support/SaveAndRestore.h>
+#include "compiler/frontend/Regions.h"
 
 using namespace mlir;
 
@@ -15,115 +14,150 @@ public:
       : context(context), span(span), function(function), arguments(std::move(arguments)),
         runBody(runBody) {}
 
-  template <class Op> Value callOperator() {
+  template <class Op> Object callOperator() {
+    OpBuilder &builder = context.builder;
+    std::optional<Object> parents;
     if (function.role != Role::Selection)
-      arguments.front()->content = toTensor(context, *arguments.front());
+      parents = arguments.front() = toRunTime(context, *arguments.front());
+    auto op = Op::create(builder, context.locate(span), TypeRange(),
+                         StringRef(function.name.text()), ValueRange());
+    Block *body = builder.createBlock(&op.getBody());
     SmallVector<Value> inputs;
-    Op op = open<Op>();
-    Block &body = op.getBody().front();
-    for (auto [index, argument] : llvm::enumerate(arguments)) {
-      const Value *tensor = argument ? argument->template as<Value>() : nullptr;
-      if (!tensor)
+    for (std::optional<Object> &argument : arguments) {
+      if (!argument || (!argument->as<Value>() && !argument->as<Record>()))
         continue;
       // A constant is used directly, so that it is still known to be one inside.
-      bool isConstant = context.constants.isConstant(*tensor);
-      if (isConstant && index > 0)
-        continue;
-      inputs.push_back(*tensor);
-      Value inside = body.addArgument(tensor->getType(), op.getLoc());
-      if (!isConstant)
-        argument->content = inside;
+      replaceTensors(*argument, [&](Value tensor) -> Value {
+        bool isKnown = context.constants.isConstant(tensor);
+        if (isKnown && (!parents || &argument != &arguments.front()))
+          return tensor;
+        inputs.push_back(tensor);
+        Value inside = body->addArgument(tensor.getType(), op.getLoc());
+        return isKnown ? tensor : inside;
+      });
     }
-    op->setOperands(inputs);
-    Value result = fill(body);
-    checkContract(inputs.empty() ? Type() : inputs.front().getType(), result);
-    op.getResult().setType(cast<RankedTensorType>(result.getType()));
-    return op;
+    Place before = context.place;
+    Object result = holdToContract(parents, resultOfBody());
+    if (context.place.evaluations != before.evaluations || context.place.faulted != before.faulted)
+      return dissolve(op, inputs, result);
+    SmallVector<Value> yielded = tensorsOf(result);
+    evo::YieldOp::create(builder, op.getLoc(), yielded);
+    Operation *role = evo::rebuild(op, inputs, ValueRange(yielded).getTypes());
+    op.erase();
+    builder.setInsertionPointAfter(role);
+    auto next = role->result_begin();
+    replaceTensors(result, [&](Value) -> Value { return *next++; });
+    return result;
   }
 
-  Value callObjective() {
-    const std::optional<Annotation> &annotation = function.parameters.front().annotation;
-    if (!annotation || !annotation->shape)
-      context.fail(function.parameters.front().name,
+  Object callObjective(const std::optional<Object> &active) {
+    const Parameter &individual = function.parameters.front();
+    if (!individual.annotation || !individual.annotation->shape)
+      context.fail(individual.name,
                    "an objective's first parameter must give the shape of one individual",
-                   fmt::format("write {}: [d]", function.parameters.front().name.text()));
+                   fmt::format("write {}: [d]", individual.name.text()));
     Object &first = *arguments.front();
     Value given = toTensor(context, first);
-    size_t genomeRank = std::min(annotation->shape->size(), shapeOf(given).size());
+    size_t genomeRank = std::min(individual.annotation->shape->size(), shapeOf(given).size());
     ArrayRef<int64_t> leading = shapeOf(given).drop_back(genomeRank);
-    ArrayRef<int64_t> genome = shapeOf(given).take_back(genomeRank);
     int64_t rows = elementCount(leading);
-    Value population = context.at(span).reshape(given, joinShapes({rows}, genome));
+    checkShape(context, span, {rows});
+    evo::GraphBuilder graph = context.at(span);
+    Type count = context.builder.getI64Type();
+    Value mask;
+    if (active)
+      mask = graph.reshape(
+          spreadOver(context, *active,
+                     toTensorOf(context, *active, context.builder.getI1Type(), "'active'"),
+                     leading),
+          {rows});
 
-    auto op = open<evo::EvaluateOp>();
-    op->setOperands(population);
-    Block &body = op.getBody().front();
-    first.content =
-        body.addArgument(RankedTensorType::get(genome, elementTypeOf(given)), op.getLoc());
-    body.addArgument(RankedTensorType::get({}, context.builder.getI32Type()), op.getLoc());
-
-    Phase &phase = context.phase;
-    if (phase.evaluations)
-      *phase.evaluations += rows;
-    DrawScope draws{phase.draws, &body};
-    llvm::SaveAndRestore inside(phase,
-                                {phase.generation, phase.draws ? &draws : nullptr, nullptr, true});
-    Value score = fill(body);
-    // Batching gives every tensor inside a further axis.
-    ArrayRef<int64_t> largest;
-    body.walk([&](Operation *inner) {
-      for (Value result : inner->getResults())
-        if (elementCount(shapeOf(result)) > elementCount(largest))
-          largest = shapeOf(result);
+    auto scoreRow = [&](Value row, ArrayRef<Object> inputs) {
+      first.content = inputs.front().content;
+      if (!mask)
+        return resultOfBody();
+      Value isActive = graph.gather(mask, row);
+      Loop branch(context, span, Loop::Kind::Branch);
+      Object score = resultOfBody();
+      SmallVector<Value> kept = branch.close(isActive, {}, tensorsOf(score));
+      replaceTensors(score, [next = kept.begin()](Value) mutable { return *next++; });
+      return score;
+    };
+    Value population =
+        graph.reshape(given, joinShapes({rows}, shapeOf(given).take_back(genomeRank)));
+    Object scores = buildMap(context, span, rows, Object{population, first.span}, scoreRow,
+                             function.name.text());
+    context.addEvaluations(span,
+                           mask ? graph.reduce(evo::Reduction::Sum, graph.convert(mask, count), 0)
+                                : graph.number(count, rows));
+    replaceTensors(scores, [&](Value each) {
+      return graph.reshape(each, joinShapes(leading, shapeOf(each).drop_front()));
     });
-    checkShape(context, span, joinShapes({rows}, largest));
-    op.getResult().setType(
-        RankedTensorType::get(joinShapes({rows}, shapeOf(score)), elementTypeOf(score)));
-    return context.at(span).reshape(op, joinShapes(leading, shapeOf(score)));
+
+    const auto *only = scores.as<Value>();
+    if (leading.empty() && genomeRank == 2 && only &&
+        shapeOf(*only) == shapeOf(given).take_front() && shapeOf(given)[0] > 1)
+      context.warn(individual.annotation->span,
+                   fmt::format("'{}' takes the whole population as one individual, so a call "
+                               "counts as one evaluation",
+                               function.name.text()),
+                   "write an objective for one row, as x: [d]");
+    return scores;
   }
 
 private:
-  /// The op with an empty body. Its inputs and its type are set once they are known.
-  template <class Op> Op open() {
-    Type unknown = RankedTensorType::get({}, context.builder.getF32Type());
-    auto op = Op::create(context.builder, context.locate(span), unknown,
-                         StringRef(function.name.text()), ValueRange());
-    op.getBody().emplaceBlock();
-    return op;
-  }
-
-  Value fill(Block &body) {
-    OpBuilder::InsertionGuard restore(context.builder);
-    context.builder.setInsertionPointToEnd(&body);
+  Object resultOfBody() {
     Object returned = runBody(arguments);
     if (returned.isNone())
       context.fail(function.name, fmt::format("'{}' returns nothing", function.name.text()),
                    "end its body with 'return'");
-    Value result = toTensor(context, returned);
-    evo::YieldOp::create(context.builder, context.locate(span), result);
+    return toRunTime(context, returned);
+  }
+
+  /// An operator that evaluates, or that may end a loop, gives more than its result.
+  Object dissolve(Operation *op, ValueRange inputs, Object result) {
+    Block &body = op->getRegion(0).front(), *enclosing = op->getBlock();
+    replaceTensors(result, [&](Value tensor) {
+      auto argument = dyn_cast<BlockArgument>(tensor);
+      return argument && argument.getOwner() == &body ? inputs[argument.getArgNumber()] : tensor;
+    });
+    for (auto [argument, input] : llvm::zip(body.getArguments(), inputs))
+      argument.replaceAllUsesWith(input);
+    enclosing->getOperations().splice(op->getIterator(), body.getOperations());
+    op->erase();
+    context.builder.setInsertionPointToEnd(enclosing);
     return result;
   }
 
-  void checkContract(Type first, Value result) {
-    auto fail = [&](std::string_view rule) {
+  Object holdToContract(const std::optional<Object> &parents, Object result) {
+    auto fail = [&](std::string_view rule, const Object &found) {
       context.fail(span, fmt::format("{}, but '{}' gives {}", rule, function.name.text(),
-                                     describe({result})));
+                                     describe(context, found)));
     };
-    if (function.role == Role::Selection) {
-      if (!elementTypeOf(result).isInteger(32))
-        fail("a selection must give row indices");
-      return;
+    if (!parents) {
+      if (!result.as<Value>() || !elementTypeOf(*result.as<Value>()).isInteger(32))
+        fail("a selection must give row indices", result);
+      return result;
     }
-    auto parents = cast<RankedTensorType>(first);
-    if (function.role == Role::Mutation && result.getType() != parents)
-      fail(fmt::format("a mutation must keep the type of its first argument, {}",
-                       formatType(parents)));
-    Shape expected(parents.getShape());
-    if (expected.size() > 1 && rankOf(result) > 0)
-      expected[0] = shapeOf(result)[0];
-    if (result.getType() != parents.clone(expected))
-      fail(fmt::format("a crossover must keep the genomes of its first argument, {}",
-                       formatType(parents)));
+    result.span = span;
+    return combineFields(
+        context, {*parents, result}, [&](ArrayRef<Object> sides, const std::string &field) {
+          auto type = cast<RankedTensorType>(sides[0].as<Value>()->getType());
+          Value child = *sides[1].as<Value>();
+          Shape expected(type.getShape());
+          bool hasRows =
+              expected.size() > 1 || (!expected.empty() && tensorsOf(*parents).size() > 1);
+          if (function.role == Role::Crossover && hasRows && rankOf(child) > 0)
+            expected[0] = shapeOf(child)[0];
+          if (child.getType() != type.clone(expected))
+            fail(fmt::format("a {} must keep the {} of its first argument{}, {}",
+                             function.keyword.text(),
+                             function.role == Role::Mutation ? "type" : "genomes",
+                             field.empty() ? "" : fmt::format("'s field '{}'", field.substr(1)),
+                             formatType(context, type)),
+                 sides[1]);
+          return child;
+        });
   }
 
   Context &context;
@@ -136,20 +170,21 @@ private:
 } // namespace
 
 Object callRole(Context &context, Span span, const FunctionDef &function,
-                std::vector<std::optional<Object>> arguments, RunBody runBody) {
+                std::vector<std::optional<Object>> arguments, const std::optional<Object> &active,
+                RunBody runBody) {
   if (function.role != Role::Selection && (arguments.empty() || !arguments.front()))
     context.fail(span, fmt::format("the {} '{}' needs individuals as its first argument",
                                    function.keyword.text(), function.name.text()));
   RoleCall role(context, span, function, std::move(arguments), runBody);
   switch (function.role) {
   case Role::Mutation:
-    return {role.callOperator<evo::MutateOp>()};
+    return role.callOperator<evo::MutateOp>();
   case Role::Crossover:
-    return {role.callOperator<evo::CrossoverOp>()};
+    return role.callOperator<evo::CrossoverOp>();
   case Role::Selection:
-    return {role.callOperator<evo::SelectOp>()};
+    return role.callOperator<evo::SelectOp>();
   default:
-    return {role.callObjective()};
+    return role.callObjective(active);
   }
 }
 

@@ -12,6 +12,8 @@ class SourceFile {
 public:
   enum class Kind {
     User,
+    /// Another file of the user's. Errors point into it, and reports give the line of the call.
+    Imported,
     /// Errors in it are reported at the user's call.
     Library,
     /// The value of a -D option.

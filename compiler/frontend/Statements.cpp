@@ -1,5 +1,6 @@
-// Executes the statements of a function or of the generation block.
+// Declarations and assignments.
 #include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Records.h"
 #include "dialects/evo/Origin.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -8,23 +9,18 @@ using namespace mlir;
 
 namespace evoc::frontend {
 
-static void nameValue(Value value, Span name) {
-  Operation *op = value.getDefiningOp();
-  if (op && name.is(SourceFile::Kind::User))
-    op->setLoc(evo::withVariableName(op->getLoc(), name.text()));
-}
-
-static bool isConstant(Context &context, const Object &object) {
-  if (const auto *list = object.as<List>())
-    return llvm::all_of(list->items, [&](const Object &item) { return isConstant(context, item); });
-  const auto *tensor = object.as<Value>();
-  return !tensor || context.constants.isConstant(*tensor);
+static void nameTensors(const Object &object, Span name) {
+  if (!name.is(SourceFile::Kind::User) || (!object.as<Value>() && !object.as<Record>()))
+    return;
+  for (const auto &[fullName, tensor] : namedTensorsOf(object, std::string(name.text())))
+    if (Operation *op = tensor.getDefiningOp())
+      op->setLoc(evo::withVariableName(op->getLoc(), fullName));
 }
 
 Object evaluateDeclared(Context &context, Scope &scope, const Stmt &stmt, const Expr &value) {
   bool atCompileTime = stmt.kind == Stmt::Kind::Const || stmt.kind == Stmt::Kind::Param;
-  llvm::SaveAndRestore uncounted(context.phase.evaluations,
-                                 atCompileTime ? nullptr : context.phase.evaluations);
+  llvm::SaveAndRestore uncounted(context.place.countsEvaluations,
+                                 context.place.countsEvaluations && !atCompileTime);
   Object object = evaluate(context, scope, value);
   if (stmt.annotation)
     object = conform(context, scope, *stmt.annotation, object,
@@ -44,13 +40,62 @@ void declare(Context &context, Scope &scope, const Stmt &stmt, Object value) {
   bool mustBeTensor =
       stmt.kind == Stmt::Kind::Var || (value.as<Literal>() && stmt.kind == Stmt::Kind::Const);
   if (mustBeTensor)
-    value.content = toTensor(context, value);
-  if (const auto *tensor = value.as<Value>())
-    nameValue(*tensor, stmt.name);
+    value = toRunTime(context, value);
+  nameTensors(value, stmt.name);
   scope.variables[stmt.name.text()] = {std::move(value), stmt.kind, stmt.name};
 }
 
-static void assign(Context &context, Scope &scope, const Stmt &stmt) {
+/// `value` in the types and shapes of `old`.
+static Object replaceWhole(Context &context, const Expr &target, const Object &old,
+                           const Object &value) {
+  return combineFields(
+      context, {old, value}, [&](ArrayRef<Object> sides, const std::string &field) {
+        std::string name = fmt::format("'{}{}'", target.span.text(), field);
+        Value before = *sides[0].as<Value>();
+        Value after =
+            toTensorOf(context, sides[1], elementTypeOf(before), name,
+                       "to hold fractions, start it as a real, as in 1.0; int(x) drops them");
+        std::string from = formatShape(shapeOf(before)), to = formatShape(shapeOf(after));
+        if (after.getType() != before.getType())
+          context.fail(value.span,
+                       fmt::format("the shape of {} cannot change from {} to {}", name, from, to),
+                       {}, {{target.span, from}, {value.span, to}});
+        return after;
+      });
+}
+
+/// `old` with a part replaced. `path` leads from it to that part, by fields and indices.
+static Object replacePart(Context &context, Scope &scope, Object old, ArrayRef<const Expr *> path,
+                          const Object &value) {
+  const Expr &step = *path.front();
+  if (step.kind == Expr::Kind::Index) {
+    std::vector<Subscript> subscripts = evaluateSubscripts(context, scope, step);
+    Object part =
+        path.size() == 1
+            ? value
+            : replacePart(context, scope, applySubscripts(context, step.span, old, subscripts),
+                          path.drop_front(), value);
+    part.span = value.span;
+    return assignSubscripts(context, step.span, old, subscripts, part);
+  }
+  Object *part = &old;
+  if (step.kind == Expr::Kind::Member) {
+    auto *record = std::get_if<Record>(&old.content);
+    if (!record)
+      context.fail(step.token, fmt::format("{} has no fields", describe(context, old)));
+    Field &field = fieldOf(context, *record, step.token);
+    if (field.isStatic)
+      context.fail(step.token, fmt::format("the field '{}' cannot be assigned", field.name),
+                   "functions and const fields belong to a record's type");
+    part = &field.value;
+  }
+  part->span = step.span;
+  *part = path.size() == 1 ? replaceWhole(context, step, *part, value)
+                           : replacePart(context, scope, *part, path.drop_front(), value);
+  return old;
+}
+
+void assign(Context &context, Scope &scope, const Stmt &stmt) {
   std::string_view name = stmt.name.text();
   if (!scope.find(name))
     context.fail(stmt.name, fmt::format("'{}' is not declared", name),
@@ -63,59 +108,12 @@ static void assign(Context &context, Scope &scope, const Stmt &stmt) {
   if (variable.kind != Stmt::Kind::Var && variable.kind != Stmt::Kind::State)
     context.fail(stmt.name, fmt::format("'{}' cannot be assigned", name),
                  "only a state or a var can change");
-
-  Object assigned = evaluate(context, scope, stmt.value);
-  Value old = *variable.value.as<Value>();
-  Value value = toTensorOf(context, assigned, elementTypeOf(old), fmt::format("'{}'", name));
-  if (value.getType() != old.getType())
-    context.fail(
-        assigned.span,
-        fmt::format("the shape of '{}' cannot change from {} to {}", name,
-                    formatShape(shapeOf(old)), formatShape(shapeOf(value))),
-        {}, {{stmt.name, formatShape(shapeOf(old))}, {assigned.span, formatShape(shapeOf(value))}});
-  nameValue(value, stmt.name);
-  variable.value.content = value;
-}
-
-static std::optional<Object> executeIf(Context &context, Scope &scope, const Stmt &stmt) {
-  Object condition = evaluate(context, scope, stmt.value);
-  if (!isConstant(context, condition))
-    context.fail(condition.span, "'if' on a run-time condition is not supported yet",
-                 "compute both sides and choose with where(condition, a, b)");
-  bool holds = toConstantBool(context, condition, "the condition");
-  return execute(context, context.newScope(&scope), holds ? stmt.body : stmt.otherwise);
-}
-
-std::optional<Object> execute(Context &context, Scope &scope, ArrayRef<Stmt> statements) {
-  for (const Stmt &stmt : statements) {
-    switch (stmt.kind) {
-    case Stmt::Kind::Const:
-    case Stmt::Kind::Let:
-    case Stmt::Kind::Var:
-    case Stmt::Kind::Function:
-      declare(context, scope, stmt, evaluateDeclared(context, scope, stmt, stmt.value));
-      break;
-    case Stmt::Kind::Assign:
-      assign(context, scope, stmt);
-      break;
-    case Stmt::Kind::Call:
-      if (!evaluate(context, scope, stmt.value).isNone())
-        context.fail(stmt.value.span, "the result of this call is never used",
-                     "a call changes nothing in place; assign its result");
-      break;
-    case Stmt::Kind::If:
-      if (std::optional<Object> returned = executeIf(context, scope, stmt))
-        return returned;
-      break;
-    case Stmt::Kind::Return:
-      if (context.calls.empty())
-        context.fail(stmt.name, "'return' belongs in a function");
-      return evaluate(context, scope, stmt.value);
-    default:
-      context.fail(stmt.name, "this belongs at the top level of the program");
-    }
-  }
-  return std::nullopt;
+  SmallVector<const Expr *> path{&stmt.other};
+  while (path.front()->kind != Expr::Kind::Name)
+    path.insert(path.begin(), &path.front()->operands.front());
+  Object value = evaluate(context, scope, stmt.value);
+  variable.value = replacePart(context, scope, variable.value, path, value);
+  nameTensors(variable.value, stmt.name);
 }
 
 } // namespace evoc::frontend

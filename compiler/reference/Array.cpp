@@ -7,8 +7,10 @@ using namespace mlir;
 namespace evoc::reference {
 
 ElementType toElementType(Type element) {
-  if (element.isF32())
-    return ElementType::F32;
+  if (isFloat(element))
+    return element.isF32() ? ElementType::F32 : ElementType::F64;
+  if (isStorage(element))
+    return element.isF16() ? ElementType::F16 : ElementType::BF16;
   if (element.isInteger(1))
     return ElementType::Bool;
   return element.isInteger(64) ? ElementType::I64 : ElementType::I32;
@@ -21,9 +23,9 @@ TensorType toTensorType(Type shaped) {
 
 Array toArray(DenseElementsAttr attribute) {
   Array array;
-  if (attribute.getElementType().isF32())
-    for (float value : attribute.getValues<float>())
-      array.push_back(Element::of(value));
+  if (isa<FloatType>(attribute.getElementType()))
+    for (const APFloat &value : attribute.getValues<APFloat>())
+      array.push_back({value.bitcastToAPInt().getZExtValue()});
   else
     for (const APInt &value : attribute.getValues<APInt>())
       array.push_back({value.getZExtValue()});
@@ -40,12 +42,14 @@ Array toArray(const Tensor &tensor) {
 
 DenseElementsAttr toAttribute(const Array &array, Type shaped) {
   auto type = cast<ShapedType>(shaped);
-  if (type.getElementType().isF32())
-    return DenseElementsAttr::get(
-        type, ArrayRef(llvm::map_to_vector(array, [](Element each) { return each.real(); })));
   unsigned width = type.getElementTypeBitWidth();
-  return DenseElementsAttr::get(
-      type, llvm::map_to_vector(array, [&](Element each) { return APInt(width, each.bits); }));
+  auto bits = llvm::map_to_vector(array, [&](Element each) { return APInt(width, each.bits); });
+  auto real = dyn_cast<FloatType>(type.getElementType());
+  if (!real)
+    return DenseElementsAttr::get(type, bits);
+  return DenseElementsAttr::get(type, llvm::map_to_vector(bits, [&](const APInt &each) {
+                                  return APFloat(real.getFloatSemantics(), each);
+                                }));
 }
 
 Tensor toTensor(const Array &array, Type shaped) {

@@ -14,14 +14,20 @@ struct Element {
   uint64_t bits = 0;
 
   static Element of(float value) { return {std::bit_cast<uint32_t>(value)}; }
+  static Element of(double value) { return {std::bit_cast<uint64_t>(value)}; }
+  static Element of(int64_t value) { return {static_cast<uint64_t>(value)}; }
   static Element of(int32_t value) { return {static_cast<uint32_t>(value)}; }
   static Element of(uint32_t value) { return {value}; }
   static Element of(bool value) { return {value}; }
 
-  float real() const { return std::bit_cast<float>(word()); }
+  template <class T> T as() const {
+    return std::bit_cast<T>(
+        static_cast<std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>>(bits));
+  }
   int32_t integer() const { return static_cast<int32_t>(word()); }
   uint32_t word() const { return static_cast<uint32_t>(bits); }
   bool isTrue() const { return bits != 0; }
+  bool operator==(const Element &) const = default;
 };
 
 /// In row-major order. The shape and type are those of the value that it belongs to.

@@ -16,12 +16,11 @@ static SmallVector<Value> inputsOf(Operation *op) {
 }
 
 std::optional<int64_t> Constants::peakElements(Value value) {
-  if (auto known = peaks.find(value); known != peaks.end())
-    return known->second;
   Operation *op = value.getDefiningOp();
   if (!op || isa<evo::ParamOp, evo::SeedOp, evo::GenerationOp>(op))
     return std::nullopt;
-
+  if (auto known = peaks.find(op); known != peaks.end())
+    return known->second;
   int64_t peak = 0;
   op->walk([&](Operation *inner) {
     for (Value result : inner->getResults())
@@ -30,26 +29,41 @@ std::optional<int64_t> Constants::peakElements(Value value) {
   for (Value input : inputsOf(op)) {
     std::optional<int64_t> inputPeak = peakElements(input);
     if (!inputPeak)
-      return peaks[value] = std::nullopt;
+      return peaks[op] = std::nullopt;
     peak = std::max(peak, *inputPeak);
   }
-  return peaks[value] = peak;
+  return peaks[op] = peak;
 }
 
-void Constants::compute(Value value) {
+bool Constants::compute(Value value) {
   if (interpreter.knows(value))
-    return;
-  for (Value input : inputsOf(value.getDefiningOp()))
-    compute(input);
-  interpreter.run(value.getDefiningOp());
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (isa<evo::ConstantOp>(op)) {
+    interpreter.run(op);
+    return true;
+  }
+  if (interpreter.isCutShort() ||
+      !llvm::all_of(inputsOf(op), [&](Value input) { return compute(input); }))
+    return false;
+  interpreter.run(op);
+  if (!interpreter.isCutShort())
+    return true;
+  op->walk([&](Operation *inner) {
+    for (Value result : inner->getResults())
+      interpreter.forget(result);
+  });
+  return false;
 }
 
-const Array *Constants::evaluate(Value value) {
+const Array *Constants::evaluate(Value value, int64_t mostElements, int64_t &workLeft) {
   std::optional<int64_t> peak = peakElements(value);
-  if (!peak || *peak > maxElements)
+  if (!peak || (*peak > mostElements && !interpreter.knows(value)))
     return nullptr;
-  compute(value);
-  return &interpreter.valueOf(value);
+  interpreter.workLeft = workLeft;
+  bool isKnown = compute(value);
+  workLeft = interpreter.workLeft;
+  return isKnown ? &interpreter.valueOf(value) : nullptr;
 }
 
 } // namespace evoc::reference

@@ -5,9 +5,9 @@
 #include "compiler/numerics/Layout.h"
 #include "compiler/numerics/Philox.h"
 #include "compiler/numerics/ScalarBackend.h"
+#include "compiler/numerics/Storage.h"
 
 using evoc::evo::Fn;
-using evoc::evo::Reduction;
 using evoc::numerics::ScalarBackend;
 
 namespace evoc::reference {
@@ -18,16 +18,23 @@ static std::array<uint32_t, 4> randomWords(std::array<uint32_t, 4> counter, uint
                           {static_cast<uint32_t>(key), static_cast<uint32_t>(key >> 32)});
 }
 
-static int32_t truncateToInt(float x) {
+template <class Int> static Element truncate(double x) {
+  constexpr Int least = std::numeric_limits<Int>::min(), most = std::numeric_limits<Int>::max();
   if (std::isnan(x))
-    return 0;
-  if (x >= 0x1p31F)
-    return INT32_MAX;
-  return x <= -0x1p31F ? INT32_MIN : static_cast<int32_t>(x);
+    return {};
+  if (x >= -static_cast<double>(least))
+    return Element::of(most);
+  return Element::of(x <= static_cast<double>(least) ? least : static_cast<Int>(x));
 }
 
-static Element applyToReals(Fn fn, llvm::ArrayRef<Element> inputs) {
-  float a = inputs[0].real(), b = inputs.size() > 1 ? inputs[1].real() : 0;
+template <class Float> static Element orderKey(Float x) {
+  using Int = std::conditional_t<sizeof(Float) == 8, int64_t, int32_t>;
+  Int size = std::bit_cast<Int>(std::fabs(x));
+  return Element::of(std::isnan(x) ? std::numeric_limits<Int>::max() : (x < 0 ? -size : size));
+}
+
+template <class Float> static Element applyToFloats(Fn fn, llvm::ArrayRef<Element> inputs) {
+  Float a = inputs[0].as<Float>(), b = inputs.size() > 1 ? inputs[1].as<Float>() : 0;
   switch (fn) {
   case Fn::Add:
     return Element::of(a + b);
@@ -53,12 +60,12 @@ static Element applyToReals(Fn fn, llvm::ArrayRef<Element> inputs) {
     return Element::of(a == b);
   case Fn::NotEqual:
     return Element::of(a != b);
-  case Fn::ToInt:
-    return Element::of(truncateToInt(a));
+  case Fn::OrderKey:
+    return orderKey(a);
   case Fn::Sqrt:
     return Element::of(std::sqrt(a));
   case Fn::Fma:
-    return Element::of(std::fma(a, b, inputs[2].real()));
+    return Element::of(std::fma(a, b, inputs[2].as<Float>()));
   case Fn::Floor:
     return Element::of(std::floor(a));
   case Fn::Ceil:
@@ -71,11 +78,10 @@ static Element applyToReals(Fn fn, llvm::ArrayRef<Element> inputs) {
   }
 }
 
-static Element applyToIntegers(Fn fn, llvm::ArrayRef<Element> inputs) {
-  // In 64 bits nothing here overflows, and `wrap` keeps the low half.
-  auto wrap = [](int64_t value) { return Element::of(static_cast<uint32_t>(value)); };
-  int64_t a = inputs[0].integer(), b = inputs.size() > 1 ? inputs[1].integer() : 0;
-  int64_t divisor = b == 0 ? 1 : b;
+template <class Int> static Element applyToIntegers(Fn fn, llvm::ArrayRef<Element> inputs) {
+  // In 128 bits nothing here overflows, and `wrap` keeps the low ones.
+  auto wrap = [](__int128 value) { return Element::of(static_cast<Int>(value)); };
+  __int128 a = inputs[0].as<Int>(), b = inputs.size() > 1 ? inputs[1].as<Int>() : 0;
   switch (fn) {
   case Fn::Add:
     return wrap(a + b);
@@ -84,13 +90,15 @@ static Element applyToIntegers(Fn fn, llvm::ArrayRef<Element> inputs) {
   case Fn::Mul:
     return wrap(a * b);
   case Fn::FloorDiv:
-    return wrap(llvm::divideFloorSigned(a, divisor));
-  case Fn::Mod:
-    return wrap(a - divisor * llvm::divideFloorSigned(a, divisor));
+  case Fn::Mod: {
+    __int128 divisor = b == 0 ? 1 : b;
+    __int128 quotient = a / divisor - (a % divisor != 0 && (a < 0) != (divisor < 0));
+    return wrap(fn == Fn::Mod ? a - divisor * quotient : quotient);
+  }
   case Fn::Neg:
     return wrap(-a);
   case Fn::Abs:
-    return wrap(std::abs(a));
+    return wrap(a < 0 ? -a : a);
   case Fn::Minimum:
     return wrap(std::min(a, b));
   case Fn::Maximum:
@@ -111,10 +119,8 @@ static Element applyToIntegers(Fn fn, llvm::ArrayRef<Element> inputs) {
     return Element::of(a == 0);
   case Fn::Where:
     return inputs[a != 0 ? 1 : 2];
-  case Fn::ToInt:
-    return wrap(a);
-  case Fn::ToFloat:
-    return Element::of(static_cast<float>(a));
+  case Fn::Xor:
+    return wrap(a ^ b);
   case Fn::Scale: {
     ScalarBackend scalar;
     return Element::of(numerics::scaleToRange(
@@ -130,67 +136,77 @@ static Element applyToIntegers(Fn fn, llvm::ArrayRef<Element> inputs) {
   }
 }
 
-Element apply(Fn fn, bool onReals, llvm::ArrayRef<Element> inputs) {
-  return onReals ? applyToReals(fn, inputs) : applyToIntegers(fn, inputs);
-}
-
-bool ranksBefore(Element a, Element b, bool onReals, bool largest) {
-  if (!onReals)
-    return largest ? a.integer() > b.integer() : a.integer() < b.integer();
-  if (std::isnan(a.real()) || std::isnan(b.real()))
-    return !std::isnan(a.real());
-  return largest ? a.real() > b.real() : a.real() < b.real();
-}
-
-static Element findExtreme(llvm::ArrayRef<Element> elements, bool onReals, bool largest) {
-  Element best = elements.front();
-  for (Element each : elements) {
-    bool betterZero =
-        onReals && each.real() == 0 && best.real() == 0 && std::signbit(each.real()) != largest;
-    if (betterZero || ranksBefore(each, best, onReals, largest))
-      best = each;
+Element apply(Fn fn, ElementType type, llvm::ArrayRef<Element> inputs) {
+  switch (type) {
+  case ElementType::F32:
+    return applyToFloats<float>(fn, inputs);
+  case ElementType::F64:
+    return applyToFloats<double>(fn, inputs);
+  case ElementType::I64:
+    return applyToIntegers<int64_t>(fn, inputs);
+  default:
+    return applyToIntegers<int32_t>(fn, inputs);
   }
-  return best;
 }
 
-Element reduce(Reduction kind, bool onReals, llvm::MutableArrayRef<Element> elements) {
-  if (kind == Reduction::Min || kind == Reduction::Max)
-    return findExtreme(elements, onReals, kind == Reduction::Max);
-
-  auto join = [&](Element a, Element b) {
-    return apply(kind == Reduction::Sum ? Fn::Add : Fn::Mul, onReals, {a, b});
-  };
-  // Padding is the identity, so to skip a missing partner is the same as to join it.
-  size_t count = 0;
-  for (size_t first = 0; first < elements.size(); first += numerics::tileLength) {
-    auto tile = elements.drop_front(first).take_front(numerics::tileLength);
-    for (size_t half = numerics::tileLength / 2; half > 0; half /= 2)
-      for (size_t i = 0; i < half && i + half < tile.size(); ++i)
-        tile[i] = join(tile[i], tile[i + half]);
-    elements[count++] = tile[0];
-  }
-  for (; count > 1; count = (count + 1) / 2)
-    for (size_t i = 0; i < count; i += 2)
-      elements[i / 2] = i + 1 < count ? join(elements[i], elements[i + 1]) : elements[i];
-  return elements[0];
-}
-
-void draw(evo::Distribution distribution, uint64_t key, uint32_t generation, uint32_t site,
-          uint32_t row, llvm::MutableArrayRef<Element> columns) {
+static Element convertFloat(double x, ElementType to) {
   ScalarBackend scalar;
-  size_t perBlock = distribution == evo::Distribution::Bits ? 2 : 4;
+  switch (to) {
+  case ElementType::F32:
+    return Element::of(static_cast<float>(x));
+  case ElementType::F64:
+    return Element::of(x);
+  case ElementType::F16:
+    return Element::of(numerics::toHalf(scalar, numerics::narrowToOdd(scalar, x)));
+  case ElementType::BF16:
+    return Element::of(numerics::toBFloat(scalar, numerics::narrowToOdd(scalar, x)));
+  case ElementType::I64:
+    return truncate<int64_t>(x);
+  default:
+    return truncate<int32_t>(x);
+  }
+}
+
+Element convert(Element value, ElementType from, ElementType to) {
+  ScalarBackend scalar;
+  if (from == ElementType::F16)
+    return Element::of(numerics::fromHalf(scalar, value.word()));
+  if (from == ElementType::BF16)
+    return Element::of(numerics::fromBFloat(scalar, value.word()));
+  if (from == ElementType::F32 || from == ElementType::F64)
+    return convertFloat(from == ElementType::F32 ? value.as<float>() : value.as<double>(), to);
+  int64_t whole = from == ElementType::I64 ? value.as<int64_t>() : value.integer();
+  if (to == ElementType::F32)
+    return Element::of(static_cast<float>(whole));
+  if (to == ElementType::F64)
+    return Element::of(static_cast<double>(whole));
+  return to == ElementType::I64 ? Element::of(whole) : Element::of(static_cast<int32_t>(whole));
+}
+
+static Element valueOf(evo::Distribution distribution, ElementType type,
+                       std::array<uint32_t, 4> words, size_t place) {
+  ScalarBackend scalar;
+  bool isUniform = distribution == evo::Distribution::Uniform;
+  if (type == ElementType::F32)
+    return Element::of(isUniform ? numerics::unitUniform(scalar, words[place])
+                                 : numerics::normalPair(scalar, words[place & 2],
+                                                        words[(place & 2) + 1])[place & 1]);
+  uint32_t low = words[2 * place], high = words[2 * place + 1];
+  if (type == ElementType::I64)
+    return {uint64_t{high} << 32 | low};
+  return Element::of(
+      isUniform ? numerics::unitUniform64(scalar, low, high)
+                : numerics::normalPair64(scalar, words[0], words[1], words[2], words[3])[place]);
+}
+
+void draw(evo::Distribution distribution, ElementType type, uint64_t key, uint32_t generation,
+          uint32_t site, uint32_t row, llvm::MutableArrayRef<Element> columns) {
+  size_t perBlock = type == ElementType::F32 ? 4 : 2;
   std::array<uint32_t, 4> words{};
   for (auto [column, element] : llvm::enumerate(columns)) {
-    size_t place = column % perBlock;
-    if (place == 0)
+    if (column % perBlock == 0)
       words = randomWords({static_cast<uint32_t>(column / perBlock), row, generation, site}, key);
-    if (distribution == evo::Distribution::Bits)
-      element = {uint64_t{words[2 * place + 1]} << 32 | words[2 * place]};
-    else if (distribution == evo::Distribution::Uniform)
-      element = Element::of(numerics::unitUniform(scalar, words[place]));
-    else
-      element = Element::of(
-          numerics::normalPair(scalar, words[place & 2], words[(place & 2) + 1])[place & 1]);
+    element = valueOf(distribution, type, words, column % perBlock);
   }
 }
 

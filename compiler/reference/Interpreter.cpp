@@ -1,6 +1,7 @@
 #include "compiler/reference/Interpreter.h"
 
 #include "compiler/reference/Elements.h"
+#include "compiler/reference/Reductions.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 
@@ -11,6 +12,8 @@ using namespace mlir;
 namespace evoc::reference {
 
 static int64_t sizeOf(Value value) { return elementCount(shapeOf(value)); }
+static ElementType typeOf(Value value) { return toElementType(elementTypeOf(value)); }
+
 static int64_t sizeFromAxis(Value value, int64_t axis) {
   return elementCount(shapeOf(value).drop_front(axis));
 }
@@ -26,8 +29,14 @@ std::vector<Array> Interpreter::run(Block &block, std::vector<Array> arguments) 
   for (auto [argument, array] : llvm::zip_equal(block.getArguments(), arguments))
     values[Value(argument).getImpl()] = std::move(array);
   for (Operation &op : block.without_terminator())
-    run(&op);
-  return operandsOf(block.getTerminator());
+    if (!isCutShort())
+      run(&op);
+  if (!isCutShort())
+    return operandsOf(block.getTerminator());
+  std::vector<Array> zeros;
+  for (Value yielded : block.getTerminator()->getOperands())
+    zeros.emplace_back(sizeOf(yielded));
+  return zeros;
 }
 
 void Interpreter::run(Operation *op) {
@@ -41,16 +50,21 @@ void Interpreter::run(Operation *op) {
       haltedBy = std::min(check.getNumber(), haltedBy.value_or(UINT32_MAX));
     return;
   }
+  if (op->getNumRegions() > 0) {
+    for (auto [value, array] : llvm::zip_equal(op->getResults(), runRegion(op)))
+      values[Value(value).getImpl()] = std::move(array);
+    return;
+  }
+  constexpr int64_t workPerOp = 256;
+  workLeft -= workPerOp + sizeOf(op->getResult(0));
   Array result =
       llvm::TypeSwitch<Operation *, Array>(op)
-          .Case<ConstantOp, IotaOp, RandomOp, ApplyOp, ReduceOp, TopKOp, ViewOp, ConcatOp, GatherOp,
-                EvaluateOp>([&](auto typed) { return compute(typed); })
-          .Case<MutateOp, CrossoverOp, SelectOp>(
-              [&](auto role) { return run(role.getBody().front(), operandsOf(op)).front(); })
+          .Case<ConstantOp, IotaOp, RandomOp, ApplyOp, ReduceOp, DotOp, TopKOp, ViewOp, ConcatOp,
+                GatherOp, ScatterOp>([&](auto typed) { return compute(typed); })
           .Case([&](ParamOp param) { return params.at(param.getNumber()); })
           .Case([&](SeedOp) { return Array{{seed}}; })
           .Case([&](GenerationOp) { return Array{Element::of(generation)}; })
-          .Case([&](ReshapeOp reshape) { return valueOf(reshape.getSource()); });
+          .Case<ReshapeOp, MaterializeOp>([&](auto same) { return valueOf(same.getSource()); });
   values[Value(op->getResult(0)).getImpl()] = std::move(result);
 }
 
@@ -73,21 +87,22 @@ Array Interpreter::compute(evo::RandomOp op) {
   Element *next = result.data();
   for (Element key : valueOf(op.getKey()))
     for (int64_t row = 0; row < rows; ++row, next += columns)
-      draw(op.getDistribution(), key.bits, valueOf(op.getGeneration())[0].word(), op.getSite(), row,
-           {next, next + columns});
+      draw(op.getDistribution(), typeOf(op), key.bits, valueOf(op.getGeneration())[0].word(),
+           op.getSite(), row, {next, next + columns});
   return result;
 }
 
 Array Interpreter::compute(evo::ApplyOp op) {
   auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value input) { return &valueOf(input); });
-  bool onReals = elementTypeOf(op.getInputs().front()).isF32();
+  ElementType from = typeOf(op.getInputs().front()), to = typeOf(op);
   evo::Fn fn = op.getFn();
   SmallVector<Element, 4> arguments(inputs.size());
   Array result(sizeOf(op));
   for (size_t index = 0; index < result.size(); ++index) {
     for (size_t k = 0; k < inputs.size(); ++k)
       arguments[k] = (*inputs[k])[inputs[k]->size() == 1 ? 0 : index];
-    result[index] = apply(fn, onReals, arguments);
+    result[index] =
+        fn == evo::Fn::Convert ? convert(arguments[0], from, to) : apply(fn, from, arguments);
   }
   return result;
 }
@@ -100,19 +115,20 @@ Array Interpreter::compute(evo::ReduceOp op) {
   for (auto [index, element] : llvm::enumerate(result)) {
     for (int64_t k = 0; k < extent; ++k)
       line[k] = source[(index / inner * extent + k) * inner + index % inner];
-    element = reduce(op.getKind(), elementTypeOf(op).isF32(), line);
+    element = reduce(op.getKind(), typeOf(op), line);
   }
   return result;
 }
 
 Array Interpreter::compute(evo::TopKOp op) {
   const Array &scores = valueOf(op.getScores());
-  bool onReals = elementTypeOf(op.getScores()).isF32(), largest = op.getLargest();
+  ElementType type = typeOf(op.getScores());
+  bool largest = op.getLargest();
   Array order(scores.size());
   for (auto [index, element] : llvm::enumerate(order))
     element.bits = index;
   llvm::stable_sort(order, [&](Element a, Element b) {
-    return ranksBefore(scores[a.bits], scores[b.bits], onReals, largest);
+    return ranksBefore(scores[a.bits], scores[b.bits], type, largest);
   });
   order.resize(sizeOf(op));
   return order;
@@ -152,30 +168,91 @@ Array Interpreter::compute(evo::ConcatOp op) {
   return result;
 }
 
-Array Interpreter::compute(evo::GatherOp op) {
-  ArrayRef<Element> source = valueOf(op.getSource());
-  int64_t run = sizeFromAxis(op.getSource(), op.getIndices().size());
-  Array result;
-  for (int64_t position = 0; position < sizeOf(op.getIndices().front()); ++position) {
-    int64_t at = 0;
-    for (auto [index, extent] : llvm::zip(op.getIndices(), shapeOf(op.getSource())))
-      at = at * extent + valueOf(index)[position].integer();
-    llvm::append_range(result, source.slice(at * run, run));
+Array Interpreter::compute(evo::DotOp op) {
+  const Array &left = valueOf(op.getLeft()), &right = valueOf(op.getRight());
+  size_t length = shapeOf(op.getLeft()).back(), columns = shapeOf(op).back();
+  size_t rows = shapeOf(op).end()[-2];
+  ElementType type = typeOf(op);
+  Array result(sizeOf(op)), a(length), b(length);
+  for (size_t index = 0; index < result.size() && !isCutShort(); ++index) {
+    size_t leftStart = index / columns * length % left.size();
+    size_t rightStart = index / (rows * columns) * (length * columns) % right.size();
+    for (size_t k = 0; k < length; ++k) {
+      a[k] = left[leftStart + k];
+      b[k] = right[rightStart + k * columns + index % columns];
+    }
+    result[index] = dot(type, a, b);
+    workLeft -= length;
   }
   return result;
 }
 
-Array Interpreter::compute(evo::EvaluateOp op) {
-  Value population = op.getInputs().front();
-  ArrayRef<Element> rows = valueOf(population);
-  int64_t genes = sizeFromAxis(population, 1);
+int64_t Interpreter::placeOf(Value source, ValueRange indices, int64_t position) const {
+  int64_t place = 0;
+  for (auto [index, extent] : llvm::zip(indices, shapeOf(source)))
+    place = place * extent + valueOf(index)[position].integer();
+  return place;
+}
+
+Array Interpreter::compute(evo::GatherOp op) {
+  ArrayRef<Element> source = valueOf(op.getSource());
+  int64_t run = sizeFromAxis(op.getSource(), op.getIndices().size());
   Array result;
-  for (int32_t row = 0; row < shapeOf(population)[0]; ++row) {
-    std::vector<Array> arguments{rows.slice(row * genes, genes).vec(), {Element::of(row)}};
-    std::vector<Array> yielded = run(op.getBody().front(), std::move(arguments));
-    llvm::append_range(result, yielded.front());
+  for (int64_t position = 0, end = sizeOf(op.getIndices().front()); position < end; ++position)
+    llvm::append_range(result,
+                       source.slice(placeOf(op.getSource(), op.getIndices(), position) * run, run));
+  return result;
+}
+
+Array Interpreter::compute(evo::ScatterOp op) {
+  const Array &updates = valueOf(op.getUpdates()), &mask = valueOf(op.getMask());
+  int64_t run = sizeFromAxis(op.getBase(), op.getIndices().size());
+  ElementType type = typeOf(op);
+  Array result = valueOf(op.getBase());
+  for (int64_t position = 0, end = sizeOf(op.getIndices().front()); position < end; ++position) {
+    if (!mask[position % mask.size()].isTrue())
+      continue;
+    Element *old = &result[placeOf(op.getBase(), op.getIndices(), position) * run];
+    for (Element update : ArrayRef(updates).slice(position * run, run)) {
+      if (op.getKind() == evo::Update::Add)
+        *old = apply(evo::Fn::Add, type, {*old, update});
+      else if (op.getKind() == evo::Update::Set || ranksBefore(update, *old, type, false))
+        *old = update;
+      ++old;
+    }
   }
   return result;
+}
+
+std::vector<Array> Interpreter::runRegion(Operation *op) {
+  if (auto map = dyn_cast<evo::MapOp>(op))
+    return runRows(op, map.getRows());
+  if (isa<evo::EvaluateOp>(op))
+    return runRows(op, shapeOf(op->getOperand(0))[0]);
+  Block &body = op->getRegion(0).front();
+  std::vector<Array> carried = operandsOf(op);
+  if (!isa<evo::WhileOp>(op))
+    return run(body, std::move(carried));
+  for (; carried[0][0].isTrue() && !isCutShort(); --workLeft)
+    carried = run(body, std::move(carried));
+  return carried;
+}
+
+std::vector<Array> Interpreter::runRows(Operation *op, int64_t rows) {
+  std::vector<Array> results(op->getNumResults());
+  for (int32_t row = 0; row < rows && !isCutShort(); ++row, --workLeft) {
+    std::vector<Array> arguments{{Element::of(row)}};
+    for (Value input : op->getOperands()) {
+      int64_t length = sizeFromAxis(input, 1);
+      arguments.push_back(ArrayRef(valueOf(input)).slice(row * length, length).vec());
+    }
+    for (auto [result, own] :
+         llvm::zip(results, run(op->getRegion(0).front(), std::move(arguments))))
+      llvm::append_range(result, own);
+  }
+  for (auto [result, value] : llvm::zip(results, op->getResults()))
+    result.resize(sizeOf(value));
+  return results;
 }
 
 } // namespace evoc::reference

@@ -4,6 +4,7 @@
 
 #include "compiler/reference/Array.h"
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -21,11 +22,18 @@ public:
   /// The lowest check that has held.
   std::optional<uint32_t> haltedBy;
 
+  /// Roughly, the elements that may still be computed. Once it is negative, or `abandoned` is set,
+  /// loops and maps end early and the values mean nothing.
+  int64_t workLeft = INT64_MAX;
+  const std::atomic<bool> *abandoned = nullptr;
+  bool isCutShort() const { return workLeft < 0 || (abandoned && *abandoned); }
+
   /// Returns the operands of the block's terminator.
   std::vector<Array> run(mlir::Block &block, std::vector<Array> arguments);
   /// Needs the values of the op's operands.
   void run(mlir::Operation *op);
 
+  void forget(mlir::Value value) { values.erase(value.getImpl()); }
   bool knows(mlir::Value value) const { return values.contains(value.getImpl()); }
   const Array &valueOf(mlir::Value value) const { return values.at(value.getImpl()); }
 
@@ -39,7 +47,12 @@ private:
   Array compute(evo::ViewOp op);
   Array compute(evo::ConcatOp op);
   Array compute(evo::GatherOp op);
-  Array compute(evo::EvaluateOp op);
+  Array compute(evo::DotOp op);
+  Array compute(evo::ScatterOp op);
+  std::vector<Array> runRegion(mlir::Operation *op);
+  std::vector<Array> runRows(mlir::Operation *op, int64_t rows);
+  /// Where in the source the part begins that the indices pick at `position`, in such parts.
+  int64_t placeOf(mlir::Value source, mlir::ValueRange indices, int64_t position) const;
   std::vector<Array> operandsOf(mlir::Operation *op) const;
 
   // Not a DenseMap: references into it must survive insertions.

@@ -2,7 +2,7 @@
 
 #include "compiler/reference/Interpreter.h"
 
-#include <unistd.h>
+#include "runtime/cpu/Host.h"
 
 namespace evoc::reference {
 namespace {
@@ -20,6 +20,8 @@ public:
                            const TrackSink &sink) override {
     interpreter = {};
     interpreter.seed = seed;
+    isAbandoned = false;
+    interpreter.abandoned = &isAbandoned;
     for (const Tensor &param : params)
       interpreter.params.push_back(toArray(param));
     states = interpreter.run(*loop->getBlock(), {});
@@ -28,7 +30,7 @@ public:
   }
 
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
-    for (; generations > 0 && !interpreter.haltedBy; --generations) {
+    for (; generations > 0 && !interpreter.haltedBy && !isAbandoned; --generations) {
       ++interpreter.generation;
       states = interpreter.run(loop.getGeneration().front(), std::move(states));
       observe(sink);
@@ -40,17 +42,24 @@ public:
     return toTensor(states.at(index), loop.getInitial()[index].getType());
   }
 
+  void abandon() override { isAbandoned = true; }
+
 private:
-  Progress progress() const { return {interpreter.generation, interpreter.haltedBy}; }
+  Expected<Progress> progress() const {
+    if (isAbandoned)
+      return evoc::abandoned();
+    return Progress{interpreter.generation, interpreter.haltedBy};
+  }
 
   void observe(const TrackSink &sink) {
     if (!loop.getObserve().empty())
       interpreter.run(loop.getObserve().front(), states);
-    if (!sink || (interpreter.haltedBy && !program().checks[*interpreter.haltedBy].isStop))
+    if (!sink || isAbandoned ||
+        (interpreter.haltedBy && !program().checks[*interpreter.haltedBy].isStop))
       return;
     std::vector<std::byte> slot(program().trackSlotBytes);
     for (const auto &[number, tensor] : interpreter.tracks)
-      llvm::copy(tensor.data, slot.begin() + program().tracks[number].offsetBytes);
+      llvm::copy(tensor.data, slot.begin() + trackOffsetBytes(program(), number));
     sink(interpreter.generation, slot);
   }
 
@@ -58,6 +67,7 @@ private:
   evo::LoopOp loop;
   Interpreter interpreter;
   std::vector<Array> states;
+  std::atomic<bool> isAbandoned = false;
 };
 
 } // namespace
@@ -68,13 +78,11 @@ Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Graph> 
     // Roles and the loop hold copies of their operands.
     for (mlir::Value value : op->getNumRegions() > 0 ? mlir::ValueRange(op->getOperands())
                                                      : mlir::ValueRange(op->getResults()))
-      neededBytes += elementCount(shapeOf(value)) * sizeof(Element) * (1 + op->getNumRegions());
+      neededBytes += elementCount(shapeOf(value)) * sizeof(Element) * (1 + 2 * op->getNumRegions());
   });
-  int64_t memoryBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (neededBytes > memoryBytes)
-    return badInput("the reference interpreter needs about {} MiB for this program, and this "
-                    "machine has {} MiB; make the sizes smaller with -D",
-                    neededBytes >> 20, memoryBytes >> 20);
+  if (Expected<void> fits = checkHostMemory(neededBytes, ""); !fits)
+    return badInput("on the reference interpreter, {}; make the sizes smaller with -D",
+                    fits.error().message);
   return std::make_unique<ReferenceExecutor>(std::move(graph));
 }
 

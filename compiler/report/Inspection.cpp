@@ -51,8 +51,8 @@ Inspection inspect(const Kernels &kernels, const codegen::Processor &processor) 
                         .arenaBytes = *program.getArenaBytes()};
   std::vector<std::string> stepNames;
   auto describePhase = [&](PhaseOp phase, std::vector<KernelReport> &reports) {
-    for (Operation &step : *phase.getBody())
-      stepNames.push_back(reports.emplace_back(describeStep(step, processor)).name);
+    for (Operation *step : stepsOf(phase))
+      stepNames.push_back(reports.emplace_back(describeStep(*step, processor)).name);
   };
   describePhase(program.getInitialPhase(), inspection.initialKernels);
   describePhase(program.getGenerationPhase(), inspection.kernels);

@@ -1,5 +1,6 @@
 // Prints an inspection, for people and as JSON.
 #include "compiler/report/Inspection.h"
+#include "runtime/MemoryText.h"
 #include "runtime/formats/ValueText.h"
 
 #include <fmt/ranges.h>
@@ -8,16 +9,6 @@
 #include <array>
 
 namespace evoc::report {
-
-static std::string formatBytes(uint64_t bytes) {
-  auto amount = static_cast<double>(bytes);
-  for (std::string_view unit : {"B", "KiB", "MiB"}) {
-    if (amount < 1024)
-      return fmt::format("{:.4g} {}", amount, unit);
-    amount /= 1024;
-  }
-  return fmt::format("{:.4g} GiB", amount);
-}
 
 static std::string countOf(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -62,7 +53,7 @@ static std::string formatBuffers(const std::vector<BufferReport> &buffers) {
                  ? fmt::format(", in {}", buffer.firstKernel)
                  : fmt::format(", from {} to {}", buffer.firstKernel, buffer.lastKernel);
     rows.push_back({buffer.name, buffer.type.toString(),
-                    (swaps ? "2 x " : "") + formatBytes(buffer.type.bytes()),
+                    (swaps ? "2 x " : "") + formatMemorySize(buffer.type.bytes()),
                     fmt::format("{}", fmt::join(buffer.offsetBytes, ", ")), use});
   }
   std::array<size_t, 4> widths{};
@@ -82,7 +73,7 @@ std::string formatText(const Inspection &inspection) {
   std::string text = fmt::format(
       "{} at -O{}: {} a generation, {} to initialise, an arena of {}\n", inspection.sourcePath,
       inspection.optimizationLevel, countOf(inspection.kernels.size(), "kernel"),
-      inspection.initialKernels.size(), formatBytes(inspection.arenaBytes));
+      inspection.initialKernels.size(), formatMemorySize(inspection.arenaBytes));
   for (const auto *phase : {&inspection.kernels, &inspection.initialKernels})
     for (const KernelReport &kernel : *phase)
       text += formatKernel(kernel, inspection);

@@ -9,19 +9,32 @@ using namespace mlir;
 
 namespace evoc::transforms {
 
+static void replaceByMap(evo::EvaluateOp evaluate) {
+  OpBuilder builder(evaluate);
+  auto map = evo::MapOp::create(
+      builder, evo::withVariableName(evaluate.getLoc(), evaluate.getName()),
+      evaluate.getResultTypes(), shapeOf(evaluate.getInputs()[0])[0], evaluate.getInputs());
+  map.getBody().takeBody(evaluate.getBody());
+  evaluate.replaceAllUsesWith(map);
+  evaluate.erase();
+}
+
 void inlineRoles(evo::ProgramOp program) {
   program.walk([](Operation *role) {
+    if (auto evaluate = dyn_cast<evo::EvaluateOp>(role))
+      return replaceByMap(evaluate);
     if (!isa<evo::MutateOp, evo::CrossoverOp, evo::SelectOp>(role))
       return;
     Block &body = role->getRegion(0).front();
     for (auto [argument, input] : llvm::zip(body.getArguments(), role->getOperands()))
       argument.replaceAllUsesWith(input);
-    Value result = body.getTerminator()->getOperand(0);
-    if (Operation *last = result.getDefiningOp())
-      last->setLoc(evo::withVariableName(last->getLoc(), evo::variableNameOf(role->getLoc())));
+    SmallVector<Value> results = body.getTerminator()->getOperands();
+    for (Value result : results)
+      if (Operation *last = result.getDefiningOp())
+        last->setLoc(evo::withVariableName(last->getLoc(), evo::variableNameOf(role->getLoc())));
     body.getTerminator()->erase();
     role->getBlock()->getOperations().splice(role->getIterator(), body.getOperations());
-    role->getResult(0).replaceAllUsesWith(result);
+    role->replaceAllUsesWith(results);
     role->erase();
   });
 }

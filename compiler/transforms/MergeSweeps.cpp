@@ -1,6 +1,6 @@
 // Joins sweeps of one length, so that an element passes from one to the next in a register, and
 // then drops the temporaries that nothing reads.
-// Needs each buffer to have one writer, ahead of its readers: it runs before update-in-place.
+// Guarantees that no read or write of an element changes places with a write of it.
 #include "compiler/transforms/Passes.h"
 
 #include <mlir/IR/OperationSupport.h>
@@ -13,7 +13,7 @@ namespace evoc::transforms {
 // More reductions at once would not fit in registers.
 constexpr unsigned maxReductions = 8;
 // Keeps the time linear in the length of a kernel.
-constexpr size_t maxCandidates = 16;
+constexpr size_t maxCandidates = 16, maxDistance = 1000;
 
 /// Whether `mine`, in `first`, and `theirs`, in `second`, are equal at equal indices.
 static bool isSameIndex(Value mine, SweepOp first, Value theirs, SweepOp second) {
@@ -22,70 +22,109 @@ static bool isSameIndex(Value mine, SweepOp first, Value theirs, SweepOp second)
   if (mine == first.getBody()->getArgument(0))
     return theirs == second.getBody()->getArgument(0);
   auto a = mine.getDefiningOp<ApplyOp>(), b = theirs.getDefiningOp<ApplyOp>();
-  return a && b && a.getFn() == b.getFn() &&
+  return a && b && a.getFn() == b.getFn() && a.getType() == b.getType() &&
          llvm::all_of_zip(a.getInputs(), b.getInputs(),
                           [&](Value x, Value y) { return isSameIndex(x, first, y, second); });
 }
 
-/// The store of `first` that writes, in the same iteration, what the load reads.
-static StoreOp findForwardingStore(SweepOp first, LoadOp load, SweepOp second) {
+/// The last store of `first` to the buffer that the load reads, if there is one.
+static StoreOp findForwardingStore(SweepOp first, LoadOp load) {
+  StoreOp last;
   for (StoreOp store : first.getBody()->getOps<StoreOp>())
-    if (store.getBuffer() == load.getBuffer() &&
-        isSameIndex(store.getIndex(), first, load.getIndex(), second))
-      return store;
-  return {};
+    if (store.getBuffer() == load.getBuffer())
+      last = store;
+  return last;
+}
+
+/// Whether every access of the two sweeps to the buffer is to the iteration's own element.
+static bool meetInStep(SweepOp first, SweepOp second, Value buffer) {
+  SmallVector<Value> indices[2];
+  bool isDirect = true;
+  for (auto [sweep, own] : llvm::zip(std::array{first, second}, indices)) {
+    for (Operation *user : buffer.getUsers()) {
+      if (!sweep->isAncestor(user))
+        continue;
+      isDirect &= user->getParentOp() == sweep && isa<LoadOp, StoreOp>(user);
+      if (auto load = dyn_cast<LoadOp>(user))
+        own.push_back(load.getIndex());
+      else if (auto store = dyn_cast<StoreOp>(user))
+        own.push_back(store.getIndex());
+    }
+  }
+  return isDirect && llvm::all_of(indices[0], [&](Value mine) {
+           return llvm::all_of(
+               indices[1], [&](Value theirs) { return isSameIndex(mine, first, theirs, second); });
+         });
 }
 
 namespace {
 
-/// What a set of ops produces, in values and in memory.
-struct Products {
-  DenseSet<Value> values;
+/// The results of a set of ops, and what they do to memory.
+struct Effects {
+  DenseSet<Value> results, used, written;
 
   void add(Operation *op) {
-    values.insert_range(op->getResults());
-    values.insert_range(BufferUses(op).written);
+    BufferUses uses(op);
+    results.insert_range(op->getResults());
+    used.insert_range(uses.all);
+    written.insert_range(uses.written);
   }
 
-  /// `excused` loads do not count.
-  bool areUsedBy(Operation *op, function_ref<bool(LoadOp)> excused = nullptr) const {
-    bool used = false;
+  bool feed(Operation *op) const {
+    bool isUsed = false;
     op->walk([&](Operation *inner) {
-      auto load = dyn_cast<LoadOp>(inner);
-      for (Value operand : inner->getOperands())
-        used |= values.contains(operand) &&
-                !(load && operand == load.getBuffer() && excused && excused(load));
+      isUsed |=
+          llvm::any_of(inner->getOperands(), [&](Value each) { return results.contains(each); });
     });
-    return used;
+    return isUsed;
   }
+
+  /// The buffers that both use and either writes.
+  SmallVector<Value> contested(Operation *op) const {
+    BufferUses uses(op);
+    return llvm::filter_to_vector(uses.all, [&](Value buffer) {
+      return (uses.written.contains(buffer) ? used : written).contains(buffer);
+    });
+  }
+
+  bool mustPrecede(Operation *op) const { return feed(op) || !contested(op).empty(); }
 };
 
 } // namespace
 
 /// The ops between the sweeps that can go ahead of the first, or nothing if they cannot merge.
 static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp second) {
-  if (first.getExtent() != second.getExtent() ||
+  if (first.getExtent() != second.getExtent() || first.getOrdered() || second.getOrdered() ||
       first.getNumResults() + second.getNumResults() > maxReductions)
     return std::nullopt;
-  Products products;
-  products.add(first);
+  Effects ofFirst, ofDependents;
+  ofFirst.add(first);
+  BufferUses uses(second);
+  for (Value buffer : ofFirst.contested(second)) {
+    bool rewrites = ofFirst.written.contains(buffer) && uses.written.contains(buffer);
+    if (rewrites || !meetInStep(first, second, buffer))
+      return std::nullopt;
+  }
   SmallVector<Operation *> independent;
   for (Operation *op = first->getNextNode(); op != second; op = op->getNextNode()) {
-    if (products.areUsedBy(op))
-      products.add(op);
+    if (ofFirst.mustPrecede(op) || ofDependents.mustPrecede(op))
+      ofDependents.add(op);
     else
       independent.push_back(op);
   }
-  auto isForwarded = [&](LoadOp load) { return bool(findForwardingStore(first, load, second)); };
-  if (products.areUsedBy(second, isForwarded))
+  if (ofFirst.feed(second) || ofDependents.mustPrecede(second))
     return std::nullopt;
   return independent;
 }
 
 static void eraseRepeats(Block &block) {
   llvm::DenseMap<size_t, SmallVector<Operation *, 1>> seen;
+  BufferUses uses(block.getParentOp());
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    if (!isa<ApplyOp, DrawOp, LoadOp>(op))
+    auto load = dyn_cast<LoadOp>(op);
+    bool isSteady =
+        load && uses.read.contains(load.getBuffer()) && !uses.written.contains(load.getBuffer());
+    if (!isSteady && !isa<ApplyOp, DrawOp>(op))
       continue;
     auto &alike = seen[llvm::hash_combine_range(op.getOperands()) >> 1];
     auto *twin = llvm::find_if(alike, [&](Operation *other) {
@@ -103,7 +142,7 @@ static void eraseRepeats(Block &block) {
 
 static void merge(SweepOp first, SweepOp second) {
   second.walk([&](LoadOp load) {
-    if (StoreOp store = findForwardingStore(first, load, second)) {
+    if (StoreOp store = findForwardingStore(first, load)) {
       load.replaceAllUsesWith(store.getValue());
       load.erase();
     }
@@ -119,9 +158,10 @@ static void merge(SweepOp first, SweepOp second) {
   OpBuilder builder(first);
   SmallVector<Attribute> reductions(first.getReductions().getValue());
   llvm::append_range(reductions, second.getReductions());
+  SmallVector<Type> types(first.getResultTypes());
+  llvm::append_range(types, second.getResultTypes());
   auto merged = SweepOp::create(builder, builder.getFusedLoc({first.getLoc(), second.getLoc()}),
-                                yield->getOperandTypes(), first.getExtent(),
-                                builder.getArrayAttr(reductions));
+                                types, first.getExtent(), builder.getArrayAttr(reductions), false);
   merged.getBodyRegion().takeBody(first.getBodyRegion());
   first.replaceAllUsesWith(merged.getResults().take_front(first.getNumResults()));
   second.replaceAllUsesWith(merged.getResults().take_back(second.getNumResults()));
@@ -131,9 +171,10 @@ static void merge(SweepOp first, SweepOp second) {
 
 static void mergeIn(Block &block) {
   for (SweepOp second : llvm::to_vector(block.getOps<SweepOp>())) {
-    size_t tried = 0;
-    for (Operation *op = second->getPrevNode(); op && tried < maxCandidates;
-         op = op->getPrevNode()) {
+    size_t tried = 0, distance = 0;
+    for (Operation *op = second->getPrevNode();
+         op && tried < maxCandidates && distance < maxDistance;
+         op = op->getPrevNode(), ++distance) {
       auto first = dyn_cast<SweepOp>(op);
       if (!first)
         continue;
@@ -146,25 +187,35 @@ static void mergeIn(Block &block) {
       }
     }
   }
-  for (SweepOp sweep : block.getOps<SweepOp>())
-    mergeIn(*sweep.getBody());
+  for (Operation &op : block)
+    if (op.getNumRegions() > 0)
+      mergeIn(op.getRegion(0).front());
+}
+
+/// Returns whether there were any.
+static bool eraseUnreadStores(ProgramOp program) {
+  SmallVector<Operation *> unread;
+  program.walk([&](Operation *op) {
+    auto buffer = dyn_cast<BufferOp>(op);
+    bool isTemporary = isa<LocalOp>(op) || (buffer && buffer.getKind() == BufferKind::Temporary);
+    if (isTemporary && llvm::all_of(op->getUsers(), llvm::IsaPred<StoreOp>))
+      unread.push_back(op);
+  });
+  for (Operation *memory : unread) {
+    for (Operation *store : llvm::to_vector(memory->getUsers()))
+      store->erase();
+    memory->erase();
+  }
+  return !unread.empty();
 }
 
 void mergeSweeps(ProgramOp program) {
-  for (PhaseOp phase : program.getOps<PhaseOp>())
-    for (RowsOp rows : phase.getOps<RowsOp>())
+  for (Operation *step : stepsOf(program))
+    if (auto rows = dyn_cast<RowsOp>(step))
       mergeIn(*rows.getBody());
-  eraseDeadOps(program);
-
-  for (BufferOp buffer : llvm::to_vector(program.getOps<BufferOp>())) {
-    if (buffer.getKind() != BufferKind::Temporary ||
-        !llvm::all_of(buffer->getUsers(), llvm::IsaPred<StoreOp>))
-      continue;
-    for (Operation *store : llvm::to_vector(buffer->getUsers()))
-      store->erase();
-    buffer.erase();
-  }
-  eraseDeadOps(program);
+  do
+    eraseDeadOps(program);
+  while (eraseUnreadStores(program));
 }
 
 } // namespace evoc::transforms

@@ -13,15 +13,22 @@ struct Transform {
   StringRef name, description;
   void (*onGraph)(evo::ProgramOp) = nullptr;
   void (*onKernels)(kernel::ProgramOp) = nullptr;
-  /// Whether it takes only primitives: no roles and no observe region.
+  /// Whether it takes only primitives: no roles, no map with inputs and no observe region.
   bool needsFlatGraph = false;
 };
 
 constexpr Transform transforms[] = {
-    {"inline-roles", "Replace mutations, crossovers and selections by their bodies", inlineRoles},
+    {"inline-roles", "Replace operators by their bodies, and objectives by maps", inlineRoles},
     {"inline-observe", "Copy the tracks and stops to the end of each phase", inlineObserve},
-    {"batch-objectives", "Rewrite each objective to work on all rows at once", batchObjectives},
+    {"prune-regions", "Drop what loops carry and maps yield in vain", pruneRegions},
+    {"speculate-branches", "Compute a cheap branch always, and choose", speculateBranches},
+    {"hoist-invariants", "Move what does not change out of loops and maps", hoistInvariants},
+    {"batch-maps", "Rewrite each map that can be, to work on all rows at once", batchMaps},
     {"simplify", "Fold constants, and remove the checks that ranges rule out", simplify},
+    {"confine-loops", "Keep a loop with little work inside one kernel", confineLoops},
+    {"split-reductions", "Share long reductions and products between workers", splitReductions},
+    {"split-long-reductions", "Split only those that one loop cannot count", splitLongReductions},
+    {"pack-operands", "Lay out a product's right operand by rows", packOperands},
     {"fuse", "Lower to as few kernels and buffers as the rules allow", fuse, nullptr, true},
     {"lower-unfused", "Lower to a kernel and a buffer per op", lowerUnfused, nullptr, true},
     {"merge-sweeps", "Join passes over a row, and drop unread buffers", nullptr, mergeSweeps},
@@ -32,7 +39,9 @@ constexpr Transform transforms[] = {
 
 bool isFlat(evo::ProgramOp program) {
   bool flat = program.getLoop().getObserve().empty();
-  program.walk([&](Operation *op) { flat &= !evo::isRole(op); });
+  program.walk([&](Operation *op) {
+    flat &= !evo::isRole(op) && !(isa<evo::MapOp>(op) && op->getNumOperands() > 0);
+  });
   return flat;
 }
 
@@ -57,7 +66,7 @@ public:
       if (!graph || !transform->onGraph)
         continue;
       if (transform->needsFlatGraph && !isFlat(graph)) {
-        graph.emitError("run inline-roles, batch-objectives and inline-observe first");
+        graph.emitError("run inline-roles, batch-maps and inline-observe first");
         return signalPassFailure();
       }
       transform->onGraph(graph);

@@ -11,8 +11,16 @@ namespace evoc::transforms {
 
 void inlineRoles(evo::ProgramOp program);
 void inlineObserve(evo::ProgramOp program);
-void batchObjectives(evo::ProgramOp program);
+void pruneRegions(evo::ProgramOp program);
+void speculateBranches(evo::ProgramOp program);
+void hoistInvariants(evo::ProgramOp program);
+void batchMaps(evo::ProgramOp program);
 void simplify(evo::ProgramOp program);
+void confineLoops(evo::ProgramOp program);
+void splitReductions(evo::ProgramOp program);
+/// Only those that are too long for one loop.
+void splitLongReductions(evo::ProgramOp program);
+void packOperands(evo::ProgramOp program);
 /// Both replace the program with a kernel.program.
 void fuse(evo::ProgramOp program);
 void lowerUnfused(evo::ProgramOp program);

@@ -7,11 +7,13 @@ using evoc::evo::Fn;
 
 namespace evoc::transforms {
 
+static bool isTracked(Type element) { return element.isInteger(1) || element.isInteger(32); }
+
 static Range truth(bool certain, bool possible) { return {certain, possible}; }
 
 std::optional<Range> Ranges::derive(evo::ApplyOp op) {
   OperandRange inputs = op.getInputs();
-  if (elementTypeOf(inputs.front()).isF32())
+  if (!isTracked(elementTypeOf(inputs.front())) && op.getFn() != Fn::Scale)
     return std::nullopt;
   Range a = of(inputs[0]), b = inputs.size() > 1 ? of(inputs[1]) : Range();
   bool mayBeEqual = a.low <= b.high && b.low <= a.high;
@@ -49,9 +51,13 @@ std::optional<Range> Ranges::derive(evo::ApplyOp op) {
     return truth(!mayBeEqual, !mustBeEqual);
   case Fn::Not:
     return Range{1 - a.high, 1 - a.low};
+  case Fn::Xor:
+    if (a.low < 0 || b.low < 0)
+      return std::nullopt;
+    return Range{0, static_cast<int64_t>(llvm::NextPowerOf2(std::max(a.high, b.high))) - 1};
   case Fn::Where:
     return b.unite(of(inputs[2]));
-  case Fn::ToInt:
+  case Fn::Convert:
     return a;
   default:
     return std::nullopt;
@@ -83,9 +89,40 @@ std::optional<Range> Ranges::derive(Operation *op) {
   auto reduce = dyn_cast<evo::ReduceOp>(op);
   bool picksElement = reduce && (reduce.getKind() == evo::Reduction::Min ||
                                  reduce.getKind() == evo::Reduction::Max);
+  if (reduce && reduce.getKind() == evo::Reduction::Sum) {
+    Range each = of(reduce.getSource());
+    int64_t count = std::min(shapeOf(reduce.getSource())[reduce.getAxis()], longestAxis * 2);
+    return Range{each.low * count, each.high * count};
+  }
   if (picksElement || isa<evo::ViewOp, evo::ReshapeOp, evo::GatherOp>(op))
     return of(op->getOperand(0));
   return std::nullopt;
+}
+
+std::optional<Range> Ranges::derive(BlockArgument argument) {
+  Block &body = *argument.getOwner();
+  unsigned number = argument.getArgNumber();
+  if (auto map = dyn_cast<evo::MapOp>(body.getParentOp()))
+    return number == 0 ? Range{0, static_cast<int64_t>(map.getRows()) - 1}
+                       : of(map.getInputs()[number - 1]);
+  auto loop = dyn_cast<evo::WhileOp>(body.getParentOp());
+  if (!loop)
+    return std::nullopt;
+  // A counter: it goes up by one, and the loop goes on while it is below a fixed end.
+  auto secondInput = [](Value value, Fn fn, Value first) {
+    auto apply = value.getDefiningOp<evo::ApplyOp>();
+    return apply && apply.getFn() == fn && apply.getInputs()[0] == first ? apply.getInputs()[1]
+                                                                         : Value();
+  };
+  Value next = body.getTerminator()->getOperand(number), start = loop.getInitial()[number];
+  Value step = secondInput(next, Fn::Add, argument);
+  Value end = secondInput(body.getTerminator()->getOperand(0), Fn::Less, next);
+  if (!step || !end || !step.getDefiningOp<evo::ConstantOp>() || of(step).low != 1 ||
+      end.getParentBlock() == &body)
+    return std::nullopt;
+  bool startsBelowEnd = secondInput(loop.getInitial()[0], Fn::Less, start) == end;
+  int64_t high = std::max(of(end).high - 1, startsBelowEnd ? of(start).low : of(start).high);
+  return high < INT32_MAX ? Range{of(start).low, high} : Range();
 }
 
 Range Ranges::of(Value value) {
@@ -93,8 +130,9 @@ Range Ranges::of(Value value) {
     return found->second;
   Type element = elementTypeOf(value);
   Range range = element.isInteger(1) ? Range{0, 1} : Range();
-  if (value.getDefiningOp() && (element.isInteger(1) || element.isInteger(32))) {
-    std::optional<Range> derived = derive(value.getDefiningOp());
+  if (isTracked(element)) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    std::optional<Range> derived = argument ? derive(argument) : derive(value.getDefiningOp());
     // Past the type's range a value wraps, and may be anything.
     if (derived && derived->low >= range.low && derived->high <= range.high)
       range = *derived;

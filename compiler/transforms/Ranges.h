@@ -17,12 +17,13 @@ struct Range {
 /// Remembers its answers, so no op that it has seen may be erased while it is in use.
 class Ranges {
 public:
-  /// Says nothing about a tensor of reals.
+  /// Says nothing about a tensor of any other type.
   Range of(mlir::Value value);
 
 private:
   std::optional<Range> derive(mlir::Operation *op);
   std::optional<Range> derive(evo::ApplyOp op);
+  std::optional<Range> derive(mlir::BlockArgument argument);
 
   llvm::DenseMap<mlir::Value, Range> known;
 };

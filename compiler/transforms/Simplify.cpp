@@ -28,7 +28,8 @@ static Value findChosenInput(evo::ApplyOp op, Ranges &ranges) {
     return inputs[ranges.of(inputs[0]).low ? 1 : 2];
   bool takesLower = op.getFn() == Fn::Minimum || op.getFn() == Fn::And;
   bool takesHigher = op.getFn() == Fn::Maximum || op.getFn() == Fn::Or;
-  if (elementTypeOf(op).isF32() || (!takesLower && !takesHigher))
+  if (elementTypeOf(op).getIntOrFloatBitWidth() > 32 || isa<FloatType>(elementTypeOf(op)) ||
+      (!takesLower && !takesHigher))
     return {};
   for (unsigned lower : {0, 1})
     if (ranges.of(inputs[lower]).high <= ranges.of(inputs[1 - lower]).low)
@@ -41,9 +42,11 @@ static Value findSimpler(Operation *op, reference::Constants &constants, Ranges 
   evo::GraphBuilder graph(builder, op->getLoc());
   Value result = op->getResult(0);
   if (isWorthFolding(op))
-    if (const reference::Array *value = constants.evaluate(result))
+    if (const reference::Array *value = constants.evaluateIfQuick(result))
       return graph.constant(reference::toAttribute(*value, result.getType()));
 
+  if (isa<evo::ReduceOp>(op) && elementTypeOf(result).isInteger(32) && ranges.of(result).isExact())
+    return graph.broadcast(graph.intConstant(ranges.of(result).low), shapeOf(result));
   auto apply = dyn_cast<evo::ApplyOp>(op);
   if (!apply)
     return {};

@@ -25,6 +25,17 @@ static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
   return row.findAncestorOpInBlock(*load)->isBeforeInBlock(row.findAncestorOpInBlock(*store));
 }
 
+/// Once the two are one buffer, to copy an element from the old state to the new does nothing.
+static void eraseCopies(PreviousOp previous) {
+  for (Operation *user : llvm::to_vector(previous.getState().getUsers())) {
+    auto store = dyn_cast<StoreOp>(user);
+    auto load = store ? store.getValue().getDefiningOp<LoadOp>() : nullptr;
+    if (load && load.getBuffer() == previous && load.getIndex() == store.getIndex() &&
+        !load.getGuard())
+      store.erase();
+  }
+}
+
 void updateInPlace(ProgramOp program) {
   PhaseOp generation = program.getGenerationPhase();
   for (PreviousOp previous : llvm::to_vector(program.getOps<PreviousOp>())) {
@@ -35,10 +46,15 @@ void updateInPlace(ProgramOp program) {
         for (Operation *reader : previous->getUsers())
           isSafe &= readsFirst(reader, writer, *generation.getBody());
     if (isSafe) {
+      eraseCopies(previous);
       previous.replaceAllUsesWith(state);
       previous.erase();
     }
   }
+  eraseDeadOps(program);
+  for (RowsOp rows : llvm::to_vector(generation.getOps<RowsOp>()))
+    if (rows.getBody()->empty())
+      rows.erase();
 }
 
 } // namespace evoc::transforms

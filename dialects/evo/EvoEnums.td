@@ -15,7 +15,7 @@ def Evo_Fn : Evo_Enum<"Fn", "a function of single elements", [
   I32EnumAttrCase<"Sub", 1, "sub">,
   I32EnumAttrCase<"Mul", 2, "mul">,
   I32EnumAttrCase<"Div", 3, "div">,
-  // These two round down, and never trap: a divisor of 0 counts as 1.
+  // These two round down, and never trap: an integer divisor of 0 counts as 1.
   I32EnumAttrCase<"FloorDiv", 4, "floor_div">,
   I32EnumAttrCase<"Mod", 5, "mod">,
   I32EnumAttrCase<"Neg", 6, "neg">,
@@ -31,9 +31,11 @@ def Evo_Fn : Evo_Enum<"Fn", "a function of single elements", [
   I32EnumAttrCase<"Or", 15, "or">,
   I32EnumAttrCase<"Not", 16, "not">,
   I32EnumAttrCase<"Where", 17, "where">,
-  // Truncates and saturates; NaN gives 0.
-  I32EnumAttrCase<"ToInt", 18, "to_int">,
-  I32EnumAttrCase<"ToFloat", 19, "to_float">,
+  // To the result's type. Floats round to nearest; to an integer they truncate and saturate, and
+  // NaN gives 0. A narrower integer keeps the low bits.
+  I32EnumAttrCase<"Convert", 18, "convert">,
+  // An integer of the float's width that sorts as scores do: -0 ties with +0, and NaN is last.
+  I32EnumAttrCase<"OrderKey", 19, "order_key">,
   I32EnumAttrCase<"Sqrt", 20, "sqrt">,
   I32EnumAttrCase<"Fma", 21, "fma">,
   I32EnumAttrCase<"Floor", 22, "floor">,
@@ -53,6 +55,7 @@ def Evo_Fn : Evo_Enum<"Fn", "a function of single elements", [
   I32EnumAttrCase<"Scale", 35, "scale">,
   // (key, row, generation, site) to the key of that row.
   I32EnumAttrCase<"DeriveKey", 36, "derive_key">,
+  I32EnumAttrCase<"Xor", 37, "xor">,
 ]>;
 
 def Evo_Reduction : Evo_Enum<"Reduction", "a way to combine elements", [
@@ -60,6 +63,15 @@ def Evo_Reduction : Evo_Enum<"Reduction", "a way to combine elements", [
   I32EnumAttrCase<"Prod", 1, "prod">,
   I32EnumAttrCase<"Min", 2, "min">,
   I32EnumAttrCase<"Max", 3, "max">,
+  // Of pairs of elements, and only in a kernel: the sum of their products, as evo.dot takes it.
+  I32EnumAttrCase<"Dot", 4, "dot">,
+]>;
+
+def Evo_Update : Evo_Enum<"Update", "what a scatter does with an element", [
+  I32EnumAttrCase<"Set", 0, "set">,
+  I32EnumAttrCase<"Add", 1, "add">,
+  // Takes the new element if it is less, or if the old one is NaN.
+  I32EnumAttrCase<"Min", 2, "min">,
 ]>;
 
 def Evo_Distribution : Evo_Enum<"Distribution", "what a draw yields", [

@@ -57,45 +57,74 @@ LogicalResult LoopOp::verifyRegions() {
   return getObserve().empty() ? success() : verifyRegion(*this, getObserve(), states, {});
 }
 
-static LogicalResult verifyRoleBody(Operation *op) {
+Operation *rebuild(Operation *op, ValueRange operands, TypeRange results) {
+  OperationState state(op->getLoc(), op->getName(), operands, results, op->getAttrs());
+  state.addRegion()->takeBody(op->getRegion(0));
+  return OpBuilder(op).create(state);
+}
+
+static LogicalResult verifyBody(Operation *op) {
   return verifyRegion(op, op->getRegion(0), op->getOperandTypes(), op->getResultTypes());
 }
 
+bool WhileOp::isBranch() {
+  auto again = getBody().front().getTerminator()->getOperand(0).getDefiningOp<ConstantOp>();
+  return again && !again.getValue().getSplatValue<bool>();
+}
+
+LogicalResult WhileOp::verifyRegions() {
+  if (getInitial().empty() || rankOf(getInitial()[0]) != 0 ||
+      !elementTypeOf(getInitial()[0]).isInteger(1))
+    return emitOpError("must carry its condition first");
+  if (!llvm::equal(getOperandTypes(), getResultTypes()))
+    return emitOpError("must give the types that it carries");
+  return verifyBody(*this);
+}
+
+static LogicalResult verifyRows(Operation *op, int64_t rows) {
+  SmallVector<Type> taken{RankedTensorType::get({}, IntegerType::get(op->getContext(), 32))}, given;
+  for (auto [values, types] : {std::pair(ValueRange(op->getOperands()), &taken),
+                               std::pair(ValueRange(op->getResults()), &given)}) {
+    for (Value value : values) {
+      if (rankOf(value) == 0 || shapeOf(value)[0] != rows)
+        return op->emitOpError("needs one row of each input and result for each of its rows");
+      types->push_back(RankedTensorType::get(shapeOf(value).drop_front(), elementTypeOf(value)));
+    }
+  }
+  return verifyRegion(op, op->getRegion(0), taken, given);
+}
+
+LogicalResult MapOp::verifyRegions() { return verifyRows(*this, getRows()); }
+
 LogicalResult MutateOp::verifyRegions() {
-  if (getInputs().empty() || getInputs().front().getType() != getType())
+  if (!llvm::equal(getInputs().take_front(getNumResults()).getTypes(), getResultTypes()))
     return emitOpError("must keep the type of its first input");
-  return verifyRoleBody(*this);
+  return verifyBody(*this);
 }
 
 LogicalResult CrossoverOp::verifyRegions() {
-  if (getInputs().empty())
+  if (getInputs().size() < getNumResults())
     return emitOpError("needs parents");
-  Value parents = getInputs().front();
-  int64_t rowAxes = rankOf(parents) > 1 ? 1 : 0;
-  if (rankOf(parents) != getType().getRank() ||
-      elementTypeOf(parents) != getType().getElementType() ||
-      shapeOf(parents).drop_front(rowAxes) != getType().getShape().drop_front(rowAxes))
-    return emitOpError("must keep the genomes of its first input");
-  return verifyRoleBody(*this);
+  for (auto [parents, children] : llvm::zip(getInputs(), getResults())) {
+    int64_t rowAxes = rankOf(parents) > 1 || getNumResults() > 1 ? 1 : 0;
+    if (rankOf(parents) != rankOf(children) || elementTypeOf(parents) != elementTypeOf(children) ||
+        !llvm::equal(llvm::drop_begin(shapeOf(parents), std::min(rowAxes, rankOf(parents))),
+                     llvm::drop_begin(shapeOf(children), std::min(rowAxes, rankOf(parents)))))
+      return emitOpError("must keep the genomes of its first input");
+  }
+  return verifyBody(*this);
 }
 
 LogicalResult SelectOp::verifyRegions() {
-  if (!getType().getElementType().isInteger(32))
+  if (getNumResults() != 1 || !elementTypeOf(getResult(0)).isInteger(32))
     return emitOpError("must give row indices");
-  return verifyRoleBody(*this);
+  return verifyBody(*this);
 }
 
 LogicalResult EvaluateOp::verifyRegions() {
   if (getInputs().size() != 1 || rankOf(getInputs().front()) == 0)
     return emitOpError("takes one population");
-  auto population = cast<RankedTensorType>(getInputs().front().getType());
-  if (getType().getRank() == 0 || getType().getDimSize(0) != population.getDimSize(0))
-    return emitOpError("must give one result for each row");
-  auto rowOf = [](RankedTensorType type) -> Type {
-    return type.clone(type.getShape().drop_front());
-  };
-  Type rowNumber = RankedTensorType::get({}, IntegerType::get(getContext(), 32));
-  return verifyRegion(*this, getBody(), {rowOf(population), rowNumber}, {rowOf(getType())});
+  return verifyRows(*this, shapeOf(getInputs().front())[0]);
 }
 
 LogicalResult IotaOp::verify() { return verifyAxis(*this, getAxis(), getResult()); }
@@ -104,7 +133,9 @@ LogicalResult RandomOp::verify() {
   ArrayRef<int64_t> shape = shapeOf(getResult());
   if (shape.take_front(rankOf(getKey())) != shapeOf(getKey()))
     return emitOpError("needs a key whose shape is a prefix of the result's");
-  return verifyResult(*this, shape, resultTypeOf(getDistribution(), getContext()));
+  if (!isSignature(getDistribution(), getType().getElementType()))
+    return emitOpError("has the wrong type for its distribution");
+  return success();
 }
 
 LogicalResult ApplyOp::verify() {
@@ -114,13 +145,15 @@ LogicalResult ApplyOp::verify() {
       return emitOpError("needs inputs that are scalars or have the result's shape");
     elements.push_back(elementTypeOf(input));
   }
-  Type element = resultTypeOf(getFn(), elements);
-  if (!element)
-    return emitOpError("cannot apply ") << stringifyFn(getFn()) << " to (" << elements << ")";
-  return verifyResult(*this, shapeOf(getResult()), element);
+  if (!isSignature(getFn(), elements, getType().getElementType()))
+    return emitOpError("cannot apply ") << stringifyFn(getFn()) << " to (" << elements
+                                        << ") to give " << getType().getElementType();
+  return success();
 }
 
 LogicalResult ReduceOp::verify() {
+  if (getKind() == Reduction::Dot)
+    return emitOpError("takes one source; use evo.dot");
   if (failed(verifyAxis(*this, getAxis(), getSource())))
     return failure();
   Shape shape(shapeOf(getSource()));
@@ -128,7 +161,22 @@ LogicalResult ReduceOp::verify() {
   return verifyResult(*this, shape, elementTypeOf(getSource()));
 }
 
+LogicalResult DotOp::verify() {
+  ArrayRef<int64_t> left = shapeOf(getLeft()), right = shapeOf(getRight());
+  if (left.size() < 2 || right.size() < 2 || left.back() != right.end()[-2] ||
+      elementTypeOf(getLeft()) != elementTypeOf(getRight()))
+    return emitOpError("needs matrices of one type whose inner axes match");
+  ArrayRef<int64_t> batch = (left.size() > right.size() ? left : right).drop_back(2);
+  for (ArrayRef<int64_t> own : {left.drop_back(2), right.drop_back(2)})
+    if (own != batch.take_back(own.size()))
+      return emitOpError("needs leading axes that match");
+  return verifyResult(*this, joinShapes(batch, {left.end()[-2], right.back()}),
+                      elementTypeOf(getLeft()));
+}
+
 LogicalResult TopKOp::verify() {
+  if (isInsideMap(*this))
+    return emitOpError("cannot stand inside a map");
   if (rankOf(getScores()) != 1 || rankOf(getResult()) != 1)
     return emitOpError("takes a vector and gives a vector");
   int64_t k = shapeOf(getResult())[0];
@@ -175,14 +223,33 @@ LogicalResult ConcatOp::verify() {
   return verifyResult(*this, shape, getType().getElementType());
 }
 
+/// That `picked` has the type of `source[indices]`.
+static LogicalResult verifyIndexing(Operation *op, Value source, ValueRange indices, Value picked) {
+  if (indices.empty() || indices.size() > shapeOf(source).size())
+    return op->emitOpError("needs at least one index, and at most one for each axis");
+  if (!llvm::all_equal(indices.getTypes()))
+    return op->emitOpError("needs indices of one shape");
+  auto expected = RankedTensorType::get(
+      joinShapes(shapeOf(indices.front()), shapeOf(source).drop_front(indices.size())),
+      elementTypeOf(source));
+  if (picked.getType() != expected)
+    return op->emitOpError("indexes ") << expected;
+  return success();
+}
+
 LogicalResult GatherOp::verify() {
-  if (getIndices().empty() || getIndices().size() > shapeOf(getSource()).size())
-    return emitOpError("needs at least one index, and at most one for each axis");
-  if (!llvm::all_equal(getIndices().getTypes()))
-    return emitOpError("needs indices of one shape");
-  Shape shape = joinShapes(shapeOf(getIndices().front()),
-                           shapeOf(getSource()).drop_front(getIndices().size()));
-  return verifyResult(*this, shape, elementTypeOf(getSource()));
+  return verifyIndexing(*this, getSource(), getIndices(), getResult());
+}
+
+LogicalResult ScatterOp::verify() {
+  if (failed(verifyIndexing(*this, getBase(), getIndices(), getUpdates())))
+    return failure();
+  if (rankOf(getMask()) > 0 && shapeOf(getMask()) != shapeOf(getIndices().front()))
+    return emitOpError("needs a mask that is a scalar or has the shape of the indices");
+  Type element = getType().getElementType();
+  if (getKind() != Update::Set && !resultTypeOf(Fn::Add, {element, element}))
+    return emitOpError("can combine only numbers");
+  return success();
 }
 
 } // namespace evoc::evo

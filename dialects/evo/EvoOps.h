@@ -36,15 +36,45 @@ inline Shape joinShapes(llvm::ArrayRef<int64_t> leading, llvm::ArrayRef<int64_t>
   return shape;
 }
 
+/// Along one axis of a tensor that a program can name, or that reaches memory.
+constexpr int64_t longestAxis = 2'000'000'000;
+
+/// f16 and bf16, which are only moved and converted.
+inline bool isStorage(mlir::Type element) { return element.isF16() || element.isBF16(); }
+
+inline bool isFloat(mlir::Type element) { return element.isF32() || element.isF64(); }
+
 namespace evo {
 
 inline bool isRole(mlir::Operation *op) {
   return llvm::isa<MutateOp, CrossoverOp, SelectOp, EvaluateOp>(op);
 }
 
+/// Whether `op` is part of the work for one row.
+inline bool isInsideMap(mlir::Operation *op) {
+  return op->getParentOfType<MapOp>() || op->getParentOfType<EvaluateOp>();
+}
+
+/// Whether `root` or an op inside it is one of these.
+template <class... Ops> bool holds(mlir::Operation *root) {
+  auto stopAt = [](mlir::Operation *op) {
+    return llvm::isa<Ops...>(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  };
+  return root->walk(stopAt).wasInterrupted();
+}
+
+/// Puts a copy of `op` with other operands and result types in its place, and moves the region
+/// over. `op` is left for the caller to erase.
+mlir::Operation *rebuild(mlir::Operation *op, mlir::ValueRange operands, mlir::TypeRange results);
+
 /// The result type of `fn` on elements of these types, or null if it does not take them.
+/// Not for Convert, whose result is free.
 mlir::Type resultTypeOf(Fn fn, mlir::TypeRange inputs);
-mlir::Type resultTypeOf(Distribution distribution, mlir::MLIRContext *context);
+bool isSignature(Fn fn, mlir::TypeRange inputs, mlir::Type result);
+bool isSignature(Distribution distribution, mlir::Type result);
+
+/// Whether `fn` on this type costs about one instruction.
+bool isSimple(Fn fn, mlir::Type input);
 
 } // namespace evo
 } // namespace evoc

@@ -23,8 +23,8 @@ def Evo_Dialect : Dialect {
 
 class Evo_Op<string mnemonic, list<Trait> traits = []> : Op<Evo_Dialect, mnemonic, traits>;
 
-def Evo_Tensor : StaticShapeTensorOf<[F32, I32, I64, I1]>;
-def Evo_Numbers : StaticShapeTensorOf<[F32, I32]>;
+def Evo_Tensor : StaticShapeTensorOf<[F32, F64, I32, I64, I1, F16, BF16]>;
+def Evo_Numbers : StaticShapeTensorOf<[F32, F64, I32, I64]>;
 def Evo_Ints : StaticShapeTensorOf<[I32]>;
 def Evo_Int : 0DTensorOf<[I32]>;
 
@@ -61,6 +61,35 @@ def Evo_YieldOp : Evo_Op<"yield", [Pure, Terminator]> {
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
+def Evo_WhileOp : Evo_Op<"while", [RecursiveMemoryEffects]> {
+  let summary = "Runs its body for as long as the first carried value is true";
+  let description = [{
+    The body takes the carried values and yields the next ones; the results are the last of them.
+    A branch is a loop that yields false, and so runs at most once.
+  }];
+  let arguments = (ins Variadic<Evo_Tensor>:$initial);
+  let results = (outs Variadic<Evo_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = "`(` $initial `)` attr-dict `:` functional-type($initial, $results) $body";
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{ bool isBranch(); }];
+}
+
+def Evo_MapOp : Evo_Op<"map", [RecursiveMemoryEffects]> {
+  let summary = "Runs its body for each of `rows` rows, and stacks what it yields";
+  let description = [{
+    The body takes the row's number and then that row of each input. It cannot see the other rows'
+    work. What all rows share is used from the enclosing region.
+  }];
+  let arguments = (ins I64Attr:$rows, Variadic<Evo_Tensor>:$inputs);
+  let results = (outs Variadic<Evo_Tensor>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    $rows `(` $inputs `)` attr-dict `:` functional-type($inputs, $results) $body
+  }];
+  let hasRegionVerifier = 1;
+}
+
 def Evo_TrackOp : Evo_Op<"track"> {
   let summary = "Logs a value for this generation";
   let arguments = (ins Evo_Tensor:$value, StrAttr:$name, I32Attr:$number);
@@ -80,18 +109,21 @@ def Evo_CheckOp : Evo_Op<"check"> {
 
 class Evo_RoleOp<string mnemonic> : Evo_Op<mnemonic, [RecursiveMemoryEffects]> {
   let arguments = (ins StrAttr:$name, Variadic<Evo_Tensor>:$inputs);
-  let results = (outs Evo_Tensor:$result);
+  // Several stand for the fields of a record.
+  let results = (outs Variadic<Evo_Tensor>:$results);
   let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = "$name `(` $inputs `)` attr-dict `:` functional-type($inputs, $result) $body";
+  let assemblyFormat = [{
+    $name `(` $inputs `)` attr-dict `:` functional-type($inputs, $results) $body
+  }];
   let hasRegionVerifier = 1;
 }
 
 def Evo_MutateOp : Evo_RoleOp<"mutate"> {
-  let summary = "A mutation: the result has the type of the first input";
+  let summary = "A mutation: the results have the types of the first inputs";
 }
 
 def Evo_CrossoverOp : Evo_RoleOp<"crossover"> {
-  let summary = "A crossover: the result has the genomes of the first input, in any number";
+  let summary = "A crossover: the results have the genomes of the first inputs, in any number";
 }
 
 def Evo_SelectOp : Evo_RoleOp<"select"> {
@@ -99,11 +131,7 @@ def Evo_SelectOp : Evo_RoleOp<"select"> {
 }
 
 def Evo_EvaluateOp : Evo_RoleOp<"evaluate"> {
-  let summary = "An objective, applied to each row of its one input";
-  let description = [{
-    The body takes one row and its number, and cannot see the other rows. Shared arguments are
-    used from the enclosing region.
-  }];
+  let summary = "An objective: an evo.map over one population";
 }
 
 //===------------------------------------------------------------------------------------------===//
@@ -118,10 +146,10 @@ def Evo_ConstantOp : Evo_Op<"constant", [Pure, AllTypesMatch<["value", "result"]
 }
 
 def Evo_ParamOp : Evo_Op<"param", [HasParent<"ProgramOp">]> {
-  let summary = "A scalar that is set when the run starts";
+  let summary = "A param or an input: a value that is set when the run starts";
   let description = [{ Not pure: one that nothing uses can still be set, and so must stay. }];
   let arguments = (ins StrAttr:$name, I32Attr:$number);
-  let results = (outs 0DTensorOf<[F32, I32, I1]>:$result);
+  let results = (outs Evo_Tensor:$result);
   let assemblyFormat = "$number $name attr-dict `:` type($result)";
 }
 
@@ -186,12 +214,25 @@ def Evo_ReduceOp : Evo_Op<"reduce", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Evo_DotOp : Evo_Op<"dot", [Pure]> {
+  let summary = "The matrix product of [..., m, k] and [..., k, n]";
+  let description = [{
+    The leading axes of each operand are the last of the result's leading axes. Floats are summed
+    in the fixed order of docs/numerics.md.
+  }];
+  let arguments = (ins Evo_Numbers:$left, Evo_Numbers:$right);
+  let results = (outs Evo_Numbers:$result);
+  let assemblyFormat = "$left `,` $right attr-dict `:` functional-type(operands, $result)";
+  let hasVerifier = 1;
+}
+
 def Evo_TopKOp : Evo_Op<"topk", [Pure]> {
   let summary = "Indices of the k best scores, best first";
   let description = [{
     k is the result's length. Ties go to the lower index, -0 ties with +0, and NaN comes last.
+    It is a library kernel, so it cannot stand inside a map.
   }];
-  let arguments = (ins Evo_Numbers:$scores, UnitAttr:$largest);
+  let arguments = (ins StaticShapeTensorOf<[F32, I32]>:$scores, UnitAttr:$largest);
   let results = (outs Evo_Ints:$result);
   let assemblyFormat = [{
     (`largest` $largest^)? $scores attr-dict `:` type($scores) `->` type($result)
@@ -245,6 +286,29 @@ def Evo_GatherOp : Evo_Op<"gather", [Pure]> {
   let results = (outs Evo_Tensor:$result);
   let assemblyFormat = "$source `[` $indices `]` attr-dict `:` functional-type(operands, $result)";
   let hasVerifier = 1;
+}
+
+def Evo_ScatterOp : Evo_Op<"scatter", [Pure, AllTypesMatch<["base", "result"]>]> {
+  let summary = "The base, with the elements that a gather would read updated";
+  let description = [{
+    Updates are made in row-major order of the indices, so the last `set` of a place stands. The
+    mask is a scalar or has the shape of the indices, which must be in range even where it is false.
+  }];
+  let arguments = (ins Evo_Update:$kind, Evo_Tensor:$base, Evo_Tensor:$updates,
+                       StaticShapeTensorOf<[I1]>:$mask, Variadic<Evo_Ints>:$indices);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = [{
+    $kind $base `[` $indices `]` `,` $updates `if` $mask attr-dict
+    `:` functional-type(operands, $result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Evo_MaterializeOp : Evo_Op<"materialize", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same tensor, which fusion must store";
+  let arguments = (ins Evo_Tensor:$source);
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
 }
 
 #endif

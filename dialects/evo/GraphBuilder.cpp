@@ -32,8 +32,22 @@ Value GraphBuilder::constant(DenseElementsAttr value) {
   return ConstantOp::create(builder, location, value.getType(), value);
 }
 
-Value GraphBuilder::realConstant(float value) {
-  return constant(DenseElementsAttr::get(tensorOf({}, builder.getF32Type()), value));
+Value GraphBuilder::number(Type element, double value) {
+  Attribute scalar = isa<FloatType>(element)
+                         ? Attribute(builder.getFloatAttr(element, value))
+                         : builder.getIntegerAttr(element, static_cast<int64_t>(value));
+  return constant(DenseElementsAttr::get(tensorOf({}, element), scalar));
+}
+
+Value GraphBuilder::identity(Reduction kind, Type element) {
+  if (kind != Reduction::Min && kind != Reduction::Max)
+    return number(element, kind == Reduction::Prod ? 1 : -0.0);
+  if (isFloat(element))
+    return number(element, std::numeric_limits<double>::quiet_NaN());
+  unsigned bits = element.getIntOrFloatBitWidth();
+  APInt extreme =
+      (kind == Reduction::Min ? APInt::getSignedMaxValue : APInt::getSignedMinValue)(bits);
+  return constant(DenseElementsAttr::get(tensorOf({}, element), extreme));
 }
 
 Value GraphBuilder::intConstant(int64_t value) {
@@ -49,10 +63,9 @@ Value GraphBuilder::iota(ArrayRef<int64_t> shape, int64_t axis) {
   return IotaOp::create(builder, location, tensorOf(shape, builder.getI32Type()), axis);
 }
 
-Value GraphBuilder::random(Distribution distribution, Value key, Value generation, uint32_t site,
-                           ArrayRef<int64_t> shape) {
-  Type type =
-      tensorOf(joinShapes(shapeOf(key), shape), resultTypeOf(distribution, builder.getContext()));
+Value GraphBuilder::random(Distribution distribution, Type element, Value key, Value generation,
+                           uint32_t site, ArrayRef<int64_t> shape) {
+  Type type = tensorOf(joinShapes(shapeOf(key), shape), element);
   return RandomOp::create(builder, location, type, distribution, key, generation, site);
 }
 
@@ -74,6 +87,27 @@ Value GraphBuilder::reduce(Reduction kind, Value source, int64_t axis) {
   shape.erase(shape.begin() + axis);
   return ReduceOp::create(builder, location, tensorOf(shape, elementTypeOf(source)), kind, source,
                           axis);
+}
+
+Value GraphBuilder::convert(Value source, Type element) {
+  Type from = elementTypeOf(source);
+  if (from == element)
+    return source;
+  if (isSignature(Fn::Convert, from, element))
+    return ApplyOp::create(builder, location, tensorOf(shapeOf(source), element), Fn::Convert,
+                           source);
+  Type between = builder.getF64Type();
+  if (from.isInteger(1))
+    between = builder.getI32Type();
+  else if (isStorage(from))
+    between = builder.getF32Type();
+  return convert(convert(source, between), element);
+}
+
+Value GraphBuilder::dot(Value left, Value right) {
+  Shape shape(shapeOf(rankOf(left) > rankOf(right) ? left : right).drop_back(2));
+  shape.append({shapeOf(left).end()[-2], shapeOf(right).back()});
+  return DotOp::create(builder, location, tensorOf(shape, elementTypeOf(left)), left, right);
 }
 
 Value GraphBuilder::topk(Value scores, int64_t k, bool largest) {
@@ -125,7 +159,16 @@ Value GraphBuilder::transpose(Value source, ArrayRef<int64_t> order) {
   return view(source, map);
 }
 
+Value GraphBuilder::moveAxis(Value source, int64_t from, int64_t to) {
+  Shape order = llvm::to_vector(llvm::seq(rankOf(source)));
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
+  return transpose(source, order);
+}
+
 Value GraphBuilder::reshape(Value source, ArrayRef<int64_t> shape) {
+  if (auto inner = source.getDefiningOp<ReshapeOp>())
+    return reshape(inner.getSource(), shape);
   ViewMap map{Shape(shape)};
   int64_t next = 0;
   for (int64_t extent : shapeOf(source)) {
@@ -150,6 +193,21 @@ Value GraphBuilder::concat(ValueRange pieces, int64_t axis) {
     shape[axis] += shapeOf(piece)[axis];
   return ConcatOp::create(builder, location, tensorOf(shape, elementTypeOf(pieces.front())), pieces,
                           axis);
+}
+
+Value GraphBuilder::pad(Value source, int64_t axis, int64_t length, Value padding) {
+  Shape shape(shapeOf(source));
+  shape[axis] = length - shape[axis];
+  return shape[axis] == 0 ? source : concat({source, broadcast(padding, shape)}, axis);
+}
+
+Value GraphBuilder::scatter(Update kind, Value base, ValueRange indices, Value updates,
+                            Value mask) {
+  return ScatterOp::create(builder, location, base.getType(), kind, base, updates, mask, indices);
+}
+
+Value GraphBuilder::materialize(Value source) {
+  return MaterializeOp::create(builder, location, source.getType(), source);
 }
 
 Value GraphBuilder::gather(Value source, ValueRange indices) {

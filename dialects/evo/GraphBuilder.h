@@ -23,17 +23,23 @@ public:
       : builder(builder), location(location) {}
 
   mlir::Value constant(mlir::DenseElementsAttr value);
-  mlir::Value realConstant(float value);
+  /// A scalar of any type, which must hold the value.
+  mlir::Value number(mlir::Type element, double value);
+  /// What changes no sum, product, least or greatest element of that type.
+  mlir::Value identity(Reduction kind, mlir::Type element);
   mlir::Value intConstant(int64_t value);
   mlir::Value boolConstant(bool value);
   mlir::Value iota(llvm::ArrayRef<int64_t> shape, int64_t axis);
   /// `shape` is that of one key's draw.
-  mlir::Value random(Distribution distribution, mlir::Value key, mlir::Value generation,
-                     uint32_t site, llvm::ArrayRef<int64_t> shape);
+  mlir::Value random(Distribution distribution, mlir::Type element, mlir::Value key,
+                     mlir::Value generation, uint32_t site, llvm::ArrayRef<int64_t> shape);
 
   /// The inputs that are not scalars must share one shape.
   mlir::Value apply(Fn fn, mlir::ValueRange inputs);
   mlir::Value reduce(Reduction kind, mlir::Value source, int64_t axis);
+  /// Between any two types, but not to bool.
+  mlir::Value convert(mlir::Value source, mlir::Type element);
+  mlir::Value dot(mlir::Value left, mlir::Value right);
   mlir::Value topk(mlir::Value scores, int64_t k, bool largest);
 
   /// A view of a view becomes one view, and a view that changes nothing is left out.
@@ -46,7 +52,14 @@ public:
   /// Becomes a view where it only adds or drops axes of length 1.
   mlir::Value reshape(mlir::Value source, llvm::ArrayRef<int64_t> shape);
   mlir::Value concat(mlir::ValueRange pieces, int64_t axis);
+  /// Lengthens an axis to `length`, with a scalar at its end.
+  mlir::Value pad(mlir::Value source, int64_t axis, int64_t length, mlir::Value padding);
+  /// Takes an axis to another place, and keeps the order of the rest.
+  mlir::Value moveAxis(mlir::Value source, int64_t from, int64_t to);
   mlir::Value gather(mlir::Value source, mlir::ValueRange indices);
+  mlir::Value scatter(Update kind, mlir::Value base, mlir::ValueRange indices, mlir::Value updates,
+                      mlir::Value mask);
+  mlir::Value materialize(mlir::Value source);
 
 private:
   mlir::OpBuilder &builder;

@@ -20,7 +20,8 @@ mlir::Location withoutVariableName(mlir::Location location);
 /// Empty if the value has no name.
 llvm::StringRef variableNameOf(mlir::Location location);
 
-/// The line of the op itself, or 0 if it has none.
+/// The line of the op itself, or 0 if it has none. An op of the library or of an imported file has
+/// the line of the call that led to it.
 unsigned lineOf(mlir::Location location);
 
 /// What a set of ops was written as.

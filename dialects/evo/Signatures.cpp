@@ -5,75 +5,66 @@ using namespace mlir;
 
 namespace evoc::evo {
 
-// One letter per type: f32, int, i64 (l) and bool. The result comes after the colon.
-static SmallVector<StringRef, 3> signaturesOf(Fn fn) {
-  switch (fn) {
-  case Fn::Add:
-  case Fn::Sub:
-  case Fn::Mul:
-  case Fn::Minimum:
-  case Fn::Maximum:
-    return {"ff:f", "ii:i"};
-  case Fn::Div:
-  case Fn::Atan2:
-  case Fn::Pow:
-    return {"ff:f"};
-  case Fn::FloorDiv:
-  case Fn::Mod:
-    return {"ii:i"};
-  case Fn::Neg:
-  case Fn::Abs:
-    return {"f:f", "i:i"};
-  case Fn::Less:
-  case Fn::LessEqual:
-  case Fn::Equal:
-  case Fn::NotEqual:
-    return {"ff:b", "ii:b"};
-  case Fn::And:
-  case Fn::Or:
-    return {"bb:b"};
-  case Fn::Not:
-    return {"b:b"};
-  case Fn::Where:
-    return {"bff:f", "bii:i", "bbb:b", "bll:l"};
-  case Fn::ToInt:
-    return {"f:i", "b:i"};
-  case Fn::ToFloat:
-    return {"i:f"};
-  case Fn::Fma:
-    return {"fff:f"};
-  case Fn::Scale:
-    return {"li:i"};
-  case Fn::DeriveKey:
-    return {"liii:l"};
-  default:
-    return {"f:f"};
-  }
-}
+static bool isInteger(Type type) { return type.isInteger(32) || type.isInteger(64); }
 
-static Type typeOf(char letter, Builder builder) {
-  if (letter == 'f')
-    return builder.getF32Type();
-  if (letter == 'b')
-    return builder.getI1Type();
-  return builder.getIntegerType(letter == 'l' ? 64 : 32);
+/// Of a function whose inputs all have one type.
+static size_t arityOf(Fn fn) {
+  if (fn == Fn::Fma)
+    return 3;
+  bool isBinary = fn <= Fn::Mod || (fn >= Fn::Minimum && fn <= Fn::Or) ||
+                  llvm::is_contained({Fn::Atan2, Fn::Pow, Fn::Xor}, fn);
+  return isBinary ? 2 : 1;
 }
 
 Type resultTypeOf(Fn fn, TypeRange inputs) {
   if (inputs.empty())
     return {};
-  Builder builder(inputs.front().getContext());
-  for (StringRef signature : signaturesOf(fn)) {
-    auto taken =
-        llvm::map_range(signature.drop_back(2), [&](char c) { return typeOf(c, builder); });
-    if (llvm::equal(taken, inputs))
-      return typeOf(signature.back(), builder);
-  }
-  return {};
+  Type first = inputs.front();
+  Builder types(first.getContext());
+  Type boolean = types.getI1Type(), i32 = types.getI32Type(), i64 = types.getI64Type();
+  auto givesIf = [](bool takes, Type result) { return takes ? result : Type(); };
+  auto are = [&](ArrayRef<Type> expected) { return llvm::equal(inputs, expected); };
+  if (fn == Fn::Where)
+    return givesIf(are({boolean, inputs.back(), inputs.back()}), inputs.back());
+  if (fn == Fn::Scale)
+    return givesIf(are({i64, i32}), i32);
+  if (fn == Fn::DeriveKey)
+    return givesIf(are({i64, i32, i32, i32}), i64);
+  if (inputs.size() != arityOf(fn) || !llvm::all_equal(inputs) || fn == Fn::Convert)
+    return {};
+
+  bool isNumber = isFloat(first) || isInteger(first);
+  if (fn >= Fn::Less && fn <= Fn::NotEqual)
+    return givesIf(isNumber, boolean);
+  if (fn >= Fn::And && fn <= Fn::Not)
+    return givesIf(first == boolean, boolean);
+  if (fn == Fn::OrderKey)
+    return givesIf(isFloat(first), first.isF32() ? i32 : i64);
+  if (fn == Fn::Xor)
+    return givesIf(isInteger(first), first);
+  return givesIf(fn <= Fn::Maximum && fn != Fn::Div ? isNumber : isFloat(first), first);
 }
 
-Type resultTypeOf(Distribution distribution, MLIRContext *context) {
-  return typeOf(distribution == Distribution::Bits ? 'l' : 'f', Builder(context));
+bool isSignature(Fn fn, TypeRange inputs, Type result) {
+  if (fn != Fn::Convert)
+    return resultTypeOf(fn, inputs) == result;
+  if (inputs.size() != 1 || inputs[0] == result || result.isInteger(1))
+    return false;
+  if (isStorage(result))
+    return isFloat(inputs[0]);
+  if (isStorage(inputs[0]))
+    return result.isF32();
+  return !inputs[0].isInteger(1) || isInteger(result);
+}
+
+bool isSignature(Distribution distribution, Type result) {
+  return distribution == Distribution::Bits ? result.isInteger(64) : isFloat(result);
+}
+
+bool isSimple(Fn fn, Type input) {
+  if (fn == Fn::FloorDiv || fn == Fn::Mod)
+    return !isFloat(input);
+  return fn == Fn::Xor || (fn < Fn::Exp && fn != Fn::Div && fn != Fn::Sqrt);
 }
 
 } // namespace evoc::evo

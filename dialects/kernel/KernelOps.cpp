@@ -13,7 +13,7 @@ static void printReductions(OpAsmPrinter &printer, Operation * /*op*/, ArrayAttr
 static ParseResult parseReductions(OpAsmParser &parser, ArrayAttr &reductions) {
   SmallVector<Attribute> kinds;
   StringRef word;
-  while (succeeded(parser.parseOptionalKeyword(&word, {"sum", "prod", "min", "max"})))
+  while (succeeded(parser.parseOptionalKeyword(&word, {"sum", "prod", "min", "max", "dot"})))
     kinds.push_back(
         evoc::evo::ReductionAttr::get(parser.getContext(), *evoc::evo::symbolizeReduction(word)));
   reductions = parser.getBuilder().getArrayAttr(kinds);
@@ -36,6 +36,10 @@ void KernelDialect::initialize() {
 
 int64_t elementBytes(Type type) { return (type.getIntOrFloatBitWidth() + 7) / 8; }
 
+int64_t bytesOf(Value buffer) {
+  return elementCount(shapeOf(buffer)) * elementBytes(elementTypeOf(buffer));
+}
+
 BufferOp bufferOf(Value value) {
   if (auto previous = value.getDefiningOp<PreviousOp>())
     value = previous.getState();
@@ -44,6 +48,8 @@ BufferOp bufferOf(Value value) {
 
 BufferUses::BufferUses(Operation *op) {
   auto note = [&](llvm::SetVector<Value> &set, Value buffer) {
+    if (op->isProperAncestor(buffer.getDefiningOp()))
+      return;
     set.insert(buffer);
     all.insert(buffer);
   };
@@ -52,6 +58,8 @@ BufferUses::BufferUses(Operation *op) {
       note(read, load.getBuffer());
     } else if (auto store = dyn_cast<StoreOp>(inner)) {
       note(written, store.getBuffer());
+    } else if (isa<WhileOp, RepeatOp>(inner)) {
+      note(read, inner->getOperand(0));
     } else if (auto topk = dyn_cast<TopKOp>(inner)) {
       for (Value segment : topk.getSegments())
         note(read, segment);
@@ -61,17 +69,40 @@ BufferUses::BufferUses(Operation *op) {
   });
 }
 
+SmallVector<Operation *> stepsOf(Operation *root) {
+  SmallVector<Operation *> steps;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isa<RowsOp, TopKOp>(op))
+      return WalkResult::advance();
+    steps.push_back(op);
+    return WalkResult::skip();
+  });
+  return steps;
+}
+
+static void noteUses(Block &block, int64_t &steps, DenseMap<Value, Lifetime> &used) {
+  for (Operation &step : block) {
+    const int64_t first = steps;
+    auto repeat = dyn_cast<RepeatOp>(step);
+    if (repeat)
+      noteUses(*repeat.getBody(), steps, used);
+    else
+      ++steps;
+    BufferUses uses(&step);
+    for (Value buffer : uses.all) {
+      Lifetime &lifetime = used.try_emplace(buffer, Lifetime{first, first}).first->second;
+      // What enters a loop from outside must last until the loop's end.
+      if (lifetime.firstStep < first)
+        lifetime.lastStep = steps - 1;
+    }
+  }
+}
+
 SmallVector<std::pair<BufferOp, Lifetime>> arenaLifetimes(ProgramOp program) {
   DenseMap<Value, Lifetime> used;
   int64_t steps = 0;
-  for (PhaseOp phase : program.getOps<PhaseOp>()) {
-    for (Operation &step : *phase.getBody()) {
-      BufferUses uses(&step);
-      for (Value buffer : uses.all)
-        used.try_emplace(buffer, Lifetime{steps, steps}).first->second.lastStep = steps;
-      ++steps;
-    }
-  }
+  for (PhaseOp phase : program.getOps<PhaseOp>())
+    noteUses(*phase.getBody(), steps, used);
   SmallVector<std::pair<BufferOp, Lifetime>> lifetimes;
   for (BufferOp buffer : program.getOps<BufferOp>()) {
     if (buffer.getKind() == BufferKind::Temporary)
@@ -118,15 +149,20 @@ LogicalResult ProgramOp::verifyRegions() {
   return getArenaBytes() ? verifyArena(*this) : success();
 }
 
-LogicalResult PhaseOp::verify() {
-  if (!llvm::all_of(*getBody(), llvm::IsaPred<RowsOp, TopKOp>))
-    return emitOpError("may hold only steps");
+static LogicalResult verifySteps(Operation *op) {
+  if (!llvm::all_of(op->getRegion(0).front(), llvm::IsaPred<RowsOp, TopKOp, RepeatOp>))
+    return op->emitOpError("may hold only steps");
   return success();
 }
 
-int64_t BufferOp::getBytes() {
-  return getType().getNumElements() * elementBytes(getType().getElementType());
+LogicalResult PhaseOp::verify() { return verifySteps(*this); }
+LogicalResult RepeatOp::verify() { return verifySteps(*this); }
+
+LogicalResult WhileOp::verify() {
+  return isLocal(getFlag()) ? success() : emitOpError("needs a local flag");
 }
+
+int64_t BufferOp::getBytes() { return bytesOf(getResult()); }
 
 PreviousOp BufferOp::getPrevious() {
   for (Operation *user : getResult().getUsers())
@@ -194,15 +230,30 @@ evo::Reduction SweepOp::getReduction(unsigned result) {
   return cast<evo::ReductionAttr>(getReductions()[result]).getValue();
 }
 
+static unsigned arityOf(evo::Reduction kind) { return kind == evo::Reduction::Dot ? 2 : 1; }
+
+OperandRange SweepOp::getYielded(unsigned result) {
+  unsigned first = 0;
+  for (unsigned earlier = 0; earlier < result; ++earlier)
+    first += arityOf(getReduction(earlier));
+  return getBody()->getTerminator()->getOperands().slice(first, arityOf(getReduction(result)));
+}
+
 LogicalResult SweepOp::verifyRegions() {
   auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
-  if (!yield || !llvm::equal(yield.getOperandTypes(), getResultTypes()) ||
+  SmallVector<Type> expected;
+  for (auto [number, type] : llvm::enumerate(getResultTypes()))
+    if (number < getReductions().size())
+      expected.append(arityOf(getReduction(number)), type);
+  if (!yield || !llvm::equal(yield.getOperandTypes(), expected) ||
       getReductions().size() != getNumResults())
     return emitOpError("needs a reduction and a yielded element for each result");
   return verifyTakesIndex(*this);
 }
 
 LogicalResult StoreOp::verify() {
+  if (isLocal(getBuffer()))
+    return success();
   auto buffer = getBuffer().getDefiningOp<BufferOp>();
   if (!buffer || buffer.getKind() == BufferKind::Param || buffer.getKind() == BufferKind::Constant)
     return emitOpError("writes a buffer that is read-only");
@@ -210,13 +261,13 @@ LogicalResult StoreOp::verify() {
 }
 
 LogicalResult ApplyOp::verify() {
-  if (evo::resultTypeOf(getFn(), getInputs().getTypes()) != getType())
+  if (!evo::isSignature(getFn(), getInputs().getTypes(), getType()))
     return emitOpError("has the wrong types for ") << stringifyFn(getFn());
   return success();
 }
 
 LogicalResult DrawOp::verify() {
-  if (evo::resultTypeOf(getDistribution(), getContext()) != getType())
+  if (!evo::isSignature(getDistribution(), getType()))
     return emitOpError("has the wrong type for its distribution");
   return success();
 }

@@ -17,15 +17,23 @@ namespace evoc::kernel {
 /// In memory, where a bool takes a byte.
 int64_t elementBytes(mlir::Type type);
 
+int64_t bytesOf(mlir::Value buffer);
+
+inline bool isLocal(mlir::Value buffer) { return buffer.getDefiningOp<LocalOp>() != nullptr; }
+
 /// The buffer that `value` is, or is the previous generation's copy of.
 BufferOp bufferOf(mlir::Value value);
 
-/// The buffers that an op and the ops inside it use, each in order of first use.
+/// The buffers that an op and the ops inside it use, each in order of first use. Locals count only
+/// if they come from outside the op.
 struct BufferUses {
   llvm::SetVector<mlir::Value> read, written, all;
 
   explicit BufferUses(mlir::Operation *op);
 };
+
+/// The kernels and top-ks under `root`, in the order in which they are written.
+llvm::SmallVector<mlir::Operation *> stepsOf(mlir::Operation *root);
 
 /// The steps during which a buffer's contents matter, counted through both phases.
 struct Lifetime {

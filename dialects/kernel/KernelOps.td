@@ -15,7 +15,7 @@ def Kernel_Dialect : Dialect {
   let summary = "Fused kernels and their buffers";
   let description = [{
     A kernel is a scalar program for one row, run over all rows in any order. Buffers are addressed
-    by a flat row-major index.
+    by a flat row-major index, which has 64 bits only where 32 are too few.
 
     Left out on purpose: thread ids, vector widths and barriers. Each target chooses those, so one
     kernel serves them all.
@@ -25,8 +25,11 @@ def Kernel_Dialect : Dialect {
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, mnemonic, traits>;
 
-def Kernel_Element : AnyTypeOf<[F32, I32, I64, I1]>;
-def Kernel_Buffer : StaticShapeMemRefOf<[F32, I32, I64, I1]>;
+def Kernel_Element : AnyTypeOf<[F32, F64, I32, I64, I1, F16, BF16]>;
+def Kernel_Buffer : StaticShapeMemRefOf<[F32, F64, I32, I64, I1, F16, BF16]>;
+def Kernel_Flag : MemRefRankOf<[I1], [0]>;
+def Kernel_Index : AnyTypeOf<[I32, I64]>;
+defvar Kernel_IsStep = ParentOneOf<["PhaseOp", "RepeatOp"]>;
 
 //===------------------------------------------------------------------------------------------===//
 // Structure
@@ -93,7 +96,7 @@ def Kernel_PreviousOp : Kernel_Op<"previous",
 // Steps. `reason` tells the user why a step is not part of an earlier one.
 //===------------------------------------------------------------------------------------------===//
 
-def Kernel_RowsOp : Kernel_Op<"rows", [HasParent<"PhaseOp">, NoTerminator, SingleBlock]> {
+def Kernel_RowsOp : Kernel_Op<"rows", [Kernel_IsStep, NoTerminator, SingleBlock]> {
   let summary = "A kernel: its body takes a row's number, and runs for every row";
   let description = [{ Of a buffer that the kernel writes, a row reads only its own part. }];
   let arguments = (ins StrAttr:$name, ConfinedAttr<I32Attr, [IntPositive]>:$count,
@@ -103,7 +106,16 @@ def Kernel_RowsOp : Kernel_Op<"rows", [HasParent<"PhaseOp">, NoTerminator, Singl
   let hasRegionVerifier = 1;
 }
 
-def Kernel_TopKOp : Kernel_Op<"topk", [HasParent<"PhaseOp">]> {
+def Kernel_RepeatOp : Kernel_Op<"repeat",
+    [Kernel_IsStep, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "Steps that run for as long as a flag is set; or, with `once`, if it is";
+  let arguments = (ins Kernel_Flag:$flag, UnitAttr:$once);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = "(`once` $once^)? $flag `:` type($flag) attr-dict-with-keyword $bodyRegion";
+  let hasVerifier = 1;
+}
+
+def Kernel_TopKOp : Kernel_Op<"topk", [Kernel_IsStep]> {
   let summary = "evo.topk of scores that lie in one or more buffers, by the runtime's own kernel";
   let arguments = (ins StrAttr:$name, Variadic<Kernel_Buffer>:$segments, Kernel_Buffer:$indices,
                        Kernel_Buffer:$scratch, UnitAttr:$largest, OptionalAttr<StrAttr>:$reason);
@@ -121,20 +133,23 @@ def Kernel_TopKOp : Kernel_Op<"topk", [HasParent<"PhaseOp">]> {
 def Kernel_SweepOp : Kernel_Op<"sweep", [RecursiveMemoryEffects]> {
   let summary = "Runs its body for each index below `extent`, and reduces what it yields";
   let description = [{
-    No iteration reads what another writes, so they may run in any order or at once.
+    Unless it is `ordered`, no iteration reads what another writes, so they may run in any order or
+    at once. A `dot` takes two of the yielded elements, and any other reduction one.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$extent,
-                       TypedArrayAttrBase<Evo_Reduction, "reductions">:$reductions);
-  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+                       TypedArrayAttrBase<Evo_Reduction, "reductions">:$reductions,
+                       UnitAttr:$ordered);
+  let results = (outs Variadic<AnyTypeOf<[F32, F64, I32, I64]>>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
-    $extent `` custom<Reductions>($reductions) (`->` type($results)^)? attr-dict-with-keyword
-    $bodyRegion
+    (`ordered` $ordered^)? $extent `` custom<Reductions>($reductions) (`->` type($results)^)?
+    attr-dict-with-keyword $bodyRegion
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     ::mlir::Block *getBody() { return &getBodyRegion().front(); }
     ::evoc::evo::Reduction getReduction(unsigned result);
+    ::mlir::OperandRange getYielded(unsigned result);
   }];
 }
 
@@ -144,6 +159,20 @@ def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator, HasParent<"SweepOp">]
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
+def Kernel_WhileOp : Kernel_Op<"while", [NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "Runs its body for as long as a local flag is set; or, with `once`, if it is";
+  let arguments = (ins Kernel_Flag:$flag, UnitAttr:$once);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = "(`once` $once^)? $flag `:` type($flag) attr-dict-with-keyword $bodyRegion";
+  let hasVerifier = 1;
+}
+
+def Kernel_LocalOp : Kernel_Op<"local"> {
+  let summary = "Memory that belongs to one pass through its block, and lies outside the arena";
+  let results = (outs Res<Kernel_Buffer, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 class Kernel_ElementOf<string element>
     : TypesMatchWith<"the element has the buffer's type", "buffer", element,
                      "::llvm::cast<::mlir::MemRefType>($_self).getElementType()">;
@@ -151,22 +180,26 @@ class Kernel_ElementOf<string element>
 def Kernel_LoadOp : Kernel_Op<"load", [Kernel_ElementOf<"result">]> {
   let summary = "Reads an element";
   let description = [{
-    Where the guard is false the index may be anything: no memory is touched, and the result is 0.
+    Where the guard is false the index may be anything: no memory is touched, and the result is some
+    element of the type.
     `own_row` promises that the element belongs to the kernel's current row.
   }];
-  let arguments = (ins Arg<Kernel_Buffer, "", [MemRead]>:$buffer, I32:$index, Optional<I1>:$guard,
-                       UnitAttr:$own_row);
+  let arguments = (ins Arg<Kernel_Buffer, "", [MemRead]>:$buffer, Kernel_Index:$index,
+                       Optional<I1>:$guard, UnitAttr:$own_row);
   let results = (outs Kernel_Element:$result);
   let assemblyFormat = [{
-    $buffer `[` $index `]` (`if` $guard^)? (`own_row` $own_row^)? attr-dict `:` type($buffer)
+    $buffer `[` $index `:` type($index) `]` (`if` $guard^)? (`own_row` $own_row^)? attr-dict
+    `:` type($buffer)
   }];
 }
 
 def Kernel_StoreOp : Kernel_Op<"store", [Kernel_ElementOf<"value">]> {
   let summary = "Writes an element of the current row";
   let arguments = (ins Kernel_Element:$value, Arg<Kernel_Buffer, "", [MemWrite]>:$buffer,
-                       I32:$index);
-  let assemblyFormat = "$value `,` $buffer `[` $index `]` attr-dict `:` type($buffer)";
+                       Kernel_Index:$index);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $index `:` type($index) `]` attr-dict `:` type($buffer)
+  }];
   let hasVerifier = 1;
 }
 

@@ -20,7 +20,7 @@ template <template <class...> class Template, class... Arguments>
 constexpr bool isA<Template<Arguments...>, Template> = true;
 
 /// Calls `io.field(key, member)` for what plan.json holds, and `io.file(key, member, pattern)` for
-/// what has a member of the archive to itself. An `addedField` is one that version 1 lacks. `Part`
+/// what has a member of the archive to itself. `Part`
 /// is const when writing.
 template <class Io, class Part> void listFields(Io &io, Part &part) {
   using T = std::remove_const_t<Part>;
@@ -30,7 +30,7 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
   } else if constexpr (std::is_same_v<T, ParamInfo>) {
     io.field("name", part.name);
     io.field("type", part.defaultValue.type);
-    io.addedField("is_input", part.isInput);
+    io.field("is_input", part.isInput);
     if (part.isInput)
       io.file("data", part.defaultValue.data, "inputs/{}.bin");
     else
@@ -58,9 +58,9 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("checks", part.checks);
     io.field("initial_evaluations", part.initialEvaluations);
     io.field("evaluations_per_generation", part.evaluationsPerGeneration);
-    io.addedField("precision", part.precision);
-    io.addedField("loop_lines", part.loopLines);
-    io.addedField("evaluations_offset_bytes", part.evaluationsOffsetBytes);
+    io.field("precision", part.precision);
+    io.field("loop_lines", part.loopLines);
+    io.field("evaluations_offset_bytes", part.evaluationsOffsetBytes);
   } else if constexpr (std::is_same_v<T, Binding>) {
     io.field("space", part.space);
     io.field("even_offset_bytes", part.offsetBytes[0]);
@@ -110,7 +110,7 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("generation_steps", part.generationSteps);
     io.field("cpu_code", part.cpuCode);
     io.field("cuda_code", part.cudaCode);
-    io.addedField("largest_buffers", part.largestBuffers);
+    io.field("largest_buffers", part.largestBuffers);
   }
 }
 
@@ -128,7 +128,6 @@ struct Writer {
   Json object = Json::object();
 
   template <class T> void field(const char *key, const T &value) { object[key] = encode(value); }
-  template <class T> void addedField(const char *key, const T &value) { field(key, value); }
 
   template <class T> void file(const char *key, const T &contents, const char *pattern) {
     std::string name = fmt::format(fmt::runtime(pattern), fileCounts[pattern]++);
@@ -184,11 +183,6 @@ struct Reader {
   }
 
   template <class T> void field(const std::string &key, T &value) const { at(key).decode(value); }
-
-  template <class T> void addedField(const std::string &key, T &value) const {
-    if (json.contains(key))
-      field(key, value);
-  }
 
   template <class T> void file(const char *key, T &contents, const char * /*pattern*/) const {
     std::string name;

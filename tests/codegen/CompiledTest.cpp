@@ -25,7 +25,7 @@ namespace {
 
 std::shared_ptr<const Graph> referenceCase(int rows, int genes) {
   return readProgram(EVOC_SOURCE_DIR "/examples/ga.evo",
-                     {fmt::format("N={}", rows), fmt::format("D={}", genes)})
+                     {.defines = {fmt::format("N={}", rows), fmt::format("D={}", genes)}})
       .value();
 }
 

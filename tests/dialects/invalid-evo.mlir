@@ -90,7 +90,7 @@ evo.program {
 
 %x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
 %y = builtin.unrealized_conversion_cast to tensor<3xf32>
-// expected-error @+1 {{must give one result for each row}}
+// expected-error @+1 {{needs one row of each input and result for each of its rows}}
 %r = evo.evaluate "f"(%x) : (tensor<4x3xf32>) -> tensor<3xf32> {
 ^bb0(%a: tensor<4x3xf32>):
   evo.yield %y : tensor<3xf32>
@@ -122,7 +122,7 @@ evo.program {
 
 %k = builtin.unrealized_conversion_cast to tensor<i64>
 %g = builtin.unrealized_conversion_cast to tensor<i32>
-// expected-error @+1 {{must give 'tensor<4xi64>'}}
+// expected-error @+1 {{has the wrong type for its distribution}}
 %r = evo.random bits %k, %g site 0 : (tensor<i64>, tensor<i32>) -> tensor<4xf32>
 
 // -----
@@ -142,7 +142,7 @@ evo.program {
 // -----
 
 %x = builtin.unrealized_conversion_cast to tensor<4xf32>
-// expected-error @+1 {{must give 'tensor<4xi1>'}}
+// expected-error @+1 {{cannot apply lt}}
 %r = evo.apply lt %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
 
 // -----
@@ -225,5 +225,76 @@ evo.program {
 
 %x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
 %i = builtin.unrealized_conversion_cast to tensor<4xi32>
-// expected-error @+1 {{must give 'tensor<4x3xf32>'}}
+// expected-error @+1 {{indexes 'tensor<4x3xf32>'}}
 %r = evo.gather %x[%i] : (tensor<4x3xf32>, tensor<4xi32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{must carry its condition first}}
+%r = evo.while(%x) : (tensor<4xf32>) -> tensor<4xf32> {
+^bb0(%a: tensor<4xf32>):
+  evo.yield %a : tensor<4xf32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<i1>
+// expected-error @+1 {{must give the types that it carries}}
+%r = evo.while(%x) : (tensor<i1>) -> tensor<4xf32> {
+^bb0(%a: tensor<i1>):
+  evo.yield %a : tensor<i1>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{needs one row of each input and result}}
+%r = evo.map 5(%x) : (tensor<4xf32>) -> tensor<4xf32> {
+^bb0(%row: tensor<i32>, %a: tensor<f32>):
+  evo.yield %a : tensor<f32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{takes one source; use evo.dot}}
+%r = evo.reduce dot %x axis 1 : tensor<4x3xf32> -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{needs matrices of one type whose inner axes match}}
+%r = evo.dot %x, %x : (tensor<4x3xf32>, tensor<4x3xf32>) -> tensor<4x3xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<2x1x1xf32>
+%y = builtin.unrealized_conversion_cast to tensor<3x1x1xf32>
+// expected-error @+1 {{needs leading axes that match}}
+%r = evo.dot %x, %y : (tensor<2x1x1xf32>, tensor<3x1x1xf32>) -> tensor<3x1x1xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+%i = builtin.unrealized_conversion_cast to tensor<4xi32>
+%m = builtin.unrealized_conversion_cast to tensor<3xi1>
+// expected-error @+1 {{needs a mask that is a scalar or has the shape}}
+%r = evo.scatter set %x[%i], %x if %m : (tensor<4xf32>, tensor<4xf32>, tensor<3xi1>, tensor<4xi32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xi1>
+%i = builtin.unrealized_conversion_cast to tensor<4xi32>
+// expected-error @+1 {{can combine only numbers}}
+%r = evo.scatter add %x[%i], %x if %x : (tensor<4xi1>, tensor<4xi1>, tensor<4xi1>, tensor<4xi32>) -> tensor<4xi1>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+evo.map 2() : () -> () {
+^bb0(%row: tensor<i32>):
+  // expected-error @+1 {{cannot stand inside a map}}
+  %r = evo.topk %x : tensor<4xf32> -> tensor<4xi32>
+  evo.yield
+}

@@ -16,8 +16,8 @@ kernel.program arena 128 {
   kernel.phase "initial" {
     kernel.rows "k" 16 {
     ^bb0(%row: i32):
-      %v = kernel.load %a[%row] : memref<16xf32>
-      kernel.store %v, %b[%row] : memref<16xf32>
+      %v = kernel.load %a[%row : i32] : memref<16xf32>
+      kernel.store %v, %b[%row : i32] : memref<16xf32>
     }
   }
   kernel.phase "generation" {
@@ -125,8 +125,8 @@ kernel.program {
     kernel.rows "k" 16 {
     ^bb0(%row: i32):
       // expected-error @+1 {{may read another row of a buffer that its kernel writes}}
-      %v = kernel.load %a[%row] : memref<16xf32>
-      kernel.store %v, %a[%row] : memref<16xf32>
+      %v = kernel.load %a[%row : i32] : memref<16xf32>
+      kernel.store %v, %a[%row : i32] : memref<16xf32>
     }
   }
   kernel.phase "generation" {
@@ -219,7 +219,7 @@ kernel.program {
     kernel.rows "k" 16 {
     ^bb0(%row: i32):
       // expected-error @+1 {{writes a buffer that is read-only}}
-      kernel.store %row, %a[%row] : memref<i32>
+      kernel.store %row, %a[%row : i32] : memref<i32>
     }
   }
   kernel.phase "generation" {
@@ -251,6 +251,53 @@ kernel.program {
       %s = kernel.seed
       // expected-error @+1 {{has the wrong type for its distribution}}
       %r = kernel.draw normal %s, %row site 0[%row, %row] : i32
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %flag = kernel.buffer temporary "flag" : memref<i1>
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{needs a local flag}}
+      kernel.while %flag : memref<i1> {
+      ^bb0:
+      }
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+// What enters a loop lasts to its end, though its last reader is the loop's first step.
+kernel.program arena 128 {
+  %flag = kernel.buffer temporary "flag" at [64] : memref<i1>
+  %a = kernel.buffer temporary "a" at [0] : memref<i32>
+  // expected-error @+1 {{overlaps 'a' while live}}
+  %b = kernel.buffer temporary "b" at [0] : memref<i32>
+  kernel.phase "initial" {
+    kernel.rows "before" 1 {
+    ^bb0(%row: i32):
+      kernel.store %row, %a[%row : i32] : memref<i32>
+    }
+    kernel.repeat %flag : memref<i1> {
+      kernel.rows "reads" 1 {
+      ^bb0(%row: i32):
+        %v = kernel.load %a[%row : i32] : memref<i32>
+      }
+      kernel.rows "writes" 1 {
+      ^bb0(%row: i32):
+        kernel.store %row, %b[%row : i32] : memref<i32>
+      }
     }
   }
   kernel.phase "generation" {

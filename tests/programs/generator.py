@@ -2,11 +2,15 @@
 
 import math
 import random
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 SIZES = [1, 2, 3, 4, 5, 8, 9, 16, 17, 30, 33, 64, 67, 128, 131, 260]
-MOST_ELEMENTS = 3000
-TYPES = ["real", "real", "real", "int", "bool"]
+MOST_ELEMENTS = 2000
+MOST_VALUES = 35
+TYPES = ["real"] * 6 + ["int"] * 3 + ["bool"] * 2 + ["f64", "i64", "f16", "bf16"]
+# What the rules for the other types are made of.
+BASE = {"f64": "real", "f16": "real", "bf16": "real", "i64": "int"}
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,24 @@ class Generator:
         self.pick = self.random.choice
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
+        if self.chance(0.03):
+            self.sizes = self.pick([[2, 4200], [3, 9000], [70000], [600, 130]])
+        self.most_elements = max(MOST_ELEMENTS, math.prod(self.sizes) if len(self.sizes) < 3 else 0)
         self.lines = []
         self.known = []
         self.count = 0
         self.may_draw = True
-        self.in_objective = False
+        # Of maps, objectives and loops, which multiply the work.
+        self.nesting = 0
+        self.assignable = []
 
     def chance(self, probability):
         return self.random.random() < probability
 
     def size(self, beside=()):
         """One that keeps a tensor small, given its other axes."""
-        fitting = [n for n in [*self.sizes, 2] if n * math.prod(beside) <= MOST_ELEMENTS]
+        most = self.most_elements // 5**self.nesting
+        fitting = [n for n in [*self.sizes, 2] if n * math.prod(beside) <= most]
         return self.pick(fitting or [1])
 
     def shape(self):
@@ -47,14 +57,33 @@ class Generator:
         variable = Variable(f"{keyword[0]}{self.count}", shape, type)
         self.lines.append(f"{keyword} {variable.name} = {text}  # {type}{shape}")
         self.known.append(variable)
+        if keyword in ("state", "var"):
+            self.assignable.append(variable)
         return variable
+
+    def name(self, letter):
+        self.count += 1
+        return f"{letter}{self.count}"
+
+    @contextmanager
+    def block(self, heading, *variables, is_function=False, repeats=False):
+        outer = self.known, self.assignable, self.sizes, self.nesting
+        self.lines.append(f"{heading} {{")
+        self.known = [*self.known, *variables]
+        self.assignable = [] if is_function else list(self.assignable)
+        if is_function:
+            self.sizes = [n for each in variables for n in each.shape] + [2, 3, self.pick([5, 17])]
+        self.nesting += repeats
+        yield
+        self.lines.append("}")
+        self.known, self.assignable, self.sizes, self.nesting = outer
 
     def value(self, shape, type, depth):
         """An expression that can stand as an operand."""
         matches = [each for each in self.known if (each.shape, each.type) == (shape, type)]
         if matches and self.chance(0.25 if depth > 0 else 0.9):
             return self.pick(matches).name
-        rules = RULES if depth > 0 else [Generator.leaf, Generator.adapt, Generator.adapt]
+        rules = RULES if depth > 0 and self.count < MOST_VALUES else [Generator.leaf, Generator.adapt, Generator.adapt]
         text = None
         while text is None:
             text = self.pick(rules)(self, shape, type, depth - 1)
@@ -76,6 +105,10 @@ class Generator:
         return value if self.chance(0.01) else f"{value} % {2 * length} - {length}"
 
     def leaf(self, shape, type, depth):
+        if type == "f64" and self.may_draw and self.chance(0.5):
+            return f"{self.pick(['normal', 'uniform'])}({shape}, type = f64)"
+        if type in BASE:
+            return f"{type}({self.leaf(shape, BASE[type], depth)})"
         counting = f"reshape(arange({math.prod(shape)}), {shape})"
         if not self.may_draw or self.chance(0.2):
             return {"real": f"{counting} * 0.37", "int": counting, "bool": f"{counting} % 3 == 0"}[
@@ -108,8 +141,14 @@ class Generator:
         return f"reshape({source.name}, [-1])[reshape(arange({wanted}) % {held}, {shape})]"
 
     def elementwise(self, shape, type, depth):
-        pattern, *types = self.pick(ELEMENTWISE[type])
-        types = [self.pick(["real", "int"]) if each == "number" else each for each in types]
+        if type in ("f16", "bf16"):
+            return f"{type}({self.value(shape, self.pick(['real', 'f64']), depth)})"
+        base = BASE.get(type, type)
+        pattern, *types = self.pick(ELEMENTWISE[base])
+        pattern = pattern.replace(f"{base}(", f"{type}(")
+        numbers = [type, "int"] if base == "real" else ["real", "int", "i64", "f64", "bf16"]
+        choices = {"number": numbers, "any": TYPES, base: [type]}
+        types = [self.pick(choices.get(each, [each])) for each in types]
         full = self.random.randrange(len(types))
         operands = [
             (self.value if i == full else self.operand)(shape, each, depth)
@@ -118,7 +157,7 @@ class Generator:
         return pattern.format(*operands)
 
     def reduce(self, shape, type, depth):
-        if len(shape) > 2:
+        if len(shape) > 2 or type in ("f16", "bf16"):
             return None
         name, source = self.pick(REDUCTIONS[type])
         if not shape and self.chance(0.5):
@@ -128,7 +167,7 @@ class Generator:
         return f"{name}({self.value(larger, source, depth)}, axis = {axis})"
 
     def slice(self, shape, type, depth):
-        if not shape or math.prod(shape) > MOST_ELEMENTS:
+        if not shape or math.prod(shape) > self.most_elements:
             return None
         axis = self.random.randrange(len(shape))
         step, start = self.pick([1, 1, 1, -1, 2]), self.pick([0, 1, 4])
@@ -180,41 +219,137 @@ class Generator:
         return f"{source}[{':, ' * first}{self.indices(shape[first:last], length, depth - 1)}]"
 
     def topk(self, shape, type, depth):
-        if type != "int" or len(shape) != 1 or self.in_objective:
+        if type != "int" or len(shape) != 1:
             return None
         scores = self.value([shape[0] + self.pick([0, self.size()])], self.pick(TYPES), depth)
         return f"topk({scores}, {shape[0]}, largest = {self.pick(['true', 'false'])})"
 
-    def objective(self, shape, type, depth):
-        if not shape or not self.may_draw or self.in_objective:
+    def along_axis(self, shape, type, depth):
+        if not shape or type in ("bool", "f16", "bf16"):
             return None
-        genome = [self.size(shape)]
-        population = self.value([shape[0], *genome], "real", depth)
-        self.count += 1
-        name, outer = f"f{self.count}", (self.known, self.sizes)
-        self.lines.append(f"objective {name}(x: {genome}) {{")
-        self.known = [*self.known, Variable("x", genome, "real")]
-        self.sizes, self.in_objective = [*genome, 2, 3], True
-        result, own = self.value(shape[1:], type, depth), self.value(genome, "real", depth)
-        self.lines += [f"return where(sum({own} * x) < 1, {result}, {type}(x[0] < 0))", "}"]
-        (self.known, self.sizes), self.in_objective = outer, False
-        return f"{name}({population})"
+        name = self.pick(["cumsum", "sort", "argsort"] if type == "int" else ["cumsum", "sort"])
+        source = self.value(shape, self.pick(TYPES) if name == "argsort" else type, depth)
+        return f"{name}({source}, axis = {self.random.randrange(len(shape))})"
+
+    def product(self, shape, type, depth):
+        if type in ("bool", "f16", "bf16"):
+            return None
+        inner = self.size([max([1, *shape[-2:]]), *shape[:-2]])
+        forms = [([*shape, inner], [inner])]
+        if shape:
+            forms += [([*shape[:-1], inner], [inner, shape[-1]])] * 2
+        if len(shape) == 3:
+            forms.append(([*shape[:2], inner], [shape[0], inner, shape[2]]))
+        left, right = self.pick(forms)
+        return f"{self.value(left, type, depth)} @ {self.value(right, type, depth)}"
+
+    def scatter(self, shape, type, depth):
+        if not shape:
+            return None
+        is_number = type not in ("bool", "f16", "bf16")
+        name = self.pick(["scatter", "scatter_add", "scatter_min"]) if is_number else "scatter"
+        leading = self.pick([[], [self.size(shape[1:])]])
+        base, at = self.value(shape, type, depth), self.indices(leading, shape[0], depth - 1)
+        values = self.operand(leading + shape[1:], type, depth - 1)
+        mask = f", mask = {self.value(leading, 'bool', 0)}" if self.chance(0.4) else ""
+        return f"{name}({base}, {at}, {values}{mask})"
+
+    def returns(self, shape, type, depth):
+        """The rest of a function's body."""
+        if self.chance(0.6):
+            for _ in range(self.pick([1, 1, 2])):
+                own = self.pick([(shape, type), (self.shape(), self.pick(TYPES))])
+                self.declare("var", *own, self.value(*own, 0))
+            self.statements(depth)
+        if self.chance(0.15):
+            with self.block(f"if {self.value([], 'bool', 1)}"):
+                self.lines.append(f"return {self.value(shape, type, 1)}")
+        self.lines.append(f"return {self.value(shape, type, depth)}")
+
+    def rows(self, shape, type, depth):
+        """An objective or a map."""
+        if not shape or not self.may_draw or self.nesting > 2 or shape[0] > MOST_ELEMENTS:
+            return None
+        name, own = self.name("f"), self.pick([[], [self.size(shape)], [self.size(shape)]])
+        row = Variable(self.name("x"), own, self.pick(TYPES))
+        population = self.value([shape[0], *own], row.type, depth - 1)
+        is_objective = self.chance(0.5)
+        heading = f"{'objective' if is_objective else 'fn'} {name}({row.name}: {own})"
+        with self.block(heading, row, is_function=True, repeats=True):
+            self.returns(shape[1:], type, max(depth, 1))
+        if not is_objective:
+            return f"map({name}, {population})"
+        mask = f", active = {self.value(shape[:1], 'bool', 1)}" if self.chance(0.3) else ""
+        return f"{name}({population}{mask})"
+
+    def call(self, shape, type, depth):
+        if not self.may_draw or self.nesting > 2:
+            return None
+        name, argument = self.name("f"), Variable(self.name("x"), shape, type)
+        given = self.value(shape, type, depth - 1)
+        role = self.pick(["fn", "mutation", "crossover"])
+        with self.block(f"{role} {name}({argument.name})", argument, is_function=True):
+            self.returns(shape, type, depth)
+        return f"{name}({given})"
+
+    def assignment(self, depth):
+        target = self.pick(self.assignable)
+        shape, part = target.shape, ""
+        if shape and self.chance(0.35):
+            length, rest = shape[0], shape[1:]
+            first, leading = self.random.randrange(length), self.pick([[], [], [self.size(rest)]])
+            part, shape = self.pick(
+                [
+                    (f"[{first}]", rest),
+                    (f"[{first}:]", [length - first, *rest]),
+                    ("[::2]", [(length + 1) // 2, *rest]),
+                    *[(None, leading + rest)] * 3,
+                ]
+            )
+            part = part or f"[{self.indices(leading, length, 1)}]"
+        value = self.value(shape, target.type, depth)
+        if not part and target.type not in ("bool", "f16", "bf16") and self.chance(0.4):
+            value = f"{target.name} - {value}"
+        self.lines.append(f"{target.name}{part} = {value}")
+
+    def statements(self, depth):
+        for _ in range(self.pick([1, 1, 2, 3])):
+            kind = self.pick(["=", "=", "=", "if", "for", "while", "seed"])
+            if kind == "=" or depth <= 0 or self.nesting > 2:
+                self.assignment(self.random.randint(0, max(depth, 0)) + 1)
+            elif kind == "if":
+                with self.block(f"if {self.value([], 'bool', 1)}"):
+                    self.statements(depth - 1)
+                if self.chance(0.4):
+                    with self.block("else"):
+                        self.statements(depth - 1)
+            elif kind == "for":
+                counter = Variable(self.name("i"), [], "int")
+                end = self.pick([1, 3, None]) or f"{self.value([], 'int', 1)} % 4"
+                with self.block(f"for {counter.name} in 0..{end}", counter, repeats=True):
+                    self.statements(depth - 1)
+            elif kind == "while":
+                counter, going = Variable(self.name("c"), [], "int"), self.name("g")
+                self.lines += [f"var {counter.name} = 0", f"var {going} = true"]
+                with self.block(f"while {going} and {counter.name} < 3", counter, repeats=True):
+                    self.statements(depth - 1)
+                    self.lines.append(f"{going} = {self.value([], 'bool', 1)}")
+                    self.lines.append(f"{counter.name} = {counter.name} + 1")
+            else:
+                with self.block(f"with seed({self.value([], 'int', 0)})"):
+                    self.statements(depth - 1)
 
     def program(self):
         self.declare("param", [], "real", "0.75")
         self.known.append(Variable("gen", [], "int"))
-        states = []
+        if self.chance(0.1):
+            self.known.append(Variable("evaluations", [], "i64"))
         for _ in range(self.random.randint(1, 3)):
             shape, type = self.shape(), self.pick(TYPES)
-            states.append(self.declare("state", shape, type, self.value(shape, type, 1)))
-        outer = list(self.known)
-        self.lines.append("generation {")
-        for _ in range(self.random.randint(1, 4)):
-            state = self.pick(states)
-            value = self.value(state.shape, state.type, self.random.randint(1, 4))
-            self.lines.append(f"{state.name} = {value}")
-        self.lines.append("}")
-        self.known, self.may_draw = outer, False
+            self.declare("state", shape, type, self.value(shape, type, 1))
+        with self.block("generation"):
+            self.statements(self.pick([1, 2, 2, 3]))
+        self.may_draw = False
         for _ in range(self.random.randint(0, 2)):
             shape, type = self.shape()[:1], self.pick(TYPES)
             self.declare("track", shape, type, self.value(shape, type, 2))
@@ -230,12 +365,16 @@ RULES = [
     Generator.rearrange,
     Generator.concat,
     Generator.topk,
-    Generator.objective,
+    Generator.along_axis,
+    Generator.product,
+    Generator.scatter,
+    *[Generator.rows] * 2,
+    Generator.call,
 ]
 UNARY = ["abs", "floor", "ceil", "round", "sin", "cos", "tanh", "exp", "sinpi", "tan", "sign", "-"]
 ELEMENTWISE = {
     "real": [
-        *[(f"{{}} {symbol} {{}}", "real", "number") for symbol in "++--***/"],
+        *[(f"{{}} {symbol} {{}}", "real", "number") for symbol in [*"++--***/%", "//"]],
         *[(f"{name}({{}})", "real") for name in UNARY],
         *[(f"{name}({{}}, {{}})", "real", "real") for name in ("minimum", "maximum", "atan2")],
         *[("where({}, {}, {})", "bool", "real", "real")] * 3,
@@ -243,7 +382,7 @@ ELEMENTWISE = {
         ("log({})", "real"),
         ("abs({}) ** {}", "real", "real"),
         ("fma({}, {}, {})", "real", "real", "real"),
-        ("real({})", "int"),
+        *[("real({})", "any")] * 2,
     ],
     "int": [
         *[(f"{{}} {symbol} {{}}", "int", "int") for symbol in "+-*"],
@@ -253,6 +392,7 @@ ELEMENTWISE = {
         ("int(where(isnan({0}), 0, {0} * 3))", "real"),
         ("abs({})", "int"),
         ("int({})", "bool"),
+        ("int({} * 3000000001 // 7)", "i64"),
     ],
     "bool": [
         *[(f"{{}} {symbol} {{}}", "number", "number") for symbol in ("<", "<=", ">", "==", "!=")],
@@ -270,6 +410,8 @@ REDUCTIONS = {
         ("argmin", "real"),
         ("argmax", "int"),
     ],
+    "f64": [(name, "f64") for name in ("sum", "prod", "min", "max", "median")],
+    "i64": [(name, "i64") for name in ("sum", "prod", "min", "max")],
     "bool": [("any", "bool"), ("all", "bool")],
 }
 

@@ -16,6 +16,7 @@ EXAMPLES = {
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_programs(tmp_path, name):
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     (tmp_path / "example.evo").write_text(EXAMPLES[name])
     evoc("check", tmp_path / "example.evo", "-g", 2, "--target", "cpu")
 

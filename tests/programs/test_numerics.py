@@ -62,3 +62,61 @@ def test_sums_have_the_order_of_the_manual(tmp_path, target):
         assert_same_bits(final[f"alone{n}"], expected[4])
     # The data can tell one order from another.
     assert not np.array_equal(final["rows1000"], final["x1000"].cumsum(axis=1)[:, -1])
+
+
+def test_long_and_tall_sums_keep_that_order_when_workers_share_them(tmp_path, target):
+    source = """
+        state x = normal([70001]) * exp(4 * normal([70001]))
+        state X = reshape(x[:66000], [3000, 22])
+        track whole = sum(x)
+        track columns = sum(X, axis = 0)
+        track extremes = [min(x), max(x), argmin(x)]
+    """
+    final = final_values(tmp_path, source, "-g", 0, *target)
+    x = final["x"]
+    assert_same_bits(final["whole"], MANUAL["evo_sum"](x))
+    assert_same_bits(final["columns"], [MANUAL["evo_sum"](column) for column in final["X"].T])
+    assert list(final["extremes"]) == [x.min(), x.max(), x.argmin()]
+
+
+def test_products_have_the_order_of_the_manual(tmp_path, target):
+    lengths = [1, 5, 64, 65, 200, 450]
+    source = "state u = normal([1100])\nstate V = normal([1100, 70])\nstate tall = u @ V\n"
+    for k in lengths:
+        source += f"state A{k} = normal([9, {k}])\nstate B{k} = normal([{k}, 21])\n"
+        source += f"state C{k} = A{k} @ B{k}\nstate column{k} = A{k} @ B{k}[:, 3]\n"
+    final = final_values(tmp_path, source, "-g", 0, *target)
+    assert_same_bits(final["tall"], MANUAL["evo_product"](final["u"][None], final["V"])[0])
+    for k in lengths:
+        expected = MANUAL["evo_product"](final[f"A{k}"], final[f"B{k}"])
+        assert_same_bits(final[f"C{k}"], expected)
+        assert_same_bits(final[f"column{k}"], expected[:, 3])
+
+
+@pytest.mark.parametrize("n", [1, 16, 17, 256, 257, 5000])
+def test_cumulative_sums_have_the_order_of_the_manual_and_never_fall(tmp_path, n, target):
+    source = f"state x = exp(6 * normal([{n}])) * bernoulli([{n}], 0.7)\nstate sums = cumsum(x)"
+    final = final_values(tmp_path, source, "-g", 0, *target)
+    assert_same_bits(final["sums"], MANUAL["evo_cumsum"](final["x"]))
+    rises = np.diff(final["sums"])
+    assert (rises >= 0).all()
+    assert (rises[final["x"][1:] == 0] == 0).all()
+
+
+def test_loops_and_seeds_have_the_keys_of_the_manual(tmp_path, target):
+    source = """
+        fn common() {
+          with seed(77) { return uniform([3]) }
+        }
+        state by_pass = zeros([2, 3])
+        for i in 5..7 { by_pass[i - 5] = uniform([3]) }
+        state by_row = map(fn(row) = common(), arange(4))
+        state after = uniform([3], type = f64)
+    """
+    final = final_values(tmp_path, source, "-g", 0, "--seed", SEED, *target)
+    for i in (5, 6):
+        words = MANUAL["philox"]((0xFFFFFFFF, i, 0, 0), (SEED & 0xFFFFFFFF, SEED >> 32))
+        key = int(words[1]) << 32 | int(words[0])
+        assert_same_bits(final["by_pass"][i - 5], MANUAL["uniform"]([3], key, 0, 0))
+    assert_same_bits(final["by_row"], [MANUAL["uniform"]([3], 77, 0xFFFFFFFF, 0)] * 4)
+    assert_same_bits(final["after"], MANUAL["uniform64"]([3], SEED, 0, 1))

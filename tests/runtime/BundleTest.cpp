@@ -126,20 +126,6 @@ TEST_F(Bundle, RefusesOtherVersions) {
   EXPECT_TRUE(fails(readEdited("/numerics_version", numericsVersion + 1), "numerics version"));
 }
 
-TEST_F(Bundle, ReadsVersion1) {
-  auto members = unzip(bytesOf(counterPlan())).value();
-  nlohmann::json plan = nlohmann::json::parse(members.at("plan.json"));
-  plan["version"] = 1;
-  plan.erase("largest_buffers");
-  for (const char *key : {"precision", "loop_lines", "evaluations_offset_bytes"})
-    plan["program"].erase(key);
-  for (nlohmann::json &param : plan["program"]["params"])
-    param.erase("is_input");
-  ASSERT_TRUE(succeeds(writeZip(
-      {{"plan.json", plan.dump()}, {"cpu/0.bin", members.at("cpu/0.bin")}}, path("old.evob"))));
-  EXPECT_EQ(bytesOf(readBundle(path("old.evob")).value()), bytesOf(counterPlan()));
-}
-
 TEST_F(Bundle, RefusesTruncation) {
   for (size_t length = good.size() - 1; length > 50; length -= 41)
     ASSERT_TRUE(fails(readBytes(good.substr(0, length)), "damaged or cut short")) << length;

@@ -20,18 +20,18 @@ kernel.program {
   kernel.phase "generation" {
     kernel.rows "to_a" 16 {
     ^bb0(%row: i32):
-      %v = kernel.load %old[%row] : memref<16xf32>
-      kernel.store %v, %a[%row] : memref<100xf32>
+      %v = kernel.load %old[%row : i32] : memref<16xf32>
+      kernel.store %v, %a[%row : i32] : memref<100xf32>
     }
     kernel.rows "to_b" 16 {
     ^bb0(%row: i32):
-      %v = kernel.load %a[%row] : memref<100xf32>
-      kernel.store %v, %b[%row] : memref<32xf32>
+      %v = kernel.load %a[%row : i32] : memref<100xf32>
+      kernel.store %v, %b[%row : i32] : memref<32xf32>
     }
     kernel.rows "to_c" 16 {
     ^bb0(%row: i32):
-      %v = kernel.load %b[%row] : memref<32xf32>
-      kernel.store %v, %c[%row] : memref<64xf32>
+      %v = kernel.load %b[%row : i32] : memref<32xf32>
+      kernel.store %v, %c[%row : i32] : memref<64xf32>
     }
   }
 }

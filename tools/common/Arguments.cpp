@@ -100,7 +100,7 @@ void addInputOption(CLI::App &app, std::vector<std::string> &inputs) {
 void addRunOptions(CLI::App &app, RunOptions &options) {
   addRunSettings(app, options);
   addNumber<uint64_t>(app, "--evaluations", options.budget.evaluations, 0, UINT64_MAX,
-                      "Evaluate at most this many candidates")
+                      "Run until this many candidates are evaluated")
       ->type_name("N");
   addNumber<double>(app, "--seconds", options.budget.seconds, 0, 1e9, "Run for this long")
       ->type_name("T");

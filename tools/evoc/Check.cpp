@@ -65,7 +65,7 @@ Expected<void> addCandidates(Outcome &outcome, int level, const Targets &targets
 }
 
 Expected<Outcome> check(const CommandOptions &options) {
-  Expected<std::shared_ptr<const Graph>> graph = readProgram(options.path, options.defines);
+  Expected<std::shared_ptr<const Graph>> graph = loadProgram(options);
   EVOC_TRY(graph);
   Expected<std::vector<Tensor>> params = resolveParams((*graph)->info, options.run.assignments);
   EVOC_TRY(params);

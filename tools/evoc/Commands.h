@@ -10,9 +10,10 @@ struct CommandOptions {
   std::string path;
   /// Each NAME=VALUE of -D.
   std::vector<std::string> defines;
+  std::string precision = "f32";
   /// 0 or 2, if -O was given.
   std::optional<int> optimizationLevel;
-  /// Every command takes `cpu`, and all but compile take `json`.
+  /// Every command takes `cpu` and `inputs`, and all but compile take `json`.
   RunOptions run;
   /// -o of compile.
   std::string bundlePath;
@@ -21,6 +22,11 @@ struct CommandOptions {
 
   int level() const { return optimizationLevel.value_or(2); }
 };
+
+struct Graph;
+
+/// Reads the program, and prints its warnings.
+Expected<std::shared_ptr<const Graph>> loadProgram(const CommandOptions &options);
 
 int runCommand(const CommandOptions &options);
 int compileCommand(const CommandOptions &options);

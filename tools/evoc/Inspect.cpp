@@ -17,7 +17,7 @@ static std::string printModule(mlir::ModuleOp module) {
 static Expected<std::string> describe(const CommandOptions &options) {
   Expected<codegen::Processor> processor = codegen::findProcessor(options.run.cpu);
   EVOC_TRY(processor);
-  Expected<std::shared_ptr<const Graph>> graph = readProgram(options.path, options.defines);
+  Expected<std::shared_ptr<const Graph>> graph = loadProgram(options);
   EVOC_TRY(graph);
   const std::string &stage = options.stage;
   if (stage == "evo") {

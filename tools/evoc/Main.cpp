@@ -24,6 +24,9 @@ CLI::App &addCommand(CLI::App &app, Invocation &invocation, const std::string &n
   command.add_option("-D", options.defines, "Give a const a value")
       ->allow_extra_args(false)
       ->type_name("NAME=V");
+  command.add_option("--precision", options.precision, "What real means: f32 (default) or f64")
+      ->check(CLI::IsMember({"f32", "f64"}).description(""))
+      ->type_name("TYPE");
   auto setLevel = [&options](const std::string &level) {
     if (level != "0" && level != "2")
       throw CLI::ValidationError(fmt::format("there is no -O{}; give -O0 or -O2", level));
@@ -50,6 +53,8 @@ void addCommands(CLI::App &app, Invocation &invocation) {
 
   CLI::App &inspect = addCommand(app, invocation, "inspect", inspectCommand,
                                  "Show the kernels, what is fused into each, and the buffers");
+  addInputOption(compile, options.run.inputs);
+  addInputOption(inspect, options.run.inputs);
   addCpuOption(inspect, options.run.cpu);
   CLI::Option *json = inspect.add_flag("--json", options.run.json, "Print one JSON object");
   inspect.add_option("--emit", options.stage, "Print a stage: evo, kernel, llvm, asm or ptx")

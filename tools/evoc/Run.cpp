@@ -9,6 +9,14 @@
 
 namespace evoc {
 
+Expected<std::shared_ptr<const Graph>> loadProgram(const CommandOptions &options) {
+  auto graph = readProgram(options.path, {options.defines, options.run.inputs, options.precision});
+  EVOC_TRY(graph);
+  for (const std::string &warning : (*graph)->warnings)
+    fmt::print(stderr, "{}\n", warning);
+  return graph;
+}
+
 static Expected<std::shared_ptr<const Plan>>
 compile(std::shared_ptr<const Graph> graph, int optimizationLevel, const Targets &targets) {
   Expected<Kernels> kernels = lowerToKernels(std::move(graph), optimizationLevel);
@@ -19,7 +27,7 @@ compile(std::shared_ptr<const Graph> graph, int optimizationLevel, const Targets
 static Expected<std::unique_ptr<Executor>> prepareRun(const CommandOptions &options) {
   Expected<codegen::Processor> processor = codegen::findProcessor(options.run.cpu);
   EVOC_TRY(processor);
-  Expected<std::shared_ptr<const Graph>> graph = readProgram(options.path, options.defines);
+  Expected<std::shared_ptr<const Graph>> graph = loadProgram(options);
   EVOC_TRY(graph);
   EVOC_TRY(resolveParams((*graph)->info, options.run.assignments));
   Expected<std::string> target = chooseTarget(options.run);
@@ -52,7 +60,7 @@ static Expected<void> compileToBundle(const CommandOptions &options) {
     EVOC_TRY(processor);
     targets.processors.push_back(*processor);
   }
-  Expected<std::shared_ptr<const Graph>> graph = readProgram(options.path, options.defines);
+  Expected<std::shared_ptr<const Graph>> graph = loadProgram(options);
   EVOC_TRY(graph);
   EVOC_TRY(checkReplaceable(options.bundlePath));
   Expected<std::shared_ptr<const Plan>> plan = compile(*graph, options.level(), targets);

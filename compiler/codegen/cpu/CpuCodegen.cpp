@@ -13,6 +13,11 @@ namespace evoc::codegen {
 
 using Entries = std::map<std::string, CpuCode::Entry>;
 
+static SpreadLoops chooseVectorLoops(kernel::RowsOp rows, int64_t width) {
+  return chooseSpreadLoops(
+      rows, {width, width, /*scatteredCost=*/static_cast<double>(width), /*leastPasses=*/3});
+}
+
 /// Returns the row granule.
 static int64_t emitFunction(PackBuilder &b, kernel::RowsOp rows, int64_t width) {
   Type pointer = b.getType<LLVM::LLVMPointerType>(), i32 = b.getI32Type();
@@ -29,26 +34,25 @@ static int64_t emitFunction(PackBuilder &b, kernel::RowsOp rows, int64_t width) 
   for (size_t number : llvm::seq(kernel::BufferUses(rows).all.size()))
     inputs.buffers.push_back(
         LLVM::LoadOp::create(b, pointer, b.address(buffers, pointer, b.integer(number))));
-  SpreadLoops spread = chooseSpreadLoops(rows, {width, width});
+  SpreadLoops spread = chooseVectorLoops(rows, width);
   VectorLanes lanes(b, width);
   KernelEmitter emitter(b, lanes, rows, spread, inputs);
-  if (!spread.contains(rows)) {
-    b.loop(firstRow, endRow, [&](Value row) { emitter.emitRow(row); });
-    return 1;
-  }
-
-  int64_t stepLength = lanes.stepLength(rows), count = rows.getCount();
+  bool isAcross = spread.contains(rows);
+  int64_t stepLength = isAcross ? lanes.stepLength(rows) : chooseRowBlock(rows, spread);
+  auto emitStep = [&](Value first, int64_t count) {
+    isAcross ? emitter.emitRows(first, count) : emitter.emitRowBlock(first, count);
+  };
+  int64_t count = rows.getCount();
   Value length = b.integer(stepLength);
   if (count >= stepLength) {
     Value firstStep = b.make<arith::DivUIOp>(firstRow, length)[0];
     Value endStep = b.make<arith::DivUIOp>(endRow, length)[0];
-    b.loop(firstStep, endStep, [&](Value step) {
-      emitter.emitRows(b.make<arith::MulIOp>(step, length)[0], stepLength);
-    });
+    b.loop(firstStep, endStep,
+           [&](Value step) { emitStep(b.make<arith::MulIOp>(step, length)[0], stepLength); });
   }
   if (int64_t rest = count % stepLength)
     b.ifThen(b.compare(arith::CmpIPredicate::eq, endRow, b.integer(count))[0],
-             [&] { emitter.emitRows(b.integer(count - rest), rest); });
+             [&] { emitStep(b.integer(count - rest), rest); });
   return stepLength;
 }
 
@@ -64,6 +68,7 @@ static Expected<std::string> compile(kernel::ProgramOp program, const Processor 
   std::string vectorBits = std::to_string(32 * width);
   Machine machine{.triple = "x86_64-unknown-linux-gnu",
                   .cpu = processor.level,
+.isHasty = isUnfused(program),
                   .attributes = {{"target-cpu", processor.level},
                                  {"tune-cpu", processor.tuning},
                                  {"prefer-vector-width", vectorBits},
@@ -92,9 +97,11 @@ Expected<std::string> printCpuCode(kernel::ProgramOp program, const Processor &p
 
 std::string describeCpuSchedule(kernel::RowsOp rows, const Processor &processor) {
   int64_t width = processor.lanes;
-  SpreadLoops spread = chooseSpreadLoops(rows, {width, width});
+  SpreadLoops spread = chooseVectorLoops(rows, width);
   if (spread.empty())
     return "one element at a time";
+  if (int64_t rowBlock = chooseRowBlock(rows, spread); rowBlock > 1)
+    return fmt::format("{} lanes along each row, {} rows at a time", width, rowBlock);
   return fmt::format("{} lanes {}", width,
                      spread.contains(rows) ? "across rows" : "along each row");
 }

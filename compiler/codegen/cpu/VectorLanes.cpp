@@ -1,5 +1,6 @@
 #include "compiler/codegen/cpu/VectorLanes.h"
 
+#include "compiler/codegen/Schedule.h"
 #include "compiler/codegen/Strides.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
@@ -12,7 +13,12 @@ namespace evoc::codegen {
 constexpr int64_t mostParts = 4;
 
 int64_t VectorLanes::stepLength(Operation *loop) const {
-  return holdsSweeps(loop) ? width : mostParts * width;
+  if (isUnfused(loop->getParentOfType<kernel::ProgramOp>()))
+    return width;
+  if (!holdsLoops(loop))
+    return mostParts * width;
+  // With a block of four rows, a product's totals then take half of the registers.
+  return isProductLoop(loop) ? width / 4 * width : width;
 }
 
 Type VectorLanes::partType(Type element) const { return VectorType::get(width, element); }
@@ -98,7 +104,8 @@ void VectorLanes::store(const Access &access, const Pack &value) {
     Value vector = b.splat(value[part], partType(access.element));
     Value mask = access.step->active[part];
     if (!start) {
-      Value pointers = b.address(access.buffer, access.element, access.index[part]);
+      Value pointers =
+          b.address(access.buffer, access.element, b.splat(access.index[part], vector.getType()));
       LLVM::masked_scatter::create(b, vector, pointers, mask, alignment);
       continue;
     }

@@ -16,11 +16,15 @@ public:
   mlir::Type partType(mlir::Type element) const override;
   size_t partsOf(int64_t stepLength) const override;
 
+  mlir::Value allocate(mlir::Type element, int64_t count, Owner) override {
+    return b.allocate(element, count);
+  }
   Pack load(const Access &access) override;
   void store(const Access &access, const Pack &value) override;
   Pack drawRun(evo::Distribution distribution, const Stream &stream, mlir::Value firstColumn,
                const Step &step) override;
   Pack fold(Pack values, Join join) override;
+  mlir::Value agree(mlir::Value value) override { return value; }
   void synchronize() override {}
 
 private:

@@ -10,6 +10,8 @@
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace evoc::codegen {
@@ -32,19 +34,35 @@ static Block &addFunction(PackBuilder &b, kernel::RowsOp rows, int64_t threadsPe
 
 /// The sweeps that a warp shares. With none, each thread takes a row.
 static SpreadLoops chooseWarpSweeps(kernel::RowsOp rows) {
-  SpreadLoops spread = chooseSpreadLoops(rows, {warpThreads, warpThreads * partsPerThread});
+  SpreadLoops spread = chooseSpreadLoops(rows, {warpThreads, warpThreads * partsPerThread,
+                                                /*scatteredCost=*/warpThreads, /*leastPasses=*/1});
   spread.erase(rows);
   return spread;
 }
 
+/// One, if the locals of more would not fit in shared memory.
+static int64_t chooseRowsPerWarp(kernel::RowsOp rows, const SpreadLoops &spread) {
+  constexpr int64_t mostLocalBytes = 2 << 10;
+  int64_t localBytes = 0;
+  rows.walk(
+      [&](kernel::LocalOp local) { localBytes += llvm::alignTo(kernel::bytesOf(local), 16); });
+  return localBytes > mostLocalBytes
+             ? 1
+             : std::gcd<int64_t>(chooseRowBlock(rows, spread), rows.getCount());
+}
+
 std::string describeCudaSchedule(kernel::RowsOp rows) {
-  return chooseWarpSweeps(rows).empty() ? "a thread per row" : "a warp per row";
+  SpreadLoops spread = chooseWarpSweeps(rows);
+  if (int64_t rowsPerWarp = chooseRowsPerWarp(rows, spread); rowsPerWarp > 1)
+    return fmt::format("a warp per {} rows", rowsPerWarp);
+  return spread.empty() ? "a thread per row" : "a warp per row";
 }
 
 static CudaCode::Entry emitFunction(PackBuilder &b, kernel::RowsOp rows) {
   SpreadLoops spread = chooseWarpSweeps(rows);
   bool isWarpPerRow = !spread.empty();
-  int64_t threadsPerRow = isWarpPerRow ? warpThreads : 1, count = rows.getCount();
+  int64_t threadsPerRow = isWarpPerRow ? warpThreads : 1,
+          rowBlock = chooseRowsPerWarp(rows, spread), count = rows.getCount() / rowBlock;
   int64_t threadsPerBlock =
       std::min<int64_t>(mostThreadsPerBlock, llvm::alignTo(count * threadsPerRow, warpThreads));
   int64_t rowsPerBlock = threadsPerBlock / threadsPerRow;
@@ -59,7 +77,8 @@ static CudaCode::Entry emitFunction(PackBuilder &b, kernel::RowsOp rows) {
   };
   U32 thread = toNumber(gpu::ThreadIdOp::create(b, gpu::Dimension::x));
   U32 block = toNumber(gpu::BlockIdOp::create(b, gpu::Dimension::x));
-  U32 row = block * n.u32(rowsPerBlock) + (thread >> n.u32(llvm::Log2_64(threadsPerRow)));
+  U32 rowInBlock = thread >> n.u32(llvm::Log2_64(threadsPerRow));
+  U32 row = block * n.u32(rowsPerBlock) + rowInBlock;
 
   Value control = entry.getArgument(0);
   Value base = LLVM::LoadOp::create(
@@ -73,8 +92,10 @@ static CudaCode::Entry emitFunction(PackBuilder &b, kernel::RowsOp rows) {
   b.ifThen((isRunning && row < n.u32(count)).pack[0], [&] {
     KernelInputs inputs{.control = control, .generation = generation.pack[0]};
     llvm::append_range(inputs.buffers, entry.getArguments().drop_front(2));
-    WarpLanes lanes(b, isWarpPerRow ? (thread & n.u32(warpThreads - 1)).pack[0] : Value());
-    KernelEmitter(b, lanes, rows, spread, inputs).emitRow(row.pack[0]);
+    WarpLanes lanes(b, isWarpPerRow ? (thread & n.u32(warpThreads - 1)).pack[0] : Value(),
+                    rowInBlock.pack[0], rowsPerBlock);
+    KernelEmitter(b, lanes, rows, spread, inputs)
+        .emitRowBlock((row * n.u32(rowBlock)).pack[0], rowBlock);
   });
   return {static_cast<uint32_t>(llvm::divideCeil(count, rowsPerBlock)),
           static_cast<uint32_t>(threadsPerBlock)};
@@ -91,7 +112,7 @@ Expected<CudaCode> generateCudaCode(kernel::ProgramOp program) {
       [&](kernel::RowsOp rows) { code.entries[rows.getName().str()] = emitFunction(b, rows); });
 
   // 6.3 is the first version of PTX that knows sm_75, so every driver for such a GPU takes it.
-  Machine machine{.triple = "nvptx64-nvidia-cuda", .cpu = "sm_75", .features = "+ptx63"};
+  Machine machine{.triple = "nvptx64-nvidia-cuda", .cpu = "sm_75", .features = "+ptx63", .isHasty = isUnfused(program)};
   Expected<std::string> ptx = compileModule(*module, machine, Output::Assembly);
   EVOC_TRY(ptx);
   code.ptx = std::move(*ptx);

@@ -23,6 +23,24 @@ Step WarpLanes::beginStep(Value start, int64_t count) {
   return step;
 }
 
+Value WarpLanes::allocate(Type element, int64_t count, Owner owner) {
+  constexpr unsigned sharedMemory = 3, alignmentBytes = 16;
+  int64_t bytes = llvm::alignTo(count * element.getIntOrFloatBitWidth() / 8, alignmentBytes);
+  Operation *function = b.currentFunction();
+  std::string name =
+      (SymbolTable::getSymbolName(function).getValue() + "_shared" + Twine(sharedArrays.size()))
+          .str();
+  OpBuilder outside(function);
+  Operation *&array = sharedArrays[owner];
+  if (!array)
+    array = LLVM::GlobalOp::create(outside, b.getLoc(),
+                                   LLVM::LLVMArrayType::get(b.getI8Type(), warps * bytes),
+                                   /*isConstant=*/false, LLVM::Linkage::Internal, name, Attribute(),
+                                   alignmentBytes, sharedMemory);
+  return b.address(LLVM::AddressOfOp::create(b, cast<LLVM::GlobalOp>(array)), b.getI8Type(),
+                   b.make<arith::MulIOp>(warp, b.integer(bytes))[0]);
+}
+
 static bool isOneAccess(const Access &access, const Pack &mask) {
   return access.isAligned && llvm::all_equal(mask.parts);
 }
@@ -79,16 +97,27 @@ void WarpLanes::store(const Access &access, const Pack &value) {
 
 Pack WarpLanes::drawRun(evo::Distribution distribution, const Stream &stream, Value firstColumn,
                         const Step & /*step*/) {
-  std::array<Pack, 4> words =
-      blockWords(b, stream, b.make<arith::ShRUIOp>(firstColumn, b.integer(2)));
-  Pack result;
-  for (size_t pair : {0, 2})
-    for (const Pack &value : toValues(b, distribution, words[pair], words[pair + 1]))
-      result.parts.push_back(value[0]);
+  Pack result, block = b.make<arith::ShRUIOp>(firstColumn, b.integer(2));
+  for (const Pack &value : blockValues(b, distribution, b.getF32Type(), stream, block))
+    result.parts.push_back(value[0]);
   return result;
 }
 
+Value WarpLanes::agree(Value value) {
+  if (!lane)
+    return value;
+  return gpu::ShuffleOp::create(b, value, 0, warpThreads, gpu::ShuffleMode::IDX).getShuffleResult();
+}
+
 Value WarpLanes::exchange(Value value, int64_t laneBit) {
+  if (value.getType().getIntOrFloatBitWidth() == 64) {
+    Value halves = LLVM::BitcastOp::create(b, VectorType::get(2, b.getI32Type()), value);
+    for (int half : {0, 1}) {
+      Value word = exchange(LLVM::ExtractElementOp::create(b, halves, b.integer(half)), laneBit);
+      halves = LLVM::InsertElementOp::create(b, halves, word, b.integer(half));
+    }
+    return LLVM::BitcastOp::create(b, value.getType(), halves);
+  }
   return gpu::ShuffleOp::create(b, value, laneBit, warpThreads, gpu::ShuffleMode::XOR)
       .getShuffleResult();
 }

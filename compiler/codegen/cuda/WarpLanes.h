@@ -12,18 +12,22 @@ class WarpLanes final : public Lanes {
 public:
   /// `lane` is the thread's place in the warp that shares its row. It is null if each thread has a
   /// row to itself, and then no sweep may be spread.
-  WarpLanes(PackBuilder &b, mlir::Value lane) : b(b), lane(lane) {}
+  /// `warp` is its place among the `warps` of its block.
+  WarpLanes(PackBuilder &b, mlir::Value lane, mlir::Value warp, int64_t warps)
+      : b(b), lane(lane), warp(warp), warps(warps) {}
 
   int64_t stepLength(mlir::Operation *) const override { return warpThreads * partsPerThread; }
   Step beginStep(mlir::Value start, int64_t count) override;
   mlir::Type partType(mlir::Type element) const override { return element; }
   size_t partsOf(int64_t) const override { return partsPerThread; }
 
+  mlir::Value allocate(mlir::Type element, int64_t count, Owner owner) override;
   Pack load(const Access &access) override;
   void store(const Access &access, const Pack &value) override;
   Pack drawRun(evo::Distribution distribution, const Stream &stream, mlir::Value firstColumn,
                const Step &step) override;
   Pack fold(Pack values, Join join) override;
+  mlir::Value agree(mlir::Value value) override;
   void synchronize() override;
 
 private:
@@ -31,7 +35,9 @@ private:
   mlir::Value exchange(mlir::Value value, int64_t laneBit);
 
   PackBuilder &b;
-  mlir::Value lane;
+  mlir::Value lane, warp;
+  int64_t warps;
+  llvm::DenseMap<Owner, mlir::Operation *> sharedArrays;
 };
 
 } // namespace evoc::codegen

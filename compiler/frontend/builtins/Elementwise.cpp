@@ -8,10 +8,7 @@ using evoc::evo::Fn;
 namespace evoc::frontend {
 
 static Object where(Context &context, Span span, ArrayRef<Object> arguments) {
-  Type boolean = context.builder.getI1Type();
-  SmallVector<Value> tensors{toTensorOf(context, arguments[0], boolean, "the condition")};
-  llvm::append_range(tensors, toCommonType(context, arguments.drop_front(), boolean));
-  return {applyBroadcast(context, span, Fn::Where, arguments, tensors)};
+  return choose(context, span, arguments[0], arguments[1], arguments[2]);
 }
 
 void addElementwiseBuiltins(std::vector<Builtin> &table) {
@@ -28,6 +25,9 @@ void addElementwiseBuiltins(std::vector<Builtin> &table) {
   add(Fn::Maximum, {"a", "b"});
   add(Fn::Atan2, {"y", "x"});
   add(Fn::Fma, {"a", "b", "c"});
+  table.push_back({"_xor", {"a", "b"}, [](Context &context, Span span, ArrayRef<Object> arguments) {
+                     return Object{applyToNumbers(context, span, Fn::Xor, arguments)};
+                   }});
   table.push_back({"where", {"condition", "a", "b"}, where});
 }
 

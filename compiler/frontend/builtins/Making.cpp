@@ -8,18 +8,6 @@ using evoc::evo::Fn;
 
 namespace evoc::frontend {
 
-static Value spreadOver(Context &context, const Object &object, Value tensor,
-                        ArrayRef<int64_t> shape) {
-  ArrayRef<int64_t> own = shapeOf(tensor);
-  bool fits = own.size() <= shape.size();
-  for (auto [extent, wanted] : llvm::zip(llvm::reverse(own), llvm::reverse(shape)))
-    fits &= extent == wanted || extent == 1;
-  if (!fits)
-    context.fail(object.span, fmt::format("{} cannot be spread over the shape {}",
-                                          describe({tensor}), formatShape(shape)));
-  return context.at(object.span).broadcast(tensor, shape);
-}
-
 /// Like spreadOver, but a scalar stays one.
 static Value toArgumentOfDraw(Context &context, const Object &object, Type element,
                               std::string_view what, ArrayRef<int64_t> shape) {
@@ -39,6 +27,10 @@ static Object fill(Context &context, Span span, ArrayRef<Object> arguments) {
 }
 
 static Object arange(Context &context, Span span, ArrayRef<Object> arguments) {
+  for (const Object &each : arguments.take_front(3))
+    if (!each.isNone() && isa<FloatType>(elementTypeOf(toTensor(context, each))))
+      context.fail(each.span, "'arange' takes whole numbers",
+                   "for fractions, write linspace(start, stop, n)");
   auto number = [&](size_t index, int64_t absent) {
     return arguments[index].isNone()
                ? absent
@@ -60,14 +52,27 @@ static Object arange(Context &context, Span span, ArrayRef<Object> arguments) {
   return {withType(context, span, {values, span}, arguments[3])};
 }
 
+/// `real`, unless one is given or a bound is wider.
+static Type typeOfDraw(Context &context, const Object &type, ArrayRef<Object> bounds = {}) {
+  if (!type.isNone() && !isFloat(toElementType(context, type)))
+    context.fail(type.span, "the type of a draw must be real, f32 or f64");
+  if (!type.isNone())
+    return toElementType(context, type);
+  for (const Object &bound : bounds)
+    if (const auto *tensor = bound.as<Value>(); tensor && elementTypeOf(*tensor).isF64())
+      return elementTypeOf(*tensor);
+  return context.real;
+}
+
 static Object uniform(Context &context, Span span, ArrayRef<Object> arguments) {
   Shape shape = toShape(context, arguments[0]);
-  Value unit = context.draw(span, Distribution::Uniform, shape);
+  Value unit = context.draw(span, Distribution::Uniform,
+                            typeOfDraw(context, arguments[3], arguments.slice(1, 2)), shape);
   if (arguments[1].isNone() && arguments[2].isNone())
     return {unit};
   evo::GraphBuilder graph = context.at(span);
   auto bound = [&](const Object &given, float absent) {
-    return given.isNone() ? graph.realConstant(absent)
+    return given.isNone() ? graph.number(elementTypeOf(unit), absent)
                           : toArgumentOfDraw(context, given, elementTypeOf(unit), "a bound", shape);
   };
   Value low = bound(arguments[1], 0), high = bound(arguments[2], 1);
@@ -78,7 +83,13 @@ static Object uniform(Context &context, Span span, ArrayRef<Object> arguments) {
 }
 
 static Object normal(Context &context, Span span, ArrayRef<Object> arguments) {
-  return {context.draw(span, Distribution::Normal, toShape(context, arguments[0]))};
+  Shape shape = toShape(context, arguments[0]);
+  return {context.draw(span, Distribution::Normal, typeOfDraw(context, arguments[1]), shape)};
+}
+
+static Object bits(Context &context, Span span, ArrayRef<Object> arguments) {
+  return {context.draw(span, Distribution::Bits, context.builder.getI64Type(),
+                       toShape(context, arguments[0]))};
 }
 
 static Object randint(Context &context, Span span, ArrayRef<Object> arguments) {
@@ -88,15 +99,17 @@ static Object randint(Context &context, Span span, ArrayRef<Object> arguments) {
   Value one = graph.intConstant(1);
   context.forbid(arguments[1].span, graph.apply(Fn::Less, {count, one}),
                  "randint needs n to be at least 1");
-  return {graph.apply(Fn::Scale, {context.draw(span, Distribution::Bits, shape),
-                                  graph.apply(Fn::Maximum, {count, one})})};
+  return {graph.apply(Fn::Scale,
+                      {context.draw(span, Distribution::Bits, context.builder.getI64Type(), shape),
+                       graph.apply(Fn::Maximum, {count, one})})};
 }
 
 void addMakingBuiltins(std::vector<Builtin> &table) {
   table.push_back({"fill", {"shape", "value", "type?"}, fill});
   table.push_back({"arange", {"start", "stop?", "step?", "type?"}, arange});
-  table.push_back({"uniform", {"shape", "lo?", "hi?"}, uniform});
-  table.push_back({"normal", {"shape"}, normal});
+  table.push_back({"uniform", {"shape", "lo?", "hi?", "type?"}, uniform});
+  table.push_back({"normal", {"shape", "type?"}, normal});
+  table.push_back({"_bits", {"shape"}, bits});
   table.push_back({"randint", {"shape", "n"}, randint});
 }
 

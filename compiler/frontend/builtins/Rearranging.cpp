@@ -1,27 +1,23 @@
 // Built-ins that move elements without changing them.
 #include "compiler/frontend/Builtins.h"
 #include "compiler/frontend/Indexing.h"
+#include "compiler/frontend/Records.h"
 
 using namespace mlir;
 
 namespace evoc::frontend {
 
 static int64_t axisOrFirst(Context &context, Span span, const Object &axis, int64_t rank) {
-  return toAxis(context, axis.isNone() ? Object{Literal{0, true}, span} : axis, rank);
+  return toAxis(context, axis.isNone() ? Object{Literal::of(0), span} : axis, rank);
 }
 
-static Object join(Context &context, Span span, ArrayRef<Object> arguments, bool alongNewAxis) {
-  ArrayRef<Object> objects = arguments[0].as<List>()->items;
-  // NumPy's spelling, concat([a, b]), would otherwise quietly mean something else.
-  if (objects.size() == 1 && objects.front().as<List>())
-    objects = objects.front().as<List>()->items;
-  if (objects.empty())
-    context.fail(span, "there is nothing to join");
-  SmallVector<Value> pieces = toCommonType(context, objects, context.builder.getI1Type());
+static Value joinTensors(Context &context, Span span, ArrayRef<Object> objects, const Object &along,
+                         bool alongNewAxis) {
+  SmallVector<Value> pieces = toCommonType(context, objects, Need::Any);
   ArrayRef<int64_t> first = shapeOf(pieces.front());
   if (first.empty() && !alongNewAxis)
     context.fail(objects.front().span, "a scalar has no axis to join along", "write [x]");
-  int64_t axis = axisOrFirst(context, span, arguments[1], first.size() + alongNewAxis);
+  int64_t axis = axisOrFirst(context, span, along, first.size() + alongNewAxis);
 
   evo::GraphBuilder graph = context.at(span);
   Shape joined;
@@ -45,7 +41,20 @@ static Object join(Context &context, Span span, ArrayRef<Object> arguments, bool
       joined[axis] += own[axis];
   }
   checkShape(context, span, joined);
-  return {graph.concat(pieces, axis)};
+  return graph.concat(pieces, axis);
+}
+
+static Object join(Context &context, Span span, ArrayRef<Object> arguments, bool alongNewAxis) {
+  ArrayRef<Object> objects = arguments[0].as<List>()->items;
+  // NumPy's spelling, concat([a, b]), would otherwise quietly mean something else.
+  if (objects.size() == 1 && objects.front().as<List>())
+    objects = objects.front().as<List>()->items;
+  if (objects.empty())
+    context.fail(span, "there is nothing to join");
+  context.countStep(span, objects.size() - 1);
+  return combineFields(context, objects, [&](ArrayRef<Object> pieces, const std::string &) {
+    return joinTensors(context, span, pieces, arguments[1], alongNewAxis);
+  });
 }
 
 static Object reshape(Context &context, Span span, ArrayRef<Object> arguments) {
@@ -57,11 +66,12 @@ static Object reshape(Context &context, Span span, ArrayRef<Object> arguments) {
     *free = 1;
   checkShape(context, arguments[1].span, shape);
   if (free != shape.end())
-    *free = elements / elementCount(shape);
+    *free = std::max<int64_t>(elements / elementCount(shape), 1);
+  checkShape(context, arguments[1].span, shape);
   if (elementCount(shape) != elements)
     context.fail(arguments[1].span,
                  fmt::format("the {} elements of {} do not fill the shape {}", elements,
-                             describe({source}), formatShape(written)));
+                             describe(context, {source}), formatShape(written)));
   return {context.at(span).reshape(source, shape)};
 }
 
@@ -74,7 +84,7 @@ static Object transpose(Context &context, Span span, ArrayRef<Object> arguments)
     axis += axis < 0 ? rankOf(source) : 0;
   if (!std::ranges::is_permutation(order, reversed))
     context.fail(arguments[1].span,
-                 fmt::format("this must name each axis of {} once", describe({source})));
+                 fmt::format("this must name each axis of {} once", describe(context, {source})));
   return {context.at(span).transpose(source, order)};
 }
 
@@ -86,11 +96,24 @@ static Object roll(Context &context, Span span, ArrayRef<Object> arguments) {
     source = graph.reshape(source, {elementCount(shape)});
   int64_t axis = axisOrFirst(context, span, arguments[2], rankOf(source));
   int64_t length = shapeOf(source)[axis];
-  int64_t shift = llvm::mod(toConstantInt(context, arguments[1], "the shift"), length);
-  if (shift != 0)
+  checkShape(context, span, shapeOf(source));
+  Value given = toTensorOf(context, arguments[1], context.builder.getI32Type(), "the shift");
+  if (rankOf(given) > 0)
+    context.fail(arguments[1].span, fmt::format("the shift must be one int, but this is {}",
+                                                describe(context, {given})));
+  if (!isScalarConstant(context, given)) {
+    Value count = graph.intConstant(length);
+    Value from = graph.apply(evo::Fn::Sub,
+                             {graph.iota({length}, 0), graph.apply(evo::Fn::Mod, {given, count})});
+    source =
+        graph.gather(graph.moveAxis(source, axis, 0), graph.apply(evo::Fn::Mod, {from, count}));
+    source = graph.moveAxis(source, 0, axis);
+  } else if (int64_t shift =
+                 llvm::mod(toConstantInt(context, {given, span}, "the shift"), length)) {
     source = graph.concat({graph.slice(source, axis, length - shift, shift),
                            graph.slice(source, axis, 0, length - shift)},
                           axis);
+  }
   return {graph.reshape(source, shape)};
 }
 
@@ -122,7 +145,44 @@ static Object takeAlong(Context &context, Span span, ArrayRef<Object> arguments)
   return {graph.gather(graph.broadcast(source, spread), indices)};
 }
 
+static Object moveAxis(Context &context, Span span, ArrayRef<Object> arguments) {
+  Value source = toTensor(context, arguments[0]);
+  int64_t from = toAxis(context, arguments[1], rankOf(source));
+  return {context.at(span).moveAxis(source, from, toAxis(context, arguments[2], rankOf(source)))};
+}
+
+static Object scatter(Context &context, Span span, ArrayRef<Object> arguments, evo::Update kind) {
+  evo::GraphBuilder graph = context.at(span);
+  Value base =
+      toCommonType(context, arguments[0], kind == evo::Update::Set ? Need::Any : Need::Number)
+          .front();
+  if (rankOf(base) == 0)
+    context.fail(arguments[0].span, "a scalar has no rows to update");
+  Value indices = toIndexTensor(context, arguments[1]), mask = graph.boolConstant(true);
+  if (!arguments[3].isNone()) {
+    mask = spreadOver(context, arguments[3],
+                      toTensorOf(context, arguments[3], elementTypeOf(mask), "the mask"),
+                      shapeOf(indices));
+    indices = graph.apply(evo::Fn::Where, {mask, indices, graph.intConstant(0)});
+  }
+  indices = toCheckedIndices(context, {indices, arguments[1].span}, shapeOf(base)[0]);
+  Shape shape = joinShapes(shapeOf(indices), shapeOf(base).drop_front());
+  checkShape(context, span, shape);
+  Value values = toTensorOf(context, arguments[2], elementTypeOf(base), "the values");
+  return {
+      graph.scatter(kind, base, indices, spreadOver(context, arguments[2], values, shape), mask)};
+}
+
 void addRearrangingBuiltins(std::vector<Builtin> &table) {
+  for (auto [name, kind] : {std::pair("scatter", evo::Update::Set),
+                            {"scatter_add", evo::Update::Add},
+                            {"scatter_min", evo::Update::Min}})
+    table.push_back({name,
+                     {"x", "indices", "values", "mask?"},
+                     [kind](Context &context, Span span, ArrayRef<Object> arguments) {
+                       return scatter(context, span, arguments, kind);
+                     }});
+  table.push_back({"moveaxis", {"x", "source", "destination"}, moveAxis});
   for (bool alongNewAxis : {false, true})
     table.push_back({alongNewAxis ? "stack" : "concat",
                      {"tensors...", "axis?"},

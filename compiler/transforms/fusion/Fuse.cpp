@@ -1,10 +1,10 @@
 // Lowers the evo dialect to the kernel dialect: chooses what to store, groups it into kernels, and
-// writes them. Needs a flat graph. Guarantees that every buffer has one writer in a phase, that a
-// kernel reads of its own outputs only the current row, and that each step after the first says
-// why it stands apart.
+// writes them. Needs a flat graph. Guarantees that a kernel reads of its own outputs only the
+// current row, and that each step after the first says why it stands apart.
 #include "compiler/transforms/Passes.h"
-#include "compiler/transforms/fusion/Groups.h"
 #include "compiler/transforms/fusion/KernelWriter.h"
+#include "compiler/transforms/fusion/Sharing.h"
+#include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
 #include "runtime/Plan.h"
 
@@ -12,130 +12,137 @@
 #include <llvm/ADT/StringExtras.h>
 
 using namespace mlir;
-using evoc::kernel::BufferKind;
 
 namespace evoc::transforms {
 namespace {
 
-class Lowering {
+/// Gives each next value of a loop memory of its own, so that none overwrites what another needs.
+void materializeYields(evo::WhileOp loop) {
+  Block &body = loop.getBody().front();
+  Operation *yield = body.getTerminator();
+  DenseSet<Value> made;
+  for (OpOperand &next : yield->getOpOperands().drop_front(loop.isBranch() ? 1 : 0)) {
+    Value value = next.get();
+    if (value == body.getArgument(next.getOperandNumber()))
+      continue;
+    Operation *op = value.getDefiningOp();
+    bool isMadeHere =
+        op && op->getBlock() == &body && !isa<evo::ConstantOp>(op) && !made.contains(value);
+    OpBuilder builder(yield);
+    if (isMadeHere)
+      builder.setInsertionPointAfter(op);
+    Value stored = evo::GraphBuilder(builder, op ? op->getLoc() : loop.getLoc()).materialize(value);
+    if (isMadeHere)
+      value.replaceUsesWithIf(stored, [&](OpOperand &use) {
+        return use.getOwner() != stored.getDefiningOp() && use.getOwner() != yield;
+      });
+    made.insert(value);
+    next.set(stored);
+  }
+}
+
+class StepWriter {
 public:
-  Lowering(evo::ProgramOp graph, bool fusing) : graph(graph), fusing(fusing), builder(graph) {}
+  StepWriter(const TaskGraph &graph, Buffers &buffers, bool fusing, std::string prefix)
+      : graph(graph), buffers(buffers), fusing(fusing), prefix(std::move(prefix)) {}
 
-  void run() {
-    auto program = kernel::ProgramOp::create(builder, graph.getLoc(), IntegerAttr());
-    builder.createBlock(&program.getBodyRegion());
-    kernel::PhaseOp initial = addPhase("initial"), generation = addPhase("generation");
-    builder.setInsertionPoint(initial);
-    for (evo::ParamOp param : graph.getOps<evo::ParamOp>())
-      buffers[param] =
-          addBuffer(BufferKind::Param, param.getName(), param.getType(), param.getNumber());
-    addStates();
-
-    std::vector<Task> tasks = chooseTasks(graph, fusing);
-    for (bool inLoop : {false, true}) {
-      OpBuilder steps = OpBuilder::atBlockEnd((inLoop ? generation : initial).getBody());
-      for (auto [number, group] : llvm::enumerate(groupTasks(tasks, inLoop, fusing)))
-        addStep(steps, fmt::format("{}{}", inLoop ? "gen" : "init", number), group);
+  void write(Block &block, ArrayRef<Group> groups) {
+    OpBuilder steps = OpBuilder::atBlockEnd(&block);
+    for (const Group &group : groups) {
+      const auto *first =
+          llvm::find_if(group.tasks, [](const Task *task) { return !task->isElided; });
+      if (first == group.tasks.end())
+        continue;
+      if ((*first)->kind == Task::Kind::Loop)
+        writeLoop(steps, **first, group);
+      else if ((*first)->kind == Task::Kind::TopK)
+        writeTopK(steps, **first, group);
+      else
+        writeKernel(steps, **first, group);
     }
-    eraseDeadOps(program);
-    graph.erase();
   }
 
 private:
-  kernel::PhaseOp addPhase(StringRef name) {
-    auto phase = kernel::PhaseOp::create(builder, graph.getLoc(), name);
-    phase.getBodyRegion().emplaceBlock();
-    return phase;
-  }
-
-  Value addBuffer(BufferKind kind, StringRef name, Type tensor, std::optional<uint32_t> number = {},
-                  ElementsAttr data = {}) {
-    auto type = cast<ShapedType>(tensor);
-    return kernel::BufferOp::create(
-        builder, builder.getUnknownLoc(), MemRefType::get(type.getShape(), type.getElementType()),
-        kind, name, number ? builder.getI32IntegerAttr(*number) : nullptr, data, nullptr);
-  }
-
-  void addStates() {
-    evo::LoopOp loop = graph.getLoop();
-    Block &body = loop.getGeneration().front();
-    for (auto [number, old] : llvm::enumerate(body.getArguments())) {
-      Value state = addBuffer(BufferKind::State, cast<StringAttr>(loop.getNames()[number]),
-                              old.getType(), number);
-      numbered[{BufferKind::State, number}] = state;
-      bool changes = body.getTerminator()->getOperand(number) != old;
-      if (changes && !old.use_empty())
-        state = kernel::PreviousOp::create(builder, state.getLoc(), state.getType(), state);
-      buffers[old] = state;
-    }
-  }
-
-  Value findBuffer(Value tensor) {
-    if (Value known = buffers.lookup(tensor))
-      return known;
-    auto constant = tensor.getDefiningOp<evo::ConstantOp>();
-    if (!constant || rankOf(tensor) == 0)
-      return {};
-    return buffers[tensor] = addBuffer(BufferKind::Constant, nameOf(Task{tensor}), tensor.getType(),
-                                       std::nullopt, constant.getValue());
-  }
-
-  Value destinationOf(const Task &task) {
-    if (task.check)
-      return {};
-    auto [kind, number, name] = task.destination;
-    if (kind != BufferKind::State && kind != BufferKind::Track)
-      return addBuffer(kind, nameOf(task), task.value.getType());
-    Value &buffer = numbered[{kind, number}];
-    if (!buffer)
-      buffer = addBuffer(kind, name, task.value.getType(), number);
-    return buffer;
-  }
-
-  void addStep(OpBuilder &steps, const std::string &prefix, const Group &group) {
-    const Task &first = *group.tasks.front();
-    StringAttr reason = group.reason.empty() ? nullptr : builder.getStringAttr(group.reason);
-    if (evo::TopKOp topk = first.topk()) {
-      auto segments = llvm::map_to_vector(segmentsOf(topk, fusing),
-                                          [&](Value segment) { return findBuffer(segment); });
-      Value indices = buffers[first.value] = destinationOf(first);
-      int64_t words = TopKStep::scratchBytes(shapeOf(topk.getScores())[0]) / sizeof(uint64_t);
-      Value scratch = addBuffer(BufferKind::Temporary, "topk_scratch",
-                                RankedTensorType::get({words}, builder.getI64Type()));
-      kernel::TopKOp::create(steps, evo::withoutVariableName(topk.getLoc()), prefix + "_topk",
-                             segments, indices, scratch, topk.getLargest(), reason);
-      return;
-    }
-
-    // The name becomes a symbol in machine code and in PTX.
-    std::string name = prefix + "_" + nameOf(first);
+  /// The name becomes a symbol in machine code and in PTX.
+  std::string nextName(StringRef word) {
+    constexpr size_t mostCharacters = 40;
+    std::string name =
+        fmt::format("{}{}_{}", prefix, count++, word.take_front(mostCharacters).str());
+    std::ranges::replace(name, '.', '_');
     llvm::erase_if(name, [](char c) { return !llvm::isAlnum(c) && c != '_'; });
-    auto rows = kernel::RowsOp::create(steps, builder.getUnknownLoc(), name, first.rows(), reason);
-    rows.getBodyRegion().emplaceBlock().addArgument(builder.getI32Type(), rows.getLoc());
-    KernelWriter writer(rows, [this](Value tensor) { return findBuffer(tensor); });
-    for (const Task *task : group.tasks) {
-      Value destination = destinationOf(*task);
-      writer.write(*task, destination);
-      if (task->isHome)
-        buffers[task->value] = destination;
-    }
+    return name;
   }
 
-  evo::ProgramOp graph;
+  static StringAttr reasonOf(OpBuilder &steps, const Group &group) {
+    return group.reason.empty() ? nullptr : steps.getStringAttr(group.reason);
+  }
+
+  void writeLoop(OpBuilder &steps, const Task &task, const Group &group) {
+    auto repeat = kernel::RepeatOp::create(steps, evo::withoutVariableName(task.location()),
+                                           buffers.of(*task.targets.front()),
+                                           cast<evo::WhileOp>(task.op).isBranch());
+    write(repeat.getBodyRegion().emplaceBlock(), group.body);
+  }
+
+  void writeTopK(OpBuilder &steps, const Task &task, const Group &group) {
+    auto topk = cast<evo::TopKOp>(task.op);
+    auto segments = llvm::map_to_vector(segmentsOf(topk, fusing), [&](Value segment) {
+      Slot *slot = graph.slotOf.lookup(segment);
+      return slot ? buffers.of(*slot) : buffers.ofGiven(segment);
+    });
+    Value indices = buffers.of(*task.targets.front());
+    int64_t words = TopKStep::scratchBytes(shapeOf(topk.getScores())[0]) / sizeof(uint64_t);
+    kernel::TopKOp::create(steps, evo::withoutVariableName(topk.getLoc()), nextName("topk"),
+                           segments, indices,
+                           buffers.addTemporary("topk_scratch", {words}, steps.getI64Type()),
+                           topk.getLargest(), reasonOf(steps, group));
+  }
+
+  void writeKernel(OpBuilder &steps, const Task &first, const Group &group) {
+    auto rows = kernel::RowsOp::create(steps, steps.getUnknownLoc(), nextName(nameOf(first)),
+                                       group.rows, reasonOf(steps, group));
+    rows.getBodyRegion().emplaceBlock().addArgument(steps.getI32Type(), rows.getLoc());
+    KernelWriter(rows, graph, buffers).write(group.tasks);
+  }
+
+  const TaskGraph &graph;
+  Buffers &buffers;
   bool fusing;
-  /// Makes the buffers, ahead of the phases.
-  OpBuilder builder;
-  DenseMap<Value, Value> buffers;
-  std::map<std::pair<BufferKind, uint32_t>, Value> numbered;
+  std::string prefix;
+  size_t count = 0;
 };
+
+void lower(evo::ProgramOp source, bool fusing) {
+  eraseDeadOps(source);
+  source.walk(materializeYields);
+  TaskGraph graph;
+  chooseTasks(source, fusing, graph);
+
+  OpBuilder builder(source);
+  auto program = kernel::ProgramOp::create(builder, source.getLoc(), IntegerAttr());
+  if (!fusing)
+    program->setAttr("unfused", builder.getUnitAttr());
+  builder.createBlock(&program.getBodyRegion());
+  auto initial = kernel::PhaseOp::create(builder, source.getLoc(), "initial");
+  auto generation = kernel::PhaseOp::create(builder, source.getLoc(), "generation");
+  Buffers buffers(source, OpBuilder(initial));
+  for (kernel::PhaseOp phase : {initial, generation}) {
+    std::vector<Group> groups =
+        groupTasks(phase == initial ? graph.initial : graph.generation, fusing);
+    if (fusing)
+      shareSlots(groups, graph);
+    buffers.survey(groups);
+    StepWriter(graph, buffers, fusing, phase == initial ? "init" : "gen")
+        .write(phase.getBodyRegion().emplaceBlock(), groups);
+  }
+  eraseDeadOps(program);
+  source.erase();
+}
 
 } // namespace
 
-void fuse(evo::ProgramOp program) { Lowering(program, /*fusing=*/true).run(); }
+void fuse(evo::ProgramOp program) { lower(program, /*fusing=*/true); }
 
-void lowerUnfused(evo::ProgramOp program) {
-  eraseDeadOps(program);
-  Lowering(program, /*fusing=*/false).run();
-}
+void lowerUnfused(evo::ProgramOp program) { lower(program, /*fusing=*/false); }
 
 } // namespace evoc::transforms

@@ -8,79 +8,158 @@ using namespace mlir;
 
 namespace evoc::transforms {
 
+using Kind = Task::Kind;
+
+// In simple operations: what one worker does in about the time that it takes to start a kernel.
+constexpr double mostWorkForOneRow = 8192;
+
+std::string nameOf(const Slot &slot) {
+  StringRef name = slot.destination.name;
+  if (name.empty())
+    name = evo::variableNameOf(slot.value.getLoc());
+  return name.empty() ? fmt::format("line{}", evo::lineOf(slot.value.getLoc())) : name.str();
+}
+
 std::string nameOf(const Task &task) {
-  if (!task.destination.name.empty())
-    return task.destination.name.str();
-  if (task.check)
-    return "check";
-  StringRef name = evo::variableNameOf(task.value.getLoc());
-  return name.empty() ? fmt::format("line{}", evo::lineOf(task.value.getLoc())) : name.str();
+  return task.targets.empty() ? "check" : nameOf(*task.targets.back());
 }
 
-static std::string explain(const Task &task, const Dependence *blocker, const Task *producer,
-                           const Task &previous) {
+static std::string say(Location location, std::string_view text) {
+  unsigned line = evo::lineOf(location);
+  return line ? fmt::format("line {}: {}", line, text) : std::string(text);
+}
+
+static std::string countRows(int64_t rows) {
+  return fmt::format("{} row{}", rows, rows == 1 ? "" : "s");
+}
+
+/// `blocker` is what the task reads from `previous` in a way that rules out sharing it.
+static std::string explain(const Task &task, const Dependence *blocker, const Group &previous) {
   Operation *cause = blocker ? blocker->cause : nullptr;
-  evo::CheckOp check = task.check;
-  Location place = check ? check.getLoc() : task.value.getLoc();
-  auto say = [&](Location location, std::string_view text) {
-    unsigned line = evo::lineOf(location);
-    return line ? fmt::format("line {}: {}", line, text) : std::string(text);
-  };
-  if (task.topk())
+  Location place = task.location();
+  if (task.kind == Kind::TopK)
     return say(place, "topk needs every score");
-  if (producer ? producer->topk() : previous.topk())
-    return say(place, fmt::format("{} comes after topk, which runs on its own", nameOf(task)));
-  if (auto reduce = dyn_cast_or_null<evo::ReduceOp>(cause))
+  if (task.kind == Kind::Loop)
+    return say(place, "this loop or branch works on whole tensors, kernel by kernel");
+  if (task.kind == Kind::Scatter)
+    return say(place, "the updates are made in order");
+  if (task.kind == Kind::Start || task.kind == Kind::Carry)
+    return say(place, fmt::format("{} is copied, since it is about to change", nameOf(task)));
+  if (previous.rows == 0)
+    return say(place, fmt::format("{} comes after {}, which runs on its own", nameOf(task),
+                                  previous.body.empty() ? "topk" : "a loop or branch"));
+  if (!blocker)
+    return say(place, fmt::format("{} runs over {}, and the kernel before over {}", nameOf(task),
+                                  countRows(task.rows()), countRows(previous.rows)));
+  std::string source = nameOf(*blocker->slot);
+  if (isa_and_nonnull<evo::ReduceOp, evo::DotOp>(cause)) {
+    auto reduce = dyn_cast<evo::ReduceOp>(cause);
     return say(cause->getLoc(),
-               fmt::format("{} needs every row of {}", stringifyReduction(reduce.getKind()).str(),
-                           nameOf(*producer)));
-  if (producer && producer->rows() == 1)
-    return say(place, fmt::format("every row of {} needs {}", nameOf(task), nameOf(*producer)));
-  if (producer)
-    return say(cause ? cause->getLoc() : place,
-               fmt::format("{} reads other rows of {}", nameOf(task), nameOf(*producer)));
-  return say(place, fmt::format("{} has {} rows, and the kernel before has {}", nameOf(task),
-                                task.rows(), previous.rows()));
+               fmt::format("{} needs every row of {}",
+                           reduce ? stringifyReduction(reduce.getKind()).str() : "@", source));
+  }
+  if (task.value && task.value.getDefiningOp<evo::MaterializeOp>() &&
+      isa_and_nonnull<evo::ReshapeOp>(cause))
+    return say(place, fmt::format("each part of this reduction needs many rows of {}", source));
+  if (isa_and_nonnull<evo::MaterializeOp>(blocker->slot->value.getDefiningOp()))
+    return say(place, fmt::format("{} needs all of {}", nameOf(task), source));
+  if (previous.rows == 1)
+    return say(place, fmt::format("every row of {} needs {}", nameOf(task), source));
+  return say(cause ? cause->getLoc() : place,
+             fmt::format("{} reads other rows of {}", nameOf(task), source));
 }
 
-std::vector<Group> groupTasks(ArrayRef<Task> tasks, bool inLoop, bool fusing) {
-  std::vector<Group> groups;
-  DenseMap<Value, std::pair<const Task *, size_t>> homes;
-  for (const Task &task : tasks) {
-    if (task.inLoop != inLoop)
-      continue;
+namespace {
 
-    // A task may share a kernel with what it reads row by row, and must follow all else it reads.
-    size_t index = 0;
-    const Dependence *blocker = nullptr;
-    for (const Dependence &dependence : task.dependences) {
-      auto [producer, group] = homes.at(dependence.stored);
-      bool mayShare = dependence.isRowLocal && !producer->topk();
-      index = std::max(index, group + (mayShare ? 0 : 1));
-      if (!mayShare && group + 1 == groups.size())
-        blocker = &dependence;
-    }
-    auto accepts = [&](const Group &group) {
-      const Task &first = *group.tasks.front();
-      return fusing && !task.topk() && !first.topk() && first.rows() == task.rows();
-    };
-    while (index < groups.size() && !accepts(groups[index]))
+class Grouper {
+public:
+  explicit Grouper(bool fusing) : fusing(fusing) {}
+
+  void add(Task &task) {
+    size_t index = earliestGroup(task);
+    while (index < groups.size() && !accepts(index, task))
       ++index;
-
-    if (index == groups.size()) {
-      std::string reason;
-      if (index > 0)
-        reason = fusing
-                     ? explain(task, blocker, blocker ? homes.at(blocker->stored).first : nullptr,
-                               *groups.back().tasks.front())
-                     : "fusion is off at -O0";
-      groups.push_back({{}, reason});
-    }
+    if (index == groups.size() && !joinsAsOneRow(task))
+      open(task);
+    index = std::min(index, groups.size() - 1);
     groups[index].tasks.push_back(&task);
-    if (task.isHome)
-      homes[task.value] = {&task, index};
+    for (Slot *target : task.targets)
+      writers[target] = index;
   }
-  return groups;
+
+  std::vector<Group> groups;
+
+private:
+  static bool isKernel(const Task &task) {
+    return task.kind != Kind::TopK && task.kind != Kind::Loop;
+  }
+
+  size_t earliestGroup(const Task &task) const {
+    // These go last, after every reader of what they might overwrite.
+    if ((task.kind == Kind::Start || task.kind == Kind::Carry) && !groups.empty()) {
+      bool mayJoin = groups.back().rows == 1 || groups.back().tasks.front()->kind == task.kind;
+      return groups.size() - (mayJoin ? 1 : 0);
+    }
+    size_t index = 0;
+    for (const Dependence &dependence : task.dependences)
+      index = std::max(index, writers.lookup(dependence.slot));
+    return index;
+  }
+
+  /// What the task reads from the group across its rows, if anything.
+  const Dependence *findBlocker(size_t index, const Task &task) const {
+    for (const Dependence &dependence : task.dependences)
+      if (!dependence.isRowLocal && writers.lookup_or(dependence.slot, SIZE_MAX) == index)
+        return &dependence;
+    return nullptr;
+  }
+
+  bool accepts(size_t index, const Task &task) const {
+    int64_t rows = groups[index].rows;
+    if (!fusing || !isKernel(task))
+      return false;
+    if (rows == 1)
+      return task.rows() == 1 || task.work <= mostWorkForOneRow;
+    return rows == task.rows() && !findBlocker(index, task);
+  }
+
+  /// Gives the last kernel to one worker, if it and the task are too small to need more.
+  bool joinsAsOneRow(const Task &task) {
+    if (!fusing || groups.empty() || groups.back().rows == 0 || !isKernel(task))
+      return false;
+    double work = task.work;
+    for (const Task *earlier : groups.back().tasks)
+      work += earlier->work;
+    if (work > mostWorkForOneRow)
+      return false;
+    groups.back().rows = 1;
+    return true;
+  }
+
+  void open(Task &task) {
+    Group group{.rows = isKernel(task) ? task.rows() : 0};
+    if (!groups.empty())
+      group.reason = fusing ? explain(task, findBlocker(groups.size() - 1, task), groups.back())
+                            : "fusion is off at -O0";
+    if (task.kind == Kind::Loop)
+      group.body = groupTasks(task.body, fusing);
+    if (!group.body.empty())
+      group.body.front().reason = group.reason;
+    groups.push_back(std::move(group));
+  }
+
+  bool fusing;
+  /// The group that last wrote each slot.
+  DenseMap<Slot *, size_t> writers;
+};
+
+} // namespace
+
+std::vector<Group> groupTasks(ArrayRef<Task *> tasks, bool fusing) {
+  Grouper grouper(fusing);
+  for (Task *task : tasks)
+    grouper.add(*task);
+  return std::move(grouper.groups);
 }
 
 } // namespace evoc::transforms

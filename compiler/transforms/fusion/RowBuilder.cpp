@@ -8,14 +8,14 @@ using evoc::evo::Fn;
 namespace evoc::transforms {
 namespace {
 
-enum OpKind : int64_t { Apply, Load, Draw, Seed, Generation };
+enum OpKind : int64_t { Apply, Draw, Seed, Generation };
 
 } // namespace
 
 RowBuilder::RowBuilder(kernel::RowsOp rows) : location(rows.getLoc()), open{rows.getBody()} {}
 
-size_t RowBuilder::depthOf(ValueRange values) const {
-  size_t depth = 0;
+size_t RowBuilder::depthOf(ValueRange values, Block *scope) const {
+  size_t depth = scope ? llvm::find(open, scope) - open.begin() : 0;
   for (Value value : values)
     if (const auto *found = llvm::find(open, value.getParentBlock()); found != open.end())
       depth = std::max<size_t>(depth, found - open.begin());
@@ -52,7 +52,9 @@ Value RowBuilder::constant(TypedAttr value) {
 }
 
 Value RowBuilder::intConstant(int64_t value) {
-  return constant(Builder(location.getContext()).getI32IntegerAttr(static_cast<int32_t>(value)));
+  Builder builder(location.getContext());
+  return constant(
+      builder.getIntegerAttr(builder.getIntegerType(llvm::isInt<32>(value) ? 32 : 64), value));
 }
 
 std::optional<int64_t> RowBuilder::intValueOf(Value value) {
@@ -69,18 +71,41 @@ Value RowBuilder::apply(Fn fn, ValueRange inputs) {
   });
 }
 
+Value RowBuilder::convert(Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  if (value.getType().isInteger(32) && type.isInteger(64) && intValueOf(value))
+    return constant(IntegerAttr::get(type, *intValueOf(value)));
+  auto typeKey = reinterpret_cast<int64_t>(type.getAsOpaquePointer());
+  return makeOnce({Apply, static_cast<int64_t>(Fn::Convert), typeKey}, value,
+                  [&](OpBuilder &builder) {
+                    return kernel::ApplyOp::create(builder, location, type, Fn::Convert, value);
+                  });
+}
+
+Value RowBuilder::combine(Fn fn, Value a, Value b) {
+  Type type = (a.getType().isInteger(64) ? a : b).getType();
+  a = convert(a, type);
+  return apply(fn, {a, convert(b, type)});
+}
+
 Value RowBuilder::add(Value a, Value b) {
   if (intValueOf(a) && intValueOf(b))
     return intConstant(*intValueOf(a) + *intValueOf(b));
   if (intValueOf(a) == 0)
     return b;
-  return intValueOf(b) == 0 ? a : apply(Fn::Add, {a, b});
+  return intValueOf(b) == 0 ? a : combine(Fn::Add, a, b);
 }
 
-Value RowBuilder::affine(Value index, int64_t offset, int64_t stride) {
+Value RowBuilder::affine(Value index, int64_t offset, int64_t stride, int64_t bound) {
+  Type wide = IntegerType::get(location.getContext(), 64);
   if (std::optional<int64_t> known = intValueOf(index))
-    return intConstant(offset + stride * *known);
-  return add(stride == 1 ? index : apply(Fn::Mul, {index, intConstant(stride)}),
+    index = intConstant(offset + stride * *known);
+  if (bound > longestAxis)
+    index = convert(index, wide);
+  if (intValueOf(index))
+    return index;
+  return add(stride == 1 ? index : combine(Fn::Mul, index, intConstant(stride)),
              intConstant(offset));
 }
 
@@ -90,23 +115,20 @@ Value RowBuilder::both(Value a, Value b) {
   return b ? apply(Fn::And, {a, b}) : a;
 }
 
-Value RowBuilder::load(Value buffer, Value index, Value guard, bool ownRow) {
-  SmallVector<Value> operands{buffer, index};
-  if (guard)
-    operands.push_back(guard);
-  return makeOnce({Load, ownRow}, operands, [&](OpBuilder &builder) {
-    return kernel::LoadOp::create(builder, location, elementTypeOf(buffer), buffer, index, guard,
-                                  ownRow);
-  });
+Value RowBuilder::load(Value buffer, Value index, Value guard, bool ownRow, Block *scope) {
+  OpBuilder builder(location.getContext());
+  builder.setInsertionPointToEnd(open[depthOf({buffer, index, guard ? guard : index}, scope)]);
+  return kernel::LoadOp::create(builder, location, elementTypeOf(buffer), buffer, index, guard,
+                                ownRow);
 }
 
 Value RowBuilder::draw(evo::RandomOp op, Value key, Value generation, Value row, Value column) {
-  return makeOnce({Draw, static_cast<int64_t>(op.getDistribution()), op.getSite()},
-                  {key, generation, row, column}, [&](OpBuilder &builder) {
-                    return kernel::DrawOp::create(builder, location, elementTypeOf(op),
-                                                  op.getDistribution(), key, generation, row,
-                                                  column, op.getSite());
-                  });
+  int64_t kind = 2 * static_cast<int64_t>(op.getDistribution()) + elementTypeOf(op).isF64();
+  return makeOnce(
+      {Draw, kind, op.getSite()}, {key, generation, row, column}, [&](OpBuilder &builder) {
+        return kernel::DrawOp::create(builder, location, elementTypeOf(op), op.getDistribution(),
+                                      key, generation, row, column, op.getSite());
+      });
 }
 
 Value RowBuilder::seed() {
@@ -122,39 +144,49 @@ Value RowBuilder::generation() {
 }
 
 kernel::SweepOp RowBuilder::makeSweep(int64_t extent, ArrayRef<Attribute> reductions,
-                                      function_ref<Value(Value)> body) {
+                                      bool isOrdered, function_ref<Elements(Value)> body) {
   Location here = location;
   OpBuilder builder(here.getContext());
   Region region;
   open.push_back(&region.emplaceBlock());
-  Value element = body(open.back()->addArgument(builder.getI32Type(), here));
-  SmallVector<Value> yielded(reductions.size(), element);
+  Elements yielded = body(open.back()->addArgument(builder.getI32Type(), here));
   builder.setInsertionPointToEnd(open.pop_back_val());
   kernel::YieldOp::create(builder, here, yielded);
-
   builder.setInsertionPointToEnd(open.back());
-  auto sweep = kernel::SweepOp::create(builder, here, ValueRange(yielded).getTypes(), extent,
-                                       builder.getArrayAttr(reductions));
+  auto sweep = kernel::SweepOp::create(builder, here, ValueRange(yielded).take_front().getTypes(),
+                                       extent, builder.getArrayAttr(reductions), isOrdered);
   sweep.getBodyRegion().takeBody(region);
   return sweep;
 }
 
-void RowBuilder::sweep(int64_t extent, function_ref<void(Value)> body) {
+void RowBuilder::sweep(int64_t extent, bool isOrdered, function_ref<void(Value)> body) {
   if (extent == 1)
     return body(intConstant(0));
-  makeSweep(extent, {}, [&](Value index) {
+  makeSweep(extent, {}, isOrdered, [&](Value index) {
     body(index);
-    return Value();
+    return Elements();
   });
 }
 
-Value RowBuilder::reduce(evo::Reduction kind, int64_t extent, ValueRange inputs,
-                         function_ref<Value(Value)> body) {
-  if (extent == 1)
-    return body(intConstant(0));
+void RowBuilder::repeat(Value flag, bool once, function_ref<void()> body) {
+  Location here = location;
+  Region region;
+  open.push_back(&region.emplaceBlock());
+  body();
+  open.pop_back();
+  OpBuilder builder = innermost();
+  kernel::WhileOp::create(builder, here, flag, once).getBodyRegion().takeBody(region);
+}
+
+Value RowBuilder::reduce(evo::Reduction kind, int64_t extent, ValueRange inputs, Block *scope,
+                         function_ref<Elements(Value)> body) {
+  if (extent == 1) {
+    Elements only = body(intConstant(0));
+    return kind == evo::Reduction::Dot ? apply(Fn::Mul, only) : only.front();
+  }
   llvm::SaveAndRestore restore(open);
-  open.truncate(depthOf(inputs) + 1);
-  return makeSweep(extent, {evo::ReductionAttr::get(location.getContext(), kind)}, body)
+  open.truncate(depthOf(inputs, scope) + 1);
+  return makeSweep(extent, {evo::ReductionAttr::get(location.getContext(), kind)}, false, body)
       .getResult(0);
 }
 

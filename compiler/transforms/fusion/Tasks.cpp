@@ -1,10 +1,11 @@
-// Walks the graph backwards, carrying to each value the ways in which it is read. A value is stored
-// if it must be, or if it is costly and would otherwise be computed more than once.
+// Walks the graph backwards, carrying to each value the ways in which it is read.
 #include "compiler/transforms/fusion/Tasks.h"
 
+#include "compiler/transforms/Work.h"
+#include "compiler/transforms/fusion/StoreRules.h"
 #include "runtime/Plan.h"
 
-#include <llvm/ADT/TypeSwitch.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 using namespace mlir;
 using evoc::kernel::BufferKind;
@@ -12,291 +13,256 @@ using evoc::kernel::BufferKind;
 namespace evoc::transforms {
 namespace {
 
-/// The index along one axis, as far as fusion cares.
-struct Term {
-  /// The innermost loop that it depends on: 0 is the rows, and -1 is none.
-  int depth = -1;
-  /// 0 for the row's own number. Equal numbers mean the same function of the same counter.
-  int64_t form = 0;
-  /// Whether it jumps about, as a gather's does.
-  bool isScattered = false;
-  /// The op that made it what it is.
-  Operation *cause = nullptr;
+using Kind = Task::Kind;
 
-  bool operator==(const Term &other) const { return depth == other.depth && form == other.form; }
-};
-
-/// One way in which a task reads a value.
-struct Access {
-  size_t task;
-  SmallVector<Term, 3> terms;
-  /// The lengths of the loops around it, down to the innermost that it depends on.
-  Shape loops;
-
-  bool operator==(const Access &) const = default;
-  int depth() const {
-    int deepest = -1;
-    for (const Term &term : terms)
-      deepest = std::max(deepest, term.depth);
-    return deepest;
-  }
-};
-
-// In simple operations per element. Anything up to `cheapCost` costs no more than a store and a
-// load.
-constexpr int64_t cheapCost = 4, highCost = 100;
-// Past this even a cheap value is stored, which bounds the size of the code.
-constexpr size_t maxAccesses = 16;
-
-bool isLeaf(Value value) {
+/// In memory without a task, or else a number in the code.
+bool isGiven(Value value) {
   Operation *op = value.getDefiningOp();
   return !op || isa<evo::ConstantOp, evo::ParamOp>(op);
 }
 
-bool isView(Operation *op) { return isa<evo::ViewOp, evo::ReshapeOp, evo::ConcatOp>(op); }
-
-int64_t ownCost(Operation *op) {
-  if (auto apply = dyn_cast<evo::ApplyOp>(op)) {
-    bool isSimple = apply.getFn() < evo::Fn::Exp &&
-                    !llvm::is_contained({evo::Fn::Div, evo::Fn::Sqrt}, apply.getFn());
-    return isSimple ? 1 : highCost;
-  }
-  if (isa<evo::RandomOp, evo::ReduceOp>(op))
-    return highCost;
-  return isa<evo::GatherOp>(op) ? 1 : 0;
-}
-
 class TaskChooser {
 public:
-  TaskChooser(evo::ProgramOp program, bool fusing) : loop(program.getLoop()), fusing(fusing) {}
+  TaskChooser(evo::ProgramOp program, bool fusing, TaskGraph &graph)
+      : loop(program.getLoop()), fusing(fusing), graph(graph), rules(program, fusing) {}
 
-  std::vector<Task> run() {
-    SmallVector<Operation *> ops;
-    for (Block *block : {loop->getBlock(), &loop.getGeneration().front()}) {
-      for (Operation &op : block->without_terminator()) {
-        ops.push_back(&op);
-        estimateCost(&op);
-      }
-      for (auto [number, value] : llvm::enumerate(block->getTerminator()->getOperands())) {
+  void run() {
+    Block &initial = *loop->getBlock(), &generation = loop.getGeneration().front();
+    for (Block *phase : {&initial, &generation}) {
+      for (auto [number, value] : llvm::enumerate(phase->getTerminator()->getOperands())) {
         StringRef name = cast<StringAttr>(loop.getNames()[number]);
-        if (value != loop.getGeneration().getArgument(number))
-          sinks[value].push_back({{BufferKind::State, static_cast<uint32_t>(number), name},
-                                  block != loop->getBlock()});
+        if (value != generation.getArgument(number))
+          sinks[value].push_back({{BufferKind::State, static_cast<uint32_t>(number), name}, phase});
       }
     }
-
-    for (Operation *op : llvm::reverse(ops)) {
-      if (auto track = dyn_cast<evo::TrackOp>(op))
-        sinks[track.getValue()].push_back(
-            {{BufferKind::Track, track.getNumber(), track.getName()}, isInLoop(op)});
-      else if (auto check = dyn_cast<evo::CheckOp>(op))
-        read(check.getCondition(), begin({check.getCondition(), isInLoop(op), check}));
-      else
-        decide(op->getResult(0));
-    }
-    for (Value state : loop.getGeneration().getArguments())
-      decide(state);
-    std::ranges::reverse(tasks);
-    return std::move(tasks);
+    walkBack(generation);
+    for (Value state : generation.getArguments())
+      copyToSinks(state);
+    walkBack(initial);
+    std::ranges::reverse(graph.initial);
+    std::ranges::reverse(graph.generation);
   }
 
 private:
   struct Sink {
     Destination destination;
-    bool inLoop;
+    Block *phase;
   };
 
-  bool isInLoop(Operation *op) { return op->getParentOp() == loop; }
-
-  void estimateCost(Operation *op) {
-    if (op->getNumResults() == 0)
-      return;
-    int64_t cost = ownCost(op);
-    // A gather's source and a reduction are judged by themselves, and a scalar's cost is spread
-    // over all the elements.
-    for (Value operand : op->getOperands().drop_front(isa<evo::GatherOp>(op) ? 1 : 0))
-      if (!isa_and_nonnull<evo::ReduceOp, evo::TopKOp>(operand.getDefiningOp()) &&
-          (rankOf(operand) > 0 || rankOf(op->getResult(0)) == 0))
-        cost += costs.lookup(operand);
-    costs[op->getResult(0)] = std::min(cost, highCost);
+  Slot *addSlot(Value value, Destination destination) {
+    return &graph.slots.emplace_back(Slot{value, destination});
   }
 
-  Term enterLoop(Access &access, int64_t extent, Operation *cause) {
-    if (extent == 1)
-      return derive({}, 0, 0, cause);
-    access.loops.push_back(extent);
-    return {static_cast<int>(access.loops.size()) - 1, ++lastForm, false, cause};
+  /// Ahead of those that the block has so far.
+  Task &addTask(Task task) {
+    task.parent = parent;
+    Task &added = graph.tasks.emplace_back(std::move(task));
+    bool isInitial = added.block == loop->getBlock();
+    (parent ? parent->body : (isInitial ? graph.initial : graph.generation)).push_back(&added);
+    return added;
   }
 
-  /// Adds a task, and returns how it runs over its value.
-  Access begin(Task task) {
-    Access access{tasks.size(), {}, {task.rows()}};
-    for (auto [axis, extent] : llvm::enumerate(shapeOf(task.value)))
-      access.terms.push_back(axis == 0 && extent > 1 ? Term{0}
-                                                     : enterLoop(access, extent, nullptr));
-    tasks.push_back(std::move(task));
+  /// Adds a task that runs over its value, and returns how it does.
+  Access addSweep(Task plan) {
+    Task &task = addTask(std::move(plan));
+    ArrayRef<int64_t> shape = shapeOf(task.value);
+    task.work = elementCount(shape);
+    bool isInRow = parent && (parent->kind == Kind::Map || evo::isInsideMap(parent->op));
+    Access access =
+        accesses.sweep(task, shape, isInRow ? std::nullopt : std::optional(rowAxisOf(shape)));
+    ownTerms[&task] = access.terms;
     return access;
   }
 
-  void read(Value value, Access access) {
-    access.loops.truncate(std::max(access.depth(), 0) + 1);
-    if (!llvm::is_contained(accesses[value], access))
-      accesses[value].push_back(std::move(access));
+  void addCopy(Kind kind, Value value, Slot *target, Block *block) {
+    accesses.read(value,
+                  addSweep({.kind = kind, .value = value, .targets = {target}, .block = block}));
   }
 
-  /// offset + stride * term
-  Term derive(Term term, int64_t offset, int64_t stride, Operation *cause) {
-    if (offset == 0 && stride == 1)
-      return term;
-    auto [entry, isNew] = forms.try_emplace({term.form, offset, stride}, lastForm + 1);
-    lastForm += isNew;
-    return {term.depth, entry->second, term.isScattered, cause};
+  void copyToSinks(Value value) {
+    for (const Sink &sink : sinks.lookup(value))
+      addCopy(Kind::Copy, value, addSlot(value, sink.destination), sink.phase);
   }
 
-  Term scatter(ArrayRef<Term> from, Operation *cause) {
-    return {Access{0, SmallVector<Term, 3>(from)}.depth(), ++lastForm, true, cause};
+  /// The task in the value's own block that holds `task`; null if that is in the other phase.
+  static Task *readerOf(Value value, Task *task) {
+    while (task && task->block != value.getParentBlock())
+      task = task->parent;
+    return task;
   }
 
-  bool wouldRepeat(Value value, ArrayRef<Access> reads) {
-    if (reads.size() > 1)
-      return true;
-    const Access &only = reads.front();
-    // What depends on no loop is computed once per thread, unless it is a loop itself.
-    if (only.depth() < 0 && !value.getDefiningOp<evo::ReduceOp>())
-      return false;
-    double trips = 1;
-    for (int64_t extent : only.loops)
-      trips *= static_cast<double>(extent);
-    return trips > static_cast<double>(elementCount(shapeOf(value))) ||
-           llvm::any_of(only.terms, [](const Term &term) { return term.isScattered; });
-  }
-
-  bool shouldStore(Value value, ArrayRef<Access> reads, bool crossesPhases) {
-    Operation *op = value.getDefiningOp();
-    if (isa<evo::TopKOp>(op) || neededWhole.contains(value) || reads.size() > maxAccesses)
-      return true;
-    if (isa<evo::SeedOp, evo::GenerationOp>(op))
-      return crossesPhases && isa<evo::GenerationOp>(op);
-    if (!fusing)
-      return true;
-    if (isView(op) || costs.lookup(value) <= cheapCost)
-      return false;
-    return crossesPhases || wouldRepeat(value, reads);
-  }
-
-  void decide(Value value) {
-    bool inLoop = value.getParentBlock() != loop->getBlock();
-    SmallVector<Sink> own = sinks.lookup(value);
-    bool crossesPhases =
-        llvm::any_of(own, [&](const Sink &sink) { return sink.inLoop != inLoop; }) ||
-        llvm::any_of(accesses[value],
-                     [&](const Access &access) { return tasks[access.task].inLoop != inLoop; });
-
-    // A value lives in the state or track that it becomes, if no later generation needs it.
-    std::optional<Destination> home;
-    if (!own.empty() && !crossesPhases && !isLeaf(value)) {
+  /// Takes the ways in which a value is read. If it is to live in a state or a track, which only a
+  /// value that no later generation needs can, that becomes `home`.
+  SmallVector<Access, 2> takeReads(Value value, bool mayLiveInSink,
+                                   std::optional<Destination> &home) {
+    SmallVector<Access, 2> reads = accesses.take(value);
+    SmallVector<Sink> &own = sinks[value];
+    bool lasts =
+        llvm::any_of(own, [&](const Sink &sink) { return sink.phase != value.getParentBlock(); }) ||
+        llvm::any_of(reads, [&](const Access &each) { return !readerOf(value, each.task); });
+    if (mayLiveInSink && !own.empty() && !lasts) {
       home = own.front().destination;
       own.erase(own.begin());
     }
-    for (const Sink &sink : own)
-      read(value, begin({value, sink.inLoop, nullptr, sink.destination}));
-
-    SmallVector<Access, 2> reads = std::move(accesses[value]);
-    if (isLeaf(value) || (reads.empty() && !home))
-      return;
-    if (!home && !shouldStore(value, reads, crossesPhases)) {
-      for (const Access &access : reads)
-        readOperands(value.getDefiningOp(), access);
-      return;
-    }
-
-    for (const Access &access : reads) {
-      Task &reader = tasks[access.task];
-      Term first = access.terms.empty() ? Term() : access.terms.front();
-      bool isRowLocal = !reader.topk() && reader.rows() == Task::rowsOf(value) &&
-                        (reader.rows() == 1 || first == Term{0});
-      if (reader.inLoop == inLoop)
-        reader.dependences.push_back({value, isRowLocal, first.cause});
-    }
-    Destination fresh{crossesPhases ? BufferKind::Invariant : BufferKind::Temporary};
-    readOperands(value.getDefiningOp(),
-                 begin({value, inLoop, nullptr, home.value_or(fresh), true}));
+    copyToSinks(value);
+    llvm::append_range(reads, accesses.take(value));
+    return reads;
   }
 
-  void readOperands(Operation *op, const Access &access) {
-    ArrayRef<Term> terms = access.terms;
-    auto readAt = [&](Value operand, ArrayRef<Term> at) {
-      read(operand, {access.task, SmallVector<Term, 3>(at), access.loops});
-    };
-    llvm::TypeSwitch<Operation *>(op)
-        .Case<evo::ApplyOp, evo::RandomOp>([&](auto) {
-          for (Value operand : op->getOperands())
-            readAt(operand, terms.take_front(rankOf(operand)));
-        })
-        .Case([&](evo::ReduceOp reduce) {
-          Access inner = access;
-          Term along = enterLoop(inner, shapeOf(reduce.getSource())[reduce.getAxis()], op);
-          inner.terms.insert(inner.terms.begin() + reduce.getAxis(), along);
-          read(reduce.getSource(), inner);
-        })
-        .Case([&](evo::TopKOp topk) {
-          for (Value segment : segmentsOf(topk, fusing)) {
-            neededWhole.insert(segment);
-            readAt(segment, scatter(terms, op));
-          }
-        })
-        .Case([&](evo::ViewOp view) {
-          SmallVector<Term> at;
-          for (auto [axis, offset, stride] :
-               llvm::zip(view.getAxes(), view.getOffsets(), view.getStrides()))
-            at.push_back(axis < 0 ? derive({}, offset, 0, op)
-                                  : derive(terms[axis], offset, stride, op));
-          readAt(view.getSource(), at);
-        })
-        .Case([&](evo::ReshapeOp reshape) {
-          size_t kept = countKeptAxes(reshape);
-          SmallVector<Term> at(terms.take_front(kept));
-          at.resize(rankOf(reshape.getSource()), scatter(terms.drop_front(kept), op));
-          readAt(reshape.getSource(), at);
-        })
-        .Case([&](evo::ConcatOp concat) {
-          SmallVector<Term> at(terms);
-          int64_t start = 0;
-          for (Value piece : concat.getPieces()) {
-            at[concat.getAxis()] = derive(terms[concat.getAxis()], -start, 1, op);
-            readAt(piece, at);
-            start += shapeOf(piece)[concat.getAxis()];
-          }
-        })
-        .Case([&](evo::GatherOp gather) {
-          ArrayRef<Term> position = terms.take_front(rankOf(gather.getIndices().front()));
-          SmallVector<Term> at;
-          for (Value index : gather.getIndices()) {
-            readAt(index, position);
-            auto iota = index.getDefiningOp<evo::IotaOp>();
-            at.push_back(iota ? position[iota.getAxis()] : scatter(position, op));
-          }
-          llvm::append_range(at, terms.drop_front(position.size()));
-          readAt(gather.getSource(), at);
-        });
+  /// Tells the readers that they depend on the slot.
+  void connect(Value value, Slot *slot, ArrayRef<Access> reads) {
+    graph.slotOf[value] = slot;
+    for (const Access &access : reads) {
+      Task *reader = readerOf(value, access.task);
+      if (!reader) {
+        slot->destination.kind = BufferKind::Invariant;
+        continue;
+      }
+      Operation *cause =
+          access.terms.empty() ? nullptr : access.terms[rowAxisOf(shapeOf(value))].cause;
+      bool isInStep = reader == access.task && ownTerms.contains(reader) &&
+                      ownTerms[reader] == access.terms && shapeOf(reader->value) == shapeOf(value);
+      reader->dependences.push_back({slot, isRowLocal(value, *reader, access), isInStep, cause});
+    }
+  }
+
+  Slot *store(Value value, bool mayLiveInSink) {
+    std::optional<Destination> home;
+    SmallVector<Access, 2> reads = takeReads(value, mayLiveInSink, home);
+    Slot *slot = addSlot(value, home.value_or(Destination()));
+    connect(value, slot, reads);
+    return slot;
+  }
+
+  void visitValue(Value value) {
+    std::optional<Destination> home;
+    SmallVector<Access, 2> reads = takeReads(value, !isGiven(value), home);
+    if (isGiven(value) || (reads.empty() && !home))
+      return;
+    Operation *op = value.getDefiningOp();
+    if (!home && !rules.shouldStore(value, reads)) {
+      for (const Access &access : reads)
+        accesses.readOperands(op, access);
+      return;
+    }
+    Slot *slot = addSlot(value, home.value_or(Destination()));
+    connect(value, slot, reads);
+    accesses.readOperands(
+        op,
+        addSweep({.kind = Kind::Home, .value = value, .targets = {slot}, .block = op->getBlock()}));
+  }
+
+  Task &addOp(Kind kind, Operation *op) {
+    SmallVector<Slot *, 1> targets;
+    for (Value result : op->getResults()) {
+      // A state is written once, and along its own row axis.
+      bool mayLiveInSink =
+          kind != Kind::Loop && (kind != Kind::Map || rowAxisOf(shapeOf(result)) == 0);
+      targets.push_back(store(result, mayLiveInSink));
+    }
+    return addTask({.kind = kind, .op = op, .targets = targets, .block = op->getBlock()});
+  }
+
+  void visit(evo::TopKOp topk) {
+    Task &task = addOp(Kind::TopK, topk);
+    for (Value segment : segmentsOf(topk, fusing)) {
+      rules.require(segment);
+      accesses.readWhole(task, segment, topk);
+    }
+  }
+
+  void start(Task &task, Slot *target, Value value) {
+    task.dependences.push_back({.slot = target, .cause = task.op});
+    addCopy(Kind::Start, value, target, task.block);
+  }
+
+  void visit(evo::ScatterOp scatter) {
+    Task &task = addOp(Kind::Scatter, scatter);
+    task.work = elementCount(shapeOf(scatter.getUpdates()));
+    // They are stored first, since they may be made of the elements that are about to change.
+    for (Value operand : scatter.getOperands().drop_front()) {
+      auto view = operand.getDefiningOp<evo::ViewOp>();
+      Value source = view && rankOf(view.getSource()) == 0 ? view.getSource() : operand;
+      rules.require(source);
+      accesses.readWhole(task, operand, scatter);
+    }
+    start(task, task.targets.front(), scatter.getBase());
+  }
+
+  void visit(evo::MapOp map) {
+    Task &task = addOp(Kind::Map, map);
+    Block &body = map.getBody().front();
+    task.work = map.getRows() * workOf(body);
+    llvm::SaveAndRestore inside(parent, &task);
+    for (auto [value, target] : llvm::zip(body.getTerminator()->getOperands(), task.targets))
+      addCopy(Kind::Row, value, target, &body);
+    walkBack(body);
+    std::ranges::reverse(task.body);
+  }
+
+  void visit(evo::WhileOp repeated) {
+    Task &task = addOp(Kind::Loop, repeated);
+    Block &body = repeated.getBody().front();
+    {
+      llvm::SaveAndRestore inside(parent, &task);
+      for (auto [value, argument, target] :
+           llvm::zip(body.getTerminator()->getOperands(), body.getArguments(), task.targets))
+        if (value != argument && !isGiven(value))
+          addCopy(Kind::Carry, value, target, &body);
+      walkBack(body);
+      for (auto [argument, target] : llvm::zip(body.getArguments(), task.targets))
+        connect(argument, target, accesses.take(argument));
+      std::ranges::reverse(task.body);
+    }
+    for (auto [value, target] : llvm::zip(repeated.getInitial(), task.targets))
+      start(task, target, value);
+  }
+
+  void walkBack(Block &block) {
+    for (Operation &op : llvm::reverse(block.without_terminator())) {
+      if (auto track = dyn_cast<evo::TrackOp>(op))
+        sinks[track.getValue()].push_back(
+            {{BufferKind::Track, track.getNumber(), track.getName()}, &block});
+      else if (auto check = dyn_cast<evo::CheckOp>(op))
+        accesses.read(check.getCondition(), addSweep({.kind = Kind::Check,
+                                                      .value = check.getCondition(),
+                                                      .op = check,
+                                                      .block = &block}));
+      else if (auto topk = dyn_cast<evo::TopKOp>(op))
+        visit(topk);
+      else if (auto scatter = dyn_cast<evo::ScatterOp>(op))
+        visit(scatter);
+      else if (auto map = dyn_cast<evo::MapOp>(op))
+        visit(map);
+      else if (auto repeated = dyn_cast<evo::WhileOp>(op))
+        visit(repeated);
+      else
+        visitValue(op.getResult(0));
+    }
   }
 
   evo::LoopOp loop;
   bool fusing;
-  /// Last first, until `run` turns them round.
-  std::vector<Task> tasks;
-  DenseMap<Value, int64_t> costs;
+  TaskGraph &graph;
+  StoreRules rules;
+  Accesses accesses;
+  /// The map or loop whose body is being walked.
+  Task *parent = nullptr;
   DenseMap<Value, SmallVector<Sink>> sinks;
-  DenseMap<Value, SmallVector<Access, 2>> accesses;
-  DenseSet<Value> neededWhole;
-  std::map<std::array<int64_t, 3>, int64_t> forms;
-  int64_t lastForm = 0;
+  /// The position of each task that runs over a value.
+  DenseMap<Task *, Terms> ownTerms;
 };
 
 } // namespace
 
-std::vector<Task> chooseTasks(evo::ProgramOp program, bool fusing) {
-  return TaskChooser(program, fusing).run();
+int64_t Task::rows() const {
+  if (kind == Kind::Map)
+    return cast<evo::MapOp>(op).getRows();
+  return !value || rankOf(value) == 0 ? 1 : shapeOf(value)[rowAxisOf(shapeOf(value))];
+}
+
+void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph) {
+  TaskChooser(program, fusing, graph).run();
 }
 
 SmallVector<Value> segmentsOf(evo::TopKOp topk, bool fusing) {
@@ -304,11 +270,6 @@ SmallVector<Value> segmentsOf(evo::TopKOp topk, bool fusing) {
   if (fusing && concat && concat.getPieces().size() <= TopKStep::maxSegments)
     return concat.getPieces();
   return {topk.getScores()};
-}
-
-size_t countKeptAxes(evo::ReshapeOp reshape) {
-  ArrayRef<int64_t> from = shapeOf(reshape.getSource()), to = shapeOf(reshape);
-  return std::ranges::mismatch(from, to).in1 - from.begin();
 }
 
 } // namespace evoc::transforms

@@ -5,6 +5,8 @@
 
 #include "dialects/kernel/KernelOps.h"
 
+#include <deque>
+
 namespace evoc::transforms {
 
 struct Destination {
@@ -14,39 +16,94 @@ struct Destination {
   llvm::StringRef name;
 };
 
-/// That one task reads what another stores.
+/// The memory of one stored value. A loop's result and its body's argument have the same slot.
+struct Slot {
+  mlir::Value value;
+  Destination destination;
+  /// The slot whose memory this one takes over.
+  Slot *shared = nullptr;
+
+  Slot &memory() { return shared ? shared->memory() : *this; }
+};
+
+/// That a task, or one inside it, reads a slot.
 struct Dependence {
-  mlir::Value stored;
+  Slot *slot = nullptr;
   /// Whether each row reads only the same row of it.
   bool isRowLocal = false;
-  /// If not, the op that reaches across rows.
+  /// Whether each element of the task's value needs only the same element of it.
+  bool isInStep = false;
+  /// If it is not row-local, the op that reaches across rows.
   mlir::Operation *cause = nullptr;
 };
 
-/// A tensor to store, or a condition to check.
 struct Task {
-  mlir::Value value;
-  bool inLoop = false;
-  /// Null for a store.
-  evo::CheckOp check;
-  Destination destination;
-  /// Whether other tasks read the value from this destination. If not, the task is a copy.
-  bool isHome = false;
-  llvm::SmallVector<Dependence> dependences;
+  enum class Kind {
+    /// Computes `value` into its own slot.
+    Home,
+    /// Puts `value` in a state or a track.
+    Copy,
+    /// Puts `value` in the slot that the scatter or the loop after it starts from.
+    Start,
+    /// At the end of a loop's body, puts `value` in the slot that the loop carries.
+    Carry,
+    /// At the end of a map's body, puts `value` in one row of a result.
+    Row,
+    /// Tests `value`.
+    Check,
+    TopK,
+    Scatter,
+    Map,
+    Loop,
+  };
 
-  evo::TopKOp topk() const { return isHome ? value.getDefiningOp<evo::TopKOp>() : nullptr; }
-  int64_t rows() const { return rowsOf(value); }
-  static int64_t rowsOf(mlir::Value value) { return rankOf(value) == 0 ? 1 : shapeOf(value)[0]; }
+  Kind kind;
+  mlir::Value value;
+  /// For a check and the kinds after it.
+  mlir::Operation *op = nullptr;
+  /// One for each result of a map or a loop, none for a check, and otherwise one.
+  llvm::SmallVector<Slot *, 1> targets;
+  mlir::Block *block = nullptr;
+  /// The map or loop that it is part of, and those that are part of it.
+  Task *parent = nullptr;
+  std::vector<Task *> body;
+  llvm::SmallVector<Dependence> dependences;
+  /// In simple operations.
+  double work = 0;
+  /// Set for a copy whose source and target have become one.
+  bool isElided = false;
+
+  /// Of a kernel that is made for it.
+  int64_t rows() const;
+  mlir::Location location() const { return op ? op->getLoc() : value.getLoc(); }
 };
 
-/// In an order in which they can run. Without `fusing`, every op's result is stored.
-std::vector<Task> chooseTasks(evo::ProgramOp program, bool fusing);
+struct TaskGraph {
+  /// Each in an order in which it can run.
+  std::vector<Task *> initial, generation;
+  /// For the values that tasks store. States, params and constants have none.
+  llvm::DenseMap<mlir::Value, Slot *> slotOf;
+  std::deque<Task> tasks;
+  std::deque<Slot> slots;
+};
+
+/// Without `fusing`, every op's result is stored. What a loop yields must be its own argument or
+/// an evo.materialize of its own, but for the constant that ends a branch.
+void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph);
+
+/// The axis whose indices are a kernel's rows: the first, unless it is short and another is long.
+size_t rowAxisOf(llvm::ArrayRef<int64_t> shape);
 
 /// The tensors, each in memory, that together hold the scores.
 llvm::SmallVector<mlir::Value> segmentsOf(evo::TopKOp topk, bool fusing);
 
-/// How many leading axes a reshape leaves alone.
-size_t countKeptAxes(evo::ReshapeOp reshape);
+/// Neighbouring axes of a reshape's source that hold the same elements as some of its result.
+struct AxisGroup {
+  size_t firstFrom, countFrom, firstTo, countTo;
+};
+
+/// The smallest such groups, in order.
+llvm::SmallVector<AxisGroup> matchAxes(evo::ReshapeOp reshape);
 
 } // namespace evoc::transforms
 

@@ -1,6 +1,7 @@
-// Rewrites each evo.evaluate, written for one row, as primitives on the whole population.
-// Needs no other role inside it, and no topk that depends on the row. Guarantees that a value that
-// does not depend on the row is computed once, and gets no axis for the rows.
+// Rewrites each evo.map, written for one row, as primitives on all the rows. A map that holds a
+// loop or a scatter stays, and gathers its rows instead of taking inputs.
+// Needs the roles inlined. Guarantees that in a rewritten map, a value that does not depend on the
+// row is computed once, and gets no axis for the rows.
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
@@ -14,18 +15,17 @@ namespace {
 
 class Batcher {
 public:
-  explicit Batcher(evo::EvaluateOp evaluate)
-      : evaluate(evaluate), builder(evaluate), rows(shapeOf(evaluate).front()) {}
+  explicit Batcher(evo::MapOp map) : map(map), builder(map), rows(map.getRows()) {}
 
   void run() {
-    Block &body = evaluate.getBody().front();
-    evo::GraphBuilder outer(builder, evo::withoutVariableName(evaluate.getLoc()));
-    batched[body.getArgument(0)] = evaluate.getInputs().front();
-    batched[body.getArgument(1)] = outer.iota({rows}, 0);
-
+    Block &body = map.getBody().front();
+    evo::GraphBuilder outer(builder, evo::withoutVariableName(map.getLoc()));
+    batched[body.getArgument(0)] = outer.iota({rows}, 0);
+    for (auto [row, input] : llvm::zip(body.getArguments().drop_front(), map.getInputs()))
+      batched[row] = input;
     for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
       if (llvm::none_of(op.getOperands(), [&](Value each) { return batched.contains(each); })) {
-        op.moveBefore(evaluate);
+        op.moveBefore(map);
       } else if (auto check = dyn_cast<evo::CheckOp>(op)) {
         builder.clone(op)->setOperand(0, batched[check.getCondition()]);
       } else {
@@ -36,27 +36,28 @@ public:
       }
     }
 
-    Value yielded = body.getTerminator()->getOperand(0);
-    Value scores = withRows(outer, yielded, shapeOf(yielded));
-    StringRef name = evo::variableNameOf(evaluate.getLoc());
-    if (Operation *last = scores.getDefiningOp())
-      last->setLoc(evo::withVariableName(last->getLoc(), name.empty() ? evaluate.getName() : name));
-    evaluate.replaceAllUsesWith(scores);
-    evaluate.erase();
+    for (auto [result, yielded] :
+         llvm::zip(map.getResults(), body.getTerminator()->getOperands())) {
+      Value whole = withRows(outer, yielded, shapeOf(yielded));
+      if (Operation *last = whole.getDefiningOp())
+        last->setLoc(evo::withVariableName(last->getLoc(), evo::variableNameOf(map.getLoc())));
+      result.replaceAllUsesWith(whole);
+    }
+    map.erase();
   }
 
 private:
-  /// The value for each row, as [rows, shape...]. It has that shape or is a scalar.
+  /// The value for each row, as [rows, shape...]. Its own shape is the end of that one.
   Value withRows(evo::GraphBuilder &graph, Value value, ArrayRef<int64_t> shape) {
     Shape whole = joinShapes({rows}, shape);
     Value perRow = batched.lookup(value);
     if (!perRow)
       return graph.broadcast(value, whole);
-    if (rankOf(value) > 0)
-      return perRow;
-    evo::ViewMap map{whole};
-    map.read(0);
-    return graph.view(perRow, map);
+    evo::ViewMap view{whole};
+    view.read(0);
+    for (size_t axis = whole.size() - rankOf(value); axis < whole.size(); ++axis)
+      view.read(axis);
+    return graph.view(perRow, view);
   }
 
   Value batch(Operation *op) {
@@ -73,15 +74,24 @@ private:
             bool isSharedScalar = rankOf(input) == 0 && !batched.contains(input);
             inputs.push_back(isSharedScalar ? input : withRows(graph, input, shape));
           }
-          return graph.apply(apply.getFn(), inputs);
+          return apply.getFn() == evo::Fn::Convert ? graph.convert(inputs[0], elementTypeOf(apply))
+                                                   : graph.apply(apply.getFn(), inputs);
         })
         .Case([&](evo::RandomOp random) {
-          return graph.random(random.getDistribution(), batched[random.getKey()],
-                              random.getGeneration(), random.getSite(),
+          return graph.random(random.getDistribution(), elementTypeOf(random),
+                              batched[random.getKey()], random.getGeneration(), random.getSite(),
                               shape.drop_front(rankOf(random.getKey())));
         })
         .Case([&](evo::ReduceOp reduce) {
           return graph.reduce(reduce.getKind(), batched[reduce.getSource()], reduce.getAxis() + 1);
+        })
+        .Case([&](evo::DotOp dot) {
+          auto operand = [&](Value matrices) {
+            Shape own = joinShapes(shape.drop_back(2), shapeOf(matrices).take_back(2));
+            return batched.contains(matrices) ? withRows(graph, matrices, own) : matrices;
+          };
+          Value left = operand(dot.getLeft());
+          return graph.dot(left, operand(dot.getRight()));
         })
         .Case([&](evo::ViewOp view) {
           evo::ViewMap map{joinShapes({rows}, shape)};
@@ -107,7 +117,7 @@ private:
         });
   }
 
-  evo::EvaluateOp evaluate;
+  evo::MapOp map;
   OpBuilder builder;
   int64_t rows;
   /// For each value of the body that depends on the row: that value for all the rows.
@@ -116,9 +126,24 @@ private:
 
 } // namespace
 
-void batchObjectives(evo::ProgramOp program) {
-  // The walk meets inner objectives first.
-  program.walk([](evo::EvaluateOp evaluate) { Batcher(evaluate).run(); });
+static void gatherRows(evo::MapOp map) {
+  Block &body = map.getBody().front();
+  OpBuilder builder = OpBuilder::atBlockBegin(&body);
+  evo::GraphBuilder graph(builder, evo::withoutVariableName(map.getLoc()));
+  for (auto [row, input] : llvm::zip(body.getArguments().drop_front(), map.getInputs()))
+    row.replaceAllUsesWith(graph.gather(input, body.getArgument(0)));
+  body.eraseArguments(1, map.getNumOperands());
+  map.getInputsMutable().clear();
+}
+
+void batchMaps(evo::ProgramOp program) {
+  // The walk meets inner maps first.
+  program.walk([](evo::MapOp map) {
+    if (evo::holds<evo::WhileOp, evo::ScatterOp>(map))
+      gatherRows(map);
+    else
+      Batcher(map).run();
+  });
 }
 
 } // namespace evoc::transforms

@@ -1,0 +1,101 @@
+// The emitter's loads and stores.
+#include "compiler/codegen/Functions.h"
+#include "compiler/codegen/KernelEmitter.h"
+
+using namespace mlir;
+using namespace evoc::kernel;
+
+namespace evoc::codegen {
+
+/// As in memory.
+static Type storedTypeOf(Value buffer) {
+  Type element = machineTypeOf(elementTypeOf(buffer));
+  return element.isInteger(1) ? IntegerType::get(element.getContext(), 8) : element;
+}
+
+void KernelEmitter::emitLocal(LocalOp local) {
+  int64_t count = local.getType().getNumElements();
+  bool isShared = count > 1 && llvm::any_of(local->getUsers(), [&](Operation *user) {
+                    while (user != local->getParentOp() && !spreadLoops.contains(user))
+                      user = user->getParentOp();
+                    return user != local->getParentOp();
+                  });
+  Type element = machineTypeOf(elementTypeOf(local));
+  if (isShared)
+    row->packs[local] = lanes.allocate(storedTypeOf(local), count, {local, row - block.data()});
+  else if (varies(local))
+    row->locals[local] = PrivateLocal(b, lanes.partType(element), spread->step.parts(), count);
+  else
+    row->locals[local] = PrivateLocal(b, element, 1, count);
+}
+
+bool KernelEmitter::needsOrdering(Operation *op) {
+  BufferUses own(op);
+  return llvm::any_of(own.written, [&](Value buffer) {
+    auto isHere = [&](Operation *user) { return rows->isAncestor(user); };
+    return !block.front().locals.contains(buffer) &&
+           (isLocal(buffer) || uses.read.contains(buffer) ||
+            llvm::count_if(buffer.getUsers(), isHere) > 1);
+  });
+}
+
+Value KernelEmitter::firstOf(Value value) {
+  if (value == bodyOf(spread->loop).getArgument(0))
+    return spread->step.first;
+  if (!varies(value))
+    return packOf(value)[0];
+  auto op = value.getDefiningOp<ApplyOp>();
+  Value first = firstOf(op.getInputs()[0]);
+  if (op.getFn() == evo::Fn::Convert)
+    return convert(b, first, first.getType(), op.getType())[0];
+  return apply(b, op.getFn(), {first, firstOf(op.getInputs()[1])})[0];
+}
+
+Access KernelEmitter::describe(Value buffer, Value index, Value guard) {
+  Access access{.buffer = packOf(buffer)[0],
+                .element = storedTypeOf(buffer),
+                .index = packOf(index),
+                .guard = guard ? packOf(guard) : b.always(),
+                .isReadOnly = !isLocal(buffer) && !uses.written.contains(buffer)};
+  if (varies(index) || (guard && varies(guard)))
+    access.step = &spread->step;
+  if (spread && spread->strides.of(index) == 1) {
+    access.first = firstOf(index);
+    access.isAligned = spread->strides.isAlignedRun(index);
+  }
+  return access;
+}
+
+Pack KernelEmitter::emitLoad(LoadOp load) {
+  auto local = row->locals.find(load.getBuffer());
+  if (local == row->locals.end()) {
+    Pack value = lanes.load(describe(load.getBuffer(), load.getIndex(), load.getGuard()));
+    return load.getType().isInteger(1) ? b.compare(arith::CmpIPredicate::ne, value, b.integer(0, 8))
+                                       : value;
+  }
+  if (elementCount(shapeOf(load.getBuffer())) == 1)
+    return local->second.load(b.integer(0), b.always());
+  Pack mask = load.getGuard() ? packOf(load.getGuard()) : b.always();
+  if (varies(load.getIndex()))
+    mask = b.select(spread->step.active, mask, b.zero(b.getI1Type()));
+  return local->second.load(packOf(load.getIndex()), mask);
+}
+
+void KernelEmitter::emitStore(StoreOp store) {
+  Pack value = packOf(store.getValue());
+  Value buffer = store.getBuffer();
+  auto local = row->locals.find(buffer);
+  if (local == row->locals.end()) {
+    if (value.elementType().isInteger(1))
+      value = b.convert<arith::ExtUIOp>(value, b.getI8Type());
+    return lanes.store(describe(buffer, store.getIndex(), {}), value);
+  }
+  // A lane that is inactive wherever the local exists may hold anything.
+  bool isMasked = varies(store.getIndex());
+  for (Operation *outer = store->getParentOp(); outer != buffer.getDefiningOp()->getParentOp();
+       outer = outer->getParentOp())
+    isMasked |= isa<WhileOp>(outer) && varies(outer->getOperand(0));
+  local->second.store(value, packOf(store.getIndex()), isMasked ? spread->step.active : b.always());
+}
+
+} // namespace evoc::codegen

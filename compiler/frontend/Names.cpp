@@ -1,0 +1,115 @@
+// Finds what a name stands for: in a scope, a module, a record or a tensor.
+#include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Modules.h"
+#include "compiler/frontend/Records.h"
+
+using namespace mlir;
+
+namespace evoc::frontend {
+
+/// For a name that Python or NumPy has.
+static std::string hintForHabit(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> spellings = {
+      {"None", "none"},
+      {"True", "true"},
+      {"False", "false"},
+      {"len", "x.shape[0]"},
+      {"clip", "clamp"},
+      {"concatenate", "concat"},
+      {"range", "0..n"},
+      {"float", "real"},
+      {"float32", "f32"},
+      {"float64", "f64"},
+      {"int64", "i64"},
+      {"dot", "a @ b"},
+      {"matmul", "a @ b"},
+      {"pow", "x ** y"},
+      {"power", "x ** y"},
+      {"arctan2", "atan2"},
+      {"full", "fill"},
+      {"newaxis", "none"},
+      {"rand", "uniform"},
+      {"randn", "normal"},
+      {"vmap", "map"},
+      {"lambda", "fn(x) = ..."},
+      {"take_along_axis", "take_along"}};
+  if (llvm::is_contained({"np", "numpy", "jnp", "torch", "math", "random"}, name))
+    return "the built-ins need no prefix: write sum(x), uniform([n, d])";
+  if (llvm::is_contained(libraryModuleNames(), name))
+    return fmt::format("write 'import {}' first", name);
+  auto found = spellings.find(name);
+  return found == spellings.end() ? "" : fmt::format("write {}", found->second);
+}
+
+/// A name of the library's that starts with an underscore is its own business.
+static bool isHidden(std::string_view name, const Variable &variable, Span use) {
+  return name.starts_with('_') && !use.is(SourceFile::Kind::Library) &&
+         (!variable.declared.file || variable.declared.is(SourceFile::Kind::Library));
+}
+
+static Object reachAll(Context &context, Span name, Object object) {
+  if (auto *tensor = std::get_if<Value>(&object.content))
+    *tensor = context.reach(name, *tensor);
+  if (auto *list = std::get_if<List>(&object.content))
+    for (Object &item : list->items)
+      item = reachAll(context, name, std::move(item));
+  if (auto *record = std::get_if<Record>(&object.content))
+    for (Field &field : record->fields)
+      if (!field.isStatic)
+        field.value = reachAll(context, name, std::move(field.value));
+  return object;
+}
+
+/// Searches from `scope` outwards, up to and not including `end`.
+static Object lookUp(Context &context, Scope &scope, const Scope *end, Span name,
+                     std::string_view problem) {
+  for (Scope *each = &scope; each != end; each = each->parent) {
+    auto found = each->variables.find(name.text());
+    if (found == each->variables.end() || isHidden(name.text(), found->second, name))
+      continue;
+    if (!each->parent && name.text() == "evaluations")
+      return {context.evaluations(name)};
+    return reachAll(context, name, found->second.value);
+  }
+  std::vector<std::string> known;
+  for (Scope *each = &scope; each != end; each = each->parent)
+    for (const auto &[other, variable] : each->variables)
+      if (!isHidden(other, variable, name))
+        known.emplace_back(other);
+  std::string hint = end ? "" : hintForHabit(name.text());
+  context.fail(name, fmt::format("'{}' {}", name.text(), problem),
+               hint.empty() ? suggestName(name.text(), known) : hint);
+}
+
+Object lookUp(Context &context, Scope &scope, Span name) {
+  return lookUp(context, scope, nullptr, name, "is not defined");
+}
+
+Object member(Context &context, Object owner, Span name) {
+  if (const auto *module = owner.as<Module>())
+    return lookUp(context, *module->scope, module->scope == context.core ? nullptr : context.core,
+                  name, fmt::format("is not in the module '{}'", owner.span.text()));
+  if (auto *record = std::get_if<Record>(&owner.content))
+    return reachAll(context, name, fieldOf(context, *record, name).value);
+  Value tensor = toTensor(context, owner);
+  ArrayRef<int64_t> shape = shapeOf(tensor);
+  evo::GraphBuilder graph = context.at(name);
+  if (name.text() == "size")
+    return {graph.number(context.builder.getIntegerType(elementCount(shape) > INT32_MAX ? 64 : 32),
+                         elementCount(shape))};
+  if (name.text() == "ndim")
+    return {graph.intConstant(shape.size())};
+  if (name.text() == "type")
+    return {TypeName{elementTypeOf(tensor)}};
+  if (name.text() != "shape")
+    context.fail(name, fmt::format("a tensor has no '{}'", name.text()),
+                 name.text() == "T"
+                     ? "write transpose(x)"
+                     : "it has shape, size, ndim and type; the rest are functions, as in sum(x)");
+  List sizes;
+  for (int64_t extent : shape)
+    sizes.items.push_back({graph.intConstant(extent), name});
+  return {sizes};
+}
+
+} // namespace evoc::frontend

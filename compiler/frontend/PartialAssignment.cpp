@@ -1,0 +1,128 @@
+// x[...] = v.
+#include "compiler/frontend/Arithmetic.h"
+#include "compiler/frontend/Indexing.h"
+#include "compiler/frontend/Records.h"
+
+using namespace mlir;
+using evoc::evo::Fn;
+
+namespace evoc::frontend {
+namespace {
+
+class Assignment {
+public:
+  Assignment(Context &context, Span span, Value target, ArrayRef<Subscript> subscripts,
+             Object value)
+      : context(context), graph(context.at(span)), span(span), target(target),
+        subscripts(subscripts), value(std::move(value)) {}
+
+  Value run() {
+    if (subscripts.size() > shapeOf(target).size() ||
+        llvm::any_of(subscripts,
+                     [](const Subscript &each) { return !each.slice && each.index.isNone(); }))
+      return toAnyElements();
+    if (Value result = toBox())
+      return result;
+    auto isWhole = [](const Subscript &each) {
+      return each.slice &&
+             llvm::all_of(*each.slice, [](const Object &part) { return part.isNone(); });
+    };
+    ArrayRef<Subscript> leading =
+        subscripts.take_while([](const Subscript &each) { return !each.slice; });
+    return llvm::all_of(subscripts.drop_front(leading.size()), isWhole) ? toRows(leading)
+                                                                        : toAnyElements();
+  }
+
+private:
+  Value updatesOfShape(ArrayRef<int64_t> shape) {
+    checkShape(context, span, shape);
+    return spreadOver(context, value,
+                      toTensorOf(context, value, elementTypeOf(target), "the new value"), shape);
+  }
+
+  /// If the subscripts are known now and pick neighbours, this is a choice, and fuses like one.
+  Value toBox() {
+    ArrayRef<int64_t> shape = shapeOf(target);
+    Shape first(shape.size(), 0), box(shape), picked;
+    for (auto [axis, subscript] : llvm::enumerate(subscripts)) {
+      if (!subscript.slice && !isScalarConstant(context, toIndexTensor(context, subscript.index)))
+        return {};
+      Range range = subscript.slice
+                        ? resolveSlice(context, *subscript.slice, shape[axis])
+                        : Range{resolveIndex(context, subscript.index, shape[axis]), 1, 1};
+      if (range.step != 1 || range.count == 0)
+        return {};
+      first[axis] = range.first;
+      box[axis] = range.count;
+      if (subscript.slice)
+        picked.push_back(range.count);
+    }
+    Value placed =
+        graph.reshape(updatesOfShape(joinShapes(picked, shape.drop_front(subscripts.size()))), box);
+    Value inside = graph.boolConstant(true), zero = graph.number(elementTypeOf(target), 0);
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (box[axis] == shape[axis])
+        continue;
+      Value at = graph.iota(shape, axis);
+      inside = graph.apply(
+          Fn::And, {inside, graph.apply(Fn::LessEqual, {graph.intConstant(first[axis]), at})});
+      inside = graph.apply(
+          Fn::And,
+          {inside, graph.apply(Fn::Less, {at, graph.intConstant(first[axis] + box[axis])})});
+      if (box[axis] == 1)
+        continue;
+      Shape before(shapeOf(placed));
+      before[axis] = first[axis];
+      if (first[axis] > 0)
+        placed = graph.concat({graph.broadcast(zero, before), placed}, axis);
+      placed = graph.pad(placed, axis, shape[axis], zero);
+    }
+    return graph.apply(Fn::Where, {inside, graph.broadcast(placed, shape), target});
+  }
+
+  Value toRows(ArrayRef<Subscript> leading) {
+    SmallVector<Object> objects;
+    SmallVector<Value> indices;
+    for (auto [subscript, extent] : llvm::zip(leading, shapeOf(target))) {
+      objects.push_back(subscript.index);
+      indices.push_back(toCheckedIndices(context, subscript.index, extent));
+    }
+    Shape shape = broadcastShape(context, span, objects, indices);
+    for (Value &index : indices)
+      index = graph.broadcast(index, shape);
+    Value updates = updatesOfShape(joinShapes(shape, shapeOf(target).drop_front(indices.size())));
+    return graph.scatter(evo::Update::Set, target, indices, updates, graph.boolConstant(true));
+  }
+
+  /// Indexes each axis's own numbers in the same way, to learn where each element goes.
+  Value toAnyElements() {
+    ArrayRef<int64_t> shape = shapeOf(target);
+    SmallVector<Value> indices;
+    Value whole = shape.empty() ? graph.reshape(target, {1}) : target;
+    for (int64_t axis = 0; axis < rankOf(whole); ++axis) {
+      Value numbers = shape.empty() ? graph.intConstant(0) : graph.iota(shape, axis);
+      indices.push_back(*applySubscripts(context, span, {numbers, span}, subscripts).as<Value>());
+    }
+    Value updates = updatesOfShape(shapeOf(indices.front()));
+    return graph.reshape(
+        graph.scatter(evo::Update::Set, whole, indices, updates, graph.boolConstant(true)), shape);
+  }
+
+  Context &context;
+  evo::GraphBuilder graph;
+  Span span;
+  Value target;
+  ArrayRef<Subscript> subscripts;
+  Object value;
+};
+
+} // namespace
+
+Object assignSubscripts(Context &context, Span span, const Object &target,
+                        ArrayRef<Subscript> subscripts, const Object &value) {
+  return combineFields(context, {target, value}, [&](ArrayRef<Object> sides, const std::string &) {
+    return Assignment(context, span, *sides[0].as<Value>(), subscripts, sides[1]).run();
+  });
+}
+
+} // namespace evoc::frontend

@@ -1,0 +1,217 @@
+#include "compiler/frontend/Regions.h"
+
+using namespace mlir;
+using evoc::evo::Fn;
+
+namespace evoc::frontend {
+
+/// Gives `draws` a key of its own, derived from the enclosing one.
+static void nestDraws(Context &context, DrawScope &draws, Block *body, Value index) {
+  DrawScope *outer = context.place.draws;
+  if (!outer)
+    return;
+  draws = {.generation = outer->generation,
+           .isCommon = outer->isCommon,
+           .outer = outer,
+           .body = body,
+           .index = index};
+  context.place.draws = &draws;
+}
+
+Loop::Loop(Context &context, Span span, Kind kind, ArrayRef<Variable *> variables)
+    : context(context), span(span), kind(kind), variables(variables), outside(context.place) {
+  OpBuilder &builder = context.builder;
+  op = evo::WhileOp::create(builder, context.locate(span), TypeRange(), ValueRange());
+  body = builder.createBlock(&op.getBody());
+  body->addArgument(RankedTensorType::get({}, builder.getI1Type()), op.getLoc());
+  for (Variable *variable : variables)
+    replaceTensors(variable->value, [&](Value tensor) { return carry(tensor); });
+  Place &place = context.place;
+  place.isConditional = true;
+  place.evaluations.back() = evaluationsAtStart = carry(place.evaluations.back());
+  if (place.faulted || kind == Kind::Open)
+    place.faulted = noFault = context.at(span).boolConstant(false);
+  if (int line = context.lineOf(span);
+      kind != Kind::Branch && !llvm::is_contained(context.info.loopLines, line))
+    context.info.loopLines.push_back(line);
+}
+
+Value Loop::carry(Value first) {
+  context.countStep(span);
+  initial.push_back(first);
+  return body->addArgument(first.getType(), op.getLoc());
+}
+
+Value Loop::addCounter(Value first) {
+  counter = carry(first);
+  nestDraws(context, draws, body, counter);
+  return counter;
+}
+
+Value Loop::nextCount() {
+  evo::GraphBuilder graph = context.at(span);
+  return next = next ? next : graph.apply(Fn::Add, {counter, graph.intConstant(1)});
+}
+
+SmallVector<Value> Loop::close(Value entry, Value again, ValueRange outputs) {
+  OpBuilder &builder = context.builder;
+  evo::GraphBuilder graph = context.at(span);
+  Value faulted = context.place.faulted;
+  if (kind == Kind::Open && faulted != noFault)
+    again = graph.apply(Fn::And, {again, graph.apply(Fn::Not, faulted)});
+
+  SmallVector<Value> yielded;
+  for (Variable *variable : variables)
+    llvm::append_range(yielded, tensorsOf(variable->value));
+  yielded.push_back(context.place.evaluations.back());
+  if (counter)
+    yielded.push_back(kind == Kind::Counted || draws.key ? nextCount() : counter);
+  auto addOutput = [&](Value value) {
+    OpBuilder before(op);
+    evo::GraphBuilder outer(before, op.getLoc());
+    Type element = elementTypeOf(value);
+    return carry(
+        outer.broadcast(outer.number(element, isa<FloatType>(element) ? NAN : 0), shapeOf(value)));
+  };
+  for (Value output : outputs) {
+    addOutput(output);
+    yielded.push_back(output);
+  }
+  bool passesFaultOn = outside.faulted && faulted != noFault;
+  if (passesFaultOn)
+    yielded.push_back(graph.apply(Fn::Or, {addOutput(faulted), faulted}));
+
+  // What the body leaves as it was is not carried, and so stays known if it was.
+  SmallVector<Value> operands{entry}, nextValues{again ? again : graph.boolConstant(false)},
+      results = initial;
+  SmallVector<size_t> carried;
+  llvm::BitVector dropped(body->getNumArguments());
+  for (auto [number, value] : llvm::enumerate(yielded)) {
+    if (value == body->getArgument(number + 1)) {
+      dropped.set(number + 1);
+      continue;
+    }
+    carried.push_back(number);
+    operands.push_back(initial[number]);
+    nextValues.push_back(value);
+  }
+  evo::YieldOp::create(builder, op.getLoc(), nextValues);
+  for (unsigned number : dropped.set_bits())
+    body->getArgument(number).replaceAllUsesWith(initial[number - 1]);
+  body->eraseArguments(dropped);
+  Operation *loop = evo::rebuild(op, operands, ValueRange(operands).getTypes());
+  op.erase();
+  for (auto [number, result] : llvm::zip(carried, loop->getResults().drop_front()))
+    results[number] = result;
+
+  builder.setInsertionPointAfter(loop);
+  context.place = outside;
+  const Value *result = results.begin();
+  for (Variable *variable : variables)
+    replaceTensors(variable->value, [&](Value) { return *result++; });
+  context.place.evaluations.back() = *result++;
+  if (passesFaultOn)
+    context.addFault(span, results.back());
+  return llvm::to_vector(ArrayRef(result + (counter ? 1 : 0), outputs.size()));
+}
+
+bool Loop::isHarmless() const {
+  return context.place.evaluations.back() == evaluationsAtStart &&
+         llvm::none_of(*body, [](Operation &inner) {
+           return evo::holds<evo::CheckOp, evo::WhileOp>(&inner);
+         });
+}
+
+void Loop::dissolve() {
+  Value evaluations = context.place.evaluations.back(), faulted = context.place.faulted;
+  evaluationsAtStart.replaceAllUsesWith(initial.front());
+  context.place = outside;
+  if (evaluations != evaluationsAtStart)
+    context.place.evaluations.back() = evaluations;
+  Block *enclosing = op->getBlock();
+  enclosing->getOperations().splice(op->getIterator(), body->getOperations());
+  op.erase();
+  context.builder.setInsertionPointToEnd(enclosing);
+  if (faulted != noFault)
+    context.addFault(span, faulted);
+}
+
+/// Batching gives every tensor inside a further axis.
+static void checkSizes(Context &context, Span span, Block &body, int64_t rows) {
+  ArrayRef<int64_t> largest, deepest;
+  body.walk([&](Operation *inner) {
+    for (Value result : inner->getResults()) {
+      largest = elementCount(shapeOf(result)) > elementCount(largest) ? shapeOf(result) : largest;
+      deepest = shapeOf(result).size() > deepest.size() ? shapeOf(result) : deepest;
+    }
+  });
+  for (ArrayRef<int64_t> shape : {largest, deepest})
+    checkShape(context, span, joinShapes({rows}, shape));
+}
+
+Object buildMap(Context &context, Span span, int64_t rows, ArrayRef<Object> inputs,
+                RowFunction function, std::string_view objective) {
+  OpBuilder &builder = context.builder;
+  Location location = context.locate(span);
+  Operation *op =
+      objective.empty()
+          ? evo::MapOp::create(builder, location, TypeRange(), rows, ValueRange()).getOperation()
+          : evo::EvaluateOp::create(builder, location, TypeRange(), StringRef(objective),
+                                    ValueRange());
+  Block *body = builder.createBlock(&op->getRegion(0));
+  Value row = body->addArgument(RankedTensorType::get({}, builder.getI32Type()), location);
+  SmallVector<Value> operands;
+  std::vector<Object> arguments(inputs.begin(), inputs.end());
+  for (Object &argument : arguments)
+    replaceTensors(argument, [&](Value tensor) {
+      operands.push_back(tensor);
+      return body->addArgument(
+          RankedTensorType::get(shapeOf(tensor).drop_front(), elementTypeOf(tensor)), location);
+    });
+
+  evo::GraphBuilder graph = context.at(span);
+  Place &place = context.place, outside = place;
+  DrawScope draws;
+  nestDraws(context, draws, body, place.draws && place.draws->isCommon ? Value() : row);
+  Value noEvaluations = graph.number(builder.getI64Type(), 0), noFault = graph.boolConstant(false);
+  place.isInRow = true;
+  place.countsEvaluations &= objective.empty();
+  place.evaluations.push_back(noEvaluations);
+  place.faulted = place.faulted ? noFault : Value();
+  Object result = toRunTime(context, function(row, arguments));
+
+  SmallVector<Value> yielded = tensorsOf(result);
+  Value evaluations = place.evaluations.back();
+  const reference::Array *knownCount = context.constants.evaluateIfQuick(evaluations);
+  int64_t countPerRow = knownCount ? knownCount->front().as<int64_t>() : 0;
+  bool hasFaults = place.faulted && place.faulted != noFault;
+  if (!knownCount)
+    yielded.push_back(evaluations);
+  if (hasFaults)
+    yielded.push_back(place.faulted);
+  evo::YieldOp::create(builder, location, yielded);
+  checkSizes(context, span, *body, rows);
+  SmallVector<Type> types;
+  for (Value value : yielded) {
+    Shape shape = joinShapes({rows}, shapeOf(value));
+    checkShape(context, span, shape);
+    types.push_back(RankedTensorType::get(shape, elementTypeOf(value)));
+  }
+  Operation *map = evo::rebuild(op, operands, types);
+  op->erase();
+
+  builder.setInsertionPointAfter(map);
+  place = outside;
+  auto stacked = map->result_begin();
+  replaceTensors(result, [&](Value) -> Value { return *stacked++; });
+  if (!knownCount)
+    context.addEvaluations(span, graph.reduce(evo::Reduction::Sum, *stacked++, 0));
+  else if (countPerRow > 0)
+    context.addEvaluations(
+        span, graph.number(builder.getI64Type(), static_cast<double>(countPerRow) * rows));
+  if (hasFaults)
+    context.addFault(span, *stacked);
+  return result;
+}
+
+} // namespace evoc::frontend

@@ -1,0 +1,81 @@
+// Built-ins that put a vector in order. ops/core/order.evo has the rest, and the sorts of one row.
+#include "compiler/frontend/Builtins.h"
+#include "compiler/frontend/Evaluate.h"
+
+using namespace mlir;
+using evoc::evo::Fn;
+
+namespace evoc::frontend {
+
+/// Integers that ascend from the best score to the worst.
+static Value toKeys(evo::GraphBuilder graph, Value scores, bool largest) {
+  Type element = elementTypeOf(scores);
+  if (isFloat(element))
+    return graph.apply(Fn::OrderKey, largest ? graph.apply(Fn::Neg, scores) : scores);
+  return largest ? graph.apply(Fn::Sub, {graph.number(element, -1), scores}) : scores;
+}
+
+static Value toScores(Context &context, const Object &object) {
+  Value scores = toCommonType(context, object, Need::Number).front();
+  if (rankOf(scores) != 1)
+    context.fail(
+        object.span,
+        fmt::format("the scores must be a vector, but this is {}", describe(context, {scores})),
+        rankOf(scores) > 1 ? "argsort works along any axis" : "");
+  return scores;
+}
+
+static Value best(Context &context, Span span, Value scores, int64_t k, bool largest) {
+  evo::GraphBuilder graph = context.at(span);
+  if (!context.place.isInRow && elementTypeOf(scores).getIntOrFloatBitWidth() == 32)
+    return graph.topk(scores, k, largest);
+  Object keys{toKeys(graph, scores, largest), span};
+  return graph.slice(
+      callLibrary(context, span, context.place.isInRow ? "_order_row" : "_order_wide", keys), 0, 0,
+      k);
+}
+
+static Object topk(Context &context, Span span, ArrayRef<Object> arguments) {
+  Value scores = toScores(context, arguments[0]);
+  int64_t k = toConstantInt(context, arguments[1], "k"), count = shapeOf(scores)[0];
+  if (k < 1 || k > count)
+    context.fail(arguments[1].span,
+                 fmt::format("cannot take the best {} of {} scores: k must be from 1 to {}", k,
+                             count, count));
+  return {best(context, span, scores, k,
+               !arguments[2].isNone() && toConstantBool(context, arguments[2], "largest"))};
+}
+
+/// The last key first: each sort is stable, and so keeps the order of those before it.
+static Object sortBy(Context &context, Span span, ArrayRef<Object> arguments) {
+  ArrayRef<Object> keys = arguments[0].as<List>()->items;
+  if (keys.empty())
+    context.fail(span, "'sort_by' needs at least one key");
+  evo::GraphBuilder graph = context.at(span);
+  Value order;
+  for (const Object &key : llvm::reverse(keys)) {
+    Value scores = toScores(context, key);
+    int64_t count = shapeOf(scores)[0];
+    if (order && shapeOf(order)[0] != count)
+      context.fail(
+          key.span, "the keys must have one length", {},
+          {{key.span, formatShape({count})}, {keys.back().span, formatShape(shapeOf(order))}});
+    Value own =
+        best(context, span, order ? graph.gather(scores, order) : scores, count, /*largest=*/false);
+    order = order ? graph.gather(order, own) : own;
+  }
+  return {order};
+}
+
+void addOrderingBuiltins(std::vector<Builtin> &table) {
+  table.push_back({"topk", {"scores", "k", "largest?"}, topk});
+  table.push_back({"sort_by", {"keys..."}, sortBy});
+  table.push_back(
+      {"_order_key", {"x"}, [](Context &context, Span span, ArrayRef<Object> arguments) {
+         return Object{toKeys(context.at(span),
+                              toCommonType(context, arguments, Need::Number).front(),
+                              /*largest=*/false)};
+       }});
+}
+
+} // namespace evoc::frontend

@@ -1,0 +1,22 @@
+// Rough costs of evo ops, in simple operations.
+#ifndef EVOC_COMPILER_TRANSFORMS_WORK_H
+#define EVOC_COMPILER_TRANSFORMS_WORK_H
+
+#include "dialects/evo/EvoOps.h"
+
+namespace evoc::transforms {
+
+/// Slices, broadcasts, transposes, reshapes and joins, which are index arithmetic.
+inline bool isView(mlir::Operation *op) {
+  return llvm::isa<evo::ViewOp, evo::ReshapeOp, evo::ConcatOp>(op);
+}
+
+/// For one element of the result of an op with no region.
+double workPerElement(mlir::Operation *op);
+
+/// For one pass through a block. A loop inside it is taken to run a few times.
+double workOf(mlir::Block &block);
+
+} // namespace evoc::transforms
+
+#endif
