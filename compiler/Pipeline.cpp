@@ -15,23 +15,14 @@ static std::vector<llvm::StringRef> passesAt(int optimizationLevel) {
   if (optimizationLevel == 0)
     return {"inline-roles",          "inline-observe", "batch-maps",
             "split-long-reductions", "lower-unfused",  "plan-arena-without-reuse"};
-  return {"inline-roles",
-          "inline-observe",
-          "prune-regions",
-          "speculate-branches",
-          "hoist-invariants",
-          "batch-maps",
-          "simplify",
-          "cse",
-          "confine-loops",
-          "prune-regions",
-          "split-reductions",
-          "pack-operands",
-          "cse",
-          "fuse",
-          "merge-sweeps",
-          "update-in-place",
-          "plan-arena"};
+  return {// Flatten the graph.
+          "inline-roles", "inline-observe", "prune-regions", "speculate-branches", "batch-maps",
+          // Do less.
+          "hoist-invariants", "simplify", "cse", "prune-regions",
+          // Suit the work to the workers.
+          "confine-loops", "split-reductions", "pack-operands", "prune-regions", "cse",
+          // Make kernels, and place their buffers.
+          "fuse", "merge-sweeps", "update-in-place", "plan-arena"};
 }
 
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,

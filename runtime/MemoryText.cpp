@@ -10,7 +10,7 @@ namespace evoc {
 
 std::string formatMemorySize(uint64_t bytes) {
   if (bytes < 1024)
-    return fmt::format("{} bytes", bytes);
+    return fmt::format("{} byte{}", bytes, bytes == 1 ? "" : "s");
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   const int unit = (std::bit_width(bytes) - 1) / 10 - 1;
   const double size = static_cast<double>(bytes) / static_cast<double>(uint64_t{1024} << 10 * unit);

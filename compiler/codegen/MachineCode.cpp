@@ -37,8 +37,9 @@ static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &m
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(
       llvm::TargetRegistry::lookupTarget(triple, error)
-          ->createTargetMachine(triple, machine.cpu, machine.features, options, llvm::Reloc::PIC_, std::nullopt,
- machine.isHasty ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default));
+          ->createTargetMachine(
+              triple, machine.cpu, machine.features, options, llvm::Reloc::PIC_, std::nullopt,
+              machine.isHasty ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Default));
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &target, llvm::StringRef pipeline) {

@@ -15,10 +15,10 @@ Span Context::userSpan(Span span) const {
 }
 
 Location Context::locate(Span span, const std::string &label) {
-  if (!span.is(SourceFile::Kind::User))
-    return calls.empty() ? builder.getUnknownLoc() : calls.back().caller;
-  Location place =
-      FileLineColLoc::get(builder.getContext(), span.file->path(), span.line(), span.column());
+  Location place = builder.getUnknownLoc();
+  if (span.is(SourceFile::Kind::User))
+    place =
+        FileLineColLoc::get(builder.getContext(), span.file->path(), span.line(), span.column());
   if (!calls.empty())
     place = CallSiteLoc::get(place, calls.back().caller);
   return label.empty() ? place : NameLoc::get(builder.getStringAttr(label), place);

@@ -70,7 +70,7 @@ static bool mayLeave(Operation *op, Operation *region) {
 
 void hoistInvariants(evo::ProgramOp program) {
   program.walk([](Operation *region) {
-    if (!isa<evo::WhileOp, evo::MapOp>(region))
+    if (!isa<evo::WhileOp, evo::MapOp, evo::LoopOp>(region))
       return;
     for (Operation &op : llvm::make_early_inc_range(region->getRegion(0).front()))
       if (mayLeave(&op, region))
@@ -98,7 +98,8 @@ void confineLoops(evo::ProgramOp program) {
   program.walk<WalkOrder::PreOrder>([&](Operation *op) {
     auto loop = dyn_cast<evo::WhileOp>(op);
     bool isSmall = loop && !evo::holds<evo::TopKOp>(loop) &&
-                   workOf(loop.getBody().front()) <= mostConfinedWork;
+                   workOf(loop.getBody().front()) + (loop.isBranch() ? carriedElements(loop) : 0) <=
+                       mostConfinedWork;
     if (isSmall)
       small.push_back(loop);
     return isSmall || isa<evo::MapOp>(op) ? WalkResult::skip() : WalkResult::advance();

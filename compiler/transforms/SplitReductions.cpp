@@ -3,6 +3,7 @@
 // subtree of the order in docs/numerics.md.
 #include "compiler/numerics/Layout.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/Work.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
 
@@ -62,7 +63,8 @@ static Value split(evo::GraphBuilder graph, evo::ReduceOp op, bool onlyIfTooLong
   int64_t results = elementCount(shapeOf(op));
   int64_t rows = elementCount(shapeOf(op.getSource()).take_front(axis));
   int64_t chunk = chooseChunk(length, results, tileLength);
-  bool pays = rows < enoughRows && length * results >= leastWork && length >= 4 * chunk;
+  bool lacksRows = rows == 1 || (rows < enoughRows && length >= longRow);
+  bool pays = lacksRows && length * results >= leastWork && length >= 4 * chunk;
   if (length <= longestAxis && (onlyIfTooLong || !pays))
     return {};
   Value padding = graph.identity(op.getKind(), elementTypeOf(op));

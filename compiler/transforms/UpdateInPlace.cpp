@@ -16,7 +16,7 @@ static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
     return readingStep->isBeforeInBlock(writingStep);
 
   auto load = dyn_cast<LoadOp>(reader);
-  if (!load || !load.getOwnRow())
+  if (!load || !load.getOwnRow() || !isa<RowsOp>(readingStep))
     return false;
   auto store = cast<StoreOp>(writer);
   if (load->getBlock() == store->getBlock() && load.getIndex() == store.getIndex())
@@ -25,15 +25,18 @@ static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
   return row.findAncestorOpInBlock(*load)->isBeforeInBlock(row.findAncestorOpInBlock(*store));
 }
 
-/// Once the two are one buffer, to copy an element from the old state to the new does nothing.
-static void eraseCopies(PreviousOp previous) {
-  for (Operation *user : llvm::to_vector(previous.getState().getUsers())) {
-    auto store = dyn_cast<StoreOp>(user);
+/// Once the two are one buffer, to start the new state as a copy of the old does nothing.
+static void eraseFirstCopy(PreviousOp previous, PhaseOp generation) {
+  generation.walk([&](Operation *op) {
+    if (op->getNumRegions() > 0 || !BufferUses(op).written.contains(previous.getState()))
+      return WalkResult::advance();
+    auto store = dyn_cast<StoreOp>(op);
     auto load = store ? store.getValue().getDefiningOp<LoadOp>() : nullptr;
     if (load && load.getBuffer() == previous && load.getIndex() == store.getIndex() &&
         !load.getGuard())
       store.erase();
-  }
+    return WalkResult::interrupt();
+  });
 }
 
 void updateInPlace(ProgramOp program) {
@@ -46,7 +49,7 @@ void updateInPlace(ProgramOp program) {
         for (Operation *reader : previous->getUsers())
           isSafe &= readsFirst(reader, writer, *generation.getBody());
     if (isSafe) {
-      eraseCopies(previous);
+      eraseFirstCopy(previous, generation);
       previous.replaceAllUsesWith(state);
       previous.erase();
     }

@@ -6,6 +6,9 @@
 
 namespace evoc::transforms {
 
+/// A few rows of this length are worth sharing out along their length.
+constexpr int64_t longRow = 1 << 14;
+
 /// Slices, broadcasts, transposes, reshapes and joins, which are index arithmetic.
 inline bool isView(mlir::Operation *op) {
   return llvm::isa<evo::ViewOp, evo::ReshapeOp, evo::ConcatOp>(op);

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 SIZES = [1, 2, 3, 4, 5, 8, 9, 16, 17, 30, 33, 64, 67, 128, 131, 260]
 MOST_ELEMENTS = 2000
-MOST_VALUES = 35
 TYPES = ["real"] * 6 + ["int"] * 3 + ["bool"] * 2 + ["f64", "i64", "f16", "bf16"]
 # What the rules for the other types are made of.
 BASE = {"f64": "real", "f16": "real", "bf16": "real", "i64": "int"}
@@ -26,9 +25,11 @@ class Generator:
         self.pick = self.random.choice
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
-        if self.chance(0.03):
-            self.sizes = self.pick([[2, 4200], [3, 9000], [70000], [600, 130]])
+        if self.chance(0.015):
+            self.sizes = self.pick([[2, 16400], [4, 16500], [70000], [600, 130]])
         self.most_elements = max(MOST_ELEMENTS, math.prod(self.sizes) if len(self.sizes) < 3 else 0)
+        # Past this many names, only the simplest rules are used.
+        self.budget = self.pick([5, 5, 7, 7, 9, 12, 30])
         self.lines = []
         self.known = []
         self.count = 0
@@ -83,7 +84,11 @@ class Generator:
         matches = [each for each in self.known if (each.shape, each.type) == (shape, type)]
         if matches and self.chance(0.25 if depth > 0 else 0.9):
             return self.pick(matches).name
-        rules = RULES if depth > 0 and self.count < MOST_VALUES else [Generator.leaf, Generator.adapt, Generator.adapt]
+        rules = (
+            RULES
+            if depth > 0 and self.count < self.budget
+            else [Generator.leaf, Generator.adapt, Generator.adapt]
+        )
         text = None
         while text is None:
             text = self.pick(rules)(self, shape, type, depth - 1)
@@ -313,9 +318,9 @@ class Generator:
         self.lines.append(f"{target.name}{part} = {value}")
 
     def statements(self, depth):
-        for _ in range(self.pick([1, 1, 2, 3])):
+        for _ in range(self.pick([1, 1, 2, 3]) if self.count < self.budget else 1):
             kind = self.pick(["=", "=", "=", "if", "for", "while", "seed"])
-            if kind == "=" or depth <= 0 or self.nesting > 2:
+            if kind == "=" or depth <= 0 or self.nesting > 2 or self.count > self.budget + 3:
                 self.assignment(self.random.randint(0, max(depth, 0)) + 1)
             elif kind == "if":
                 with self.block(f"if {self.value([], 'bool', 1)}"):
@@ -344,15 +349,16 @@ class Generator:
         self.known.append(Variable("gen", [], "int"))
         if self.chance(0.1):
             self.known.append(Variable("evaluations", [], "i64"))
-        for _ in range(self.random.randint(1, 3)):
+        for _ in range(self.pick([1, 1, 2, 3])):
             shape, type = self.shape(), self.pick(TYPES)
-            self.declare("state", shape, type, self.value(shape, type, 1))
+            self.declare("state", shape, type, self.value(shape, type, 0))
+        self.budget += self.count
         with self.block("generation"):
             self.statements(self.pick([1, 2, 2, 3]))
-        self.may_draw = False
-        for _ in range(self.random.randint(0, 2)):
+        self.may_draw, self.budget = False, self.count + 2
+        for _ in range(self.pick([0, 0, 0, 1, 2])):
             shape, type = self.shape()[:1], self.pick(TYPES)
-            self.declare("track", shape, type, self.value(shape, type, 2))
+            self.declare("track", shape, type, self.value(shape, type, 1))
         if self.chance(0.1):
             self.lines.append(f"stop when gen > 1 and {self.value([], 'bool', 1)}")
         return "\n".join(self.lines) + "\n"

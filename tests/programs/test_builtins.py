@@ -202,7 +202,9 @@ def test_draws_follow_their_distributions(tmp_path, target):
     assert abs(np.corrcoef(final["long_order"], np.arange(5000))[0, 1]) < 0.05
     assert_uniform_over(final["orders"], itertools.permutations(range(4)))
     for row in range(6):
-        assert_uniform_over(final["others"][:, row], itertools.permutations(set(range(5)) - {row}, 3))
+        assert_uniform_over(
+            final["others"][:, row], itertools.permutations(set(range(5)) - {row}, 3)
+        )
 
 
 def assert_uniform_over(samples, outcomes):
@@ -238,7 +240,9 @@ def test_linear_algebra(tmp_path, precision, tolerance, target):
     assert_close(final["L"], np.linalg.cholesky(final["C"]))
     assert_close(final["G"] @ final["x"] / 10, final["b"] / 10)
     assert_close(final["y"], np.linalg.solve(final["C"][0], final["b"][0, :, 0]))
-    for a, values, vectors in zip(final["hard"], final["e.values"], final["e.vectors"], strict=True):
+    for a, values, vectors in zip(
+        final["hard"], final["e.values"], final["e.vectors"], strict=True
+    ):
         assert_close(values, np.linalg.eigvalsh(a))
         assert_close(vectors.T @ vectors, np.eye(12))
         assert_close(np.tril(vectors * values @ vectors.T), np.tril(a))

@@ -215,7 +215,9 @@ def test_modules_are_found_beside_their_importer(tmp_path):
     (tmp_path / "lib" / "mine.evo").write_bytes(
         '\ufeffimport "base.evo" as base\r\nfn f(x) =\tbase.sum(x) + base.σ + sum(x)\r\n'.encode()
     )
-    source = 'import problems, "lib/mine.evo" as mine\nstate μ = mine.f([1, 2]) + problems.sphere([2])'
+    source = (
+        'import problems, "lib/mine.evo" as mine\nstate μ = mine.f([1, 2]) + problems.sphere([2])'
+    )
     assert values(tmp_path, source, "-g", 0) == {"μ": 40}
 
     def source_hash():
@@ -288,7 +290,11 @@ def test_more_than_two_billion_elements_index_correctly(tmp_path):
     """)
     tracks = evoc_json("run", tmp_path / "a.evo", "-g", 0, "--target", "cpu")["tracks"]
     assert 32999 * 70000 + 65998 == 69999 * 33000 + 28998
-    assert tracks == {"found": [65998, 32999, 33000], "far": [False, True, False], "size": 2310000000}
+    assert tracks == {
+        "found": [65998, 32999, 33000],
+        "far": [False, True, False],
+        "size": 2310000000,
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,10 @@
 """Times examples/ga.evo and the same work written by hand, in turns, and prints their ratio."""
 
 import argparse
-import json
-import statistics
-import subprocess
 import time
-from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-BIN = ROOT / "build" / "bin"
+from measuring import BIN, ROOT, run_json, spread
+
 EVOC_RUN = [
     str(BIN / "evoc"),
     "run",
@@ -19,15 +14,6 @@ EVOC_RUN = [
     "--json",
 ]
 POPULATION = 4096
-
-
-def run_json(command: list[str]) -> Any:
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-
-
-def spread(values: list[float], digits: int) -> str:
-    low, middle, high = min(values), statistics.median(values), max(values)
-    return f"{middle:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def compare(threads: int, generations: int, repeats: int) -> str:

@@ -68,7 +68,7 @@ static Expected<std::string> compile(kernel::ProgramOp program, const Processor 
   std::string vectorBits = std::to_string(32 * width);
   Machine machine{.triple = "x86_64-unknown-linux-gnu",
                   .cpu = processor.level,
-.isHasty = isUnfused(program),
+                  .isHasty = isUnfused(program),
                   .attributes = {{"target-cpu", processor.level},
                                  {"tune-cpu", processor.tuning},
                                  {"prefer-vector-width", vectorBits},

@@ -112,7 +112,10 @@ Expected<CudaCode> generateCudaCode(kernel::ProgramOp program) {
       [&](kernel::RowsOp rows) { code.entries[rows.getName().str()] = emitFunction(b, rows); });
 
   // 6.3 is the first version of PTX that knows sm_75, so every driver for such a GPU takes it.
-  Machine machine{.triple = "nvptx64-nvidia-cuda", .cpu = "sm_75", .features = "+ptx63", .isHasty = isUnfused(program)};
+  Machine machine{.triple = "nvptx64-nvidia-cuda",
+                  .cpu = "sm_75",
+                  .features = "+ptx63",
+                  .isHasty = isUnfused(program)};
   Expected<std::string> ptx = compileModule(*module, machine, Output::Assembly);
   EVOC_TRY(ptx);
   code.ptx = std::move(*ptx);

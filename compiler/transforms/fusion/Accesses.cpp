@@ -27,11 +27,11 @@ bool Access::isScattered() const {
 }
 
 size_t rowAxisOf(ArrayRef<int64_t> shape) {
-  constexpr int64_t fewRows = 32, longAxis = 4096;
+  constexpr int64_t fewRows = 32;
   if (shape.empty() || shape[0] >= fewRows)
     return 0;
   const int64_t *longest = llvm::max_element(shape);
-  return *longest >= longAxis ? longest - shape.begin() : 0;
+  return *longest >= longRow ? longest - shape.begin() : 0;
 }
 
 SmallVector<AxisGroup> matchAxes(evo::ReshapeOp reshape) {

@@ -99,8 +99,13 @@ private:
   }
 
   void writeKernel(OpBuilder &steps, const Task &first, const Group &group) {
-    auto rows = kernel::RowsOp::create(steps, steps.getUnknownLoc(), nextName(nameOf(first)),
-                                       group.rows, reasonOf(steps, group));
+    const auto *named = llvm::find_if(group.tasks, [](const Task *task) {
+      return !task->isElided && !task->targets.empty() && !nameOf(*task).starts_with("line");
+    });
+    auto rows =
+        kernel::RowsOp::create(steps, steps.getUnknownLoc(),
+                               nextName(nameOf(named == group.tasks.end() ? first : **named)),
+                               group.rows, reasonOf(steps, group));
     rows.getBodyRegion().emplaceBlock().addArgument(steps.getI32Type(), rows.getLoc());
     KernelWriter(rows, graph, buffers).write(group.tasks);
   }

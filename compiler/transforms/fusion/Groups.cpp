@@ -14,6 +14,8 @@ using Kind = Task::Kind;
 constexpr double mostWorkForOneRow = 8192;
 
 std::string nameOf(const Slot &slot) {
+  if (slot.shared && slot.shared->destination.kind == kernel::BufferKind::State)
+    return nameOf(*slot.shared);
   StringRef name = slot.destination.name;
   if (name.empty())
     name = evo::variableNameOf(slot.value.getLoc());
@@ -79,15 +81,24 @@ public:
     size_t index = earliestGroup(task);
     while (index < groups.size() && !accepts(index, task))
       ++index;
-    if (index == groups.size() && !joinsAsOneRow(task))
-      open(task);
-    index = std::min(index, groups.size() - 1);
+    if (index == groups.size())
+      index = joinsAsOneRow(task) ? index - 1 : open(task);
     groups[index].tasks.push_back(&task);
     for (Slot *target : task.targets)
       writers[target] = index;
   }
 
-  std::vector<Group> groups;
+  std::vector<Group> finish() {
+    for (size_t index = 1; index < groups.size(); ++index) {
+      Group &group = groups[index];
+      const Task &first = *group.tasks.front();
+      group.reason = fusing ? explain(first, findBlocker(index - 1, first), groups[index - 1])
+                            : "fusion is off at -O0";
+      for (Group *outer = &group; !outer->body.empty(); outer = &outer->body.front())
+        outer->body.front().reason = group.reason;
+    }
+    return std::move(groups);
+  }
 
 private:
   static bool isKernel(const Task &task) {
@@ -136,18 +147,26 @@ private:
     return true;
   }
 
-  void open(Task &task) {
+  /// A new kernel goes as early as it can, so that it does not come between two that could be one.
+  size_t open(Task &task) {
     Group group{.rows = isKernel(task) ? task.rows() : 0};
-    if (!groups.empty())
-      group.reason = fusing ? explain(task, findBlocker(groups.size() - 1, task), groups.back())
-                            : "fusion is off at -O0";
     if (task.kind == Kind::Loop)
       group.body = groupTasks(task.body, fusing);
-    if (!group.body.empty())
-      group.body.front().reason = group.reason;
-    groups.push_back(std::move(group));
+    size_t index = groups.size();
+    if (fusing && isKernel(task) && task.kind != Kind::Start && task.kind != Kind::Carry) {
+      index = 0;
+      for (const Dependence &dependence : task.dependences)
+        if (writers.contains(dependence.slot))
+          index = std::max(index, writers[dependence.slot] + 1);
+    }
+    if (index < groups.size())
+      for (auto &[slot, writer] : writers)
+        writer += writer >= index ? 1 : 0;
+    groups.insert(groups.begin() + index, std::move(group));
+    return index;
   }
 
+  std::vector<Group> groups;
   bool fusing;
   /// The group that last wrote each slot.
   DenseMap<Slot *, size_t> writers;
@@ -159,7 +178,7 @@ std::vector<Group> groupTasks(ArrayRef<Task *> tasks, bool fusing) {
   Grouper grouper(fusing);
   for (Task *task : tasks)
     grouper.add(*task);
-  return std::move(grouper.groups);
+  return grouper.finish();
 }
 
 } // namespace evoc::transforms

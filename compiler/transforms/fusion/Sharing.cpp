@@ -65,10 +65,20 @@ private:
 
   /// The slot whose elements the task only copies, if there is one.
   Slot *sourceOf(const Task &task) const {
-    if (task.kind == Kind::Start || task.kind == Kind::Carry)
+    if (task.kind == Kind::Start || task.kind == Kind::Carry || task.kind == Kind::Copy)
       return graph.slotOf.lookup(task.value);
     auto copy = task.kind == Kind::Home ? task.value.getDefiningOp<evo::MaterializeOp>() : nullptr;
     return copy ? graph.slotOf.lookup(copy.getSource()) : nullptr;
+  }
+
+  /// A state's new value has memory of its own, so all that leads up to it can be made there.
+  void moveIntoState(Task &task, Slot *source, size_t order, const Group &group) {
+    if (!temporaries.contains(source) ||
+        (task.kind == Kind::Start && !isFree(source, order, group)))
+      return;
+    temporaries.erase(source);
+    source->shared = task.targets.front();
+    task.isElided = true;
   }
 
   void share(Task &task, size_t order, const Group &group) {
@@ -77,6 +87,8 @@ private:
       task.isElided = source == task.targets.front();
       return;
     }
+    if (source && task.targets.front()->destination.kind == kernel::BufferKind::State)
+      return moveIntoState(task, source, order, group);
     if (task.kind != Kind::Row)
       for (Slot *target : task.targets)
         if (target->destination.kind == kernel::BufferKind::Temporary)
