@@ -5,6 +5,7 @@ python tests/programs/fuzz.py FIRST_SEED COUNT
 
 import argparse
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,14 +14,20 @@ from generator import generate
 from support import evoc
 
 BAD_INPUT = 2
+HUNG = 124
 
 
-def find_fault(source, *options):
+def find_fault(source, *options, seconds=300):
     """What went wrong, as the exit status and the output; or None."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "random.evo"
         path.write_text(source)
-        done = evoc("check", path, "-g", 3, *options, status=None, emulator=True)
+        try:
+            done = evoc(
+                "check", path, "-g", 2, *options, status=None, emulator=True, timeout=seconds
+            )
+        except subprocess.TimeoutExpired:
+            return HUNG, "it did not end"
     # A fault of the program's own, on which every target agrees, is no fault of the compiler's.
     agreed = done.returncode == 3 and "same" in done.stdout
     return None if done.returncode == 0 or agreed else (done.returncode, done.stdout + done.stderr)
@@ -60,7 +67,7 @@ def main():
         source = generate(seed)
         if fault := find_fault(source, *options):
             failures += 1
-            if fault[0] != BAD_INPUT:
+            if fault[0] not in (BAD_INPUT, HUNG):
                 source = reduce(source, fault[0], *options)
                 fault = find_fault(source, *options) or fault
             shown = "" if fault[0] == BAD_INPUT else source

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 SIZES = [1, 2, 3, 4, 5, 8, 9, 16, 17, 30, 33, 64, 67, 128, 131, 260]
-MOST_ELEMENTS = 2000
+MOST_ELEMENTS = 18000
 TYPES = ["real"] * 6 + ["int"] * 3 + ["bool"] * 2 + ["f64", "i64", "f16", "bf16"]
 # What the rules for the other types are made of.
 BASE = {"f64": "real", "f16": "real", "bf16": "real", "i64": "int"}
@@ -25,11 +25,14 @@ class Generator:
         self.pick = self.random.choice
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
+        # Small tensors end up in one kernel, so often there is a population.
+        if self.chance(0.4):
+            self.sizes = [self.pick([131, 200, 260])] * 2 + [self.pick([9, 16, 30, 33])] * 2
         if self.chance(0.015):
             self.sizes = self.pick([[2, 16400], [4, 16500], [70000], [600, 130]])
         self.most_elements = max(MOST_ELEMENTS, math.prod(self.sizes) if len(self.sizes) < 3 else 0)
         # Past this many names, only the simplest rules are used.
-        self.budget = self.pick([5, 5, 7, 7, 9, 12, 30])
+        self.budget = self.pick([3, 3, 4, 4, 5, 6, 8, 20])
         self.lines = []
         self.known = []
         self.count = 0
@@ -43,7 +46,7 @@ class Generator:
 
     def size(self, beside=()):
         """One that keeps a tensor small, given its other axes."""
-        most = self.most_elements // 5**self.nesting
+        most = self.most_elements // 6**self.nesting
         fitting = [n for n in [*self.sizes, 2] if n * math.prod(beside) <= most]
         return self.pick(fitting or [1])
 
@@ -87,7 +90,7 @@ class Generator:
         rules = (
             RULES
             if depth > 0 and self.count < self.budget
-            else [Generator.leaf, Generator.adapt, Generator.adapt]
+            else [Generator.leaf] + [Generator.adapt] * 4
         )
         text = None
         while text is None:
@@ -114,8 +117,9 @@ class Generator:
             return f"{self.pick(['normal', 'uniform'])}({shape}, type = f64)"
         if type in BASE:
             return f"{type}({self.leaf(shape, BASE[type], depth)})"
-        counting = f"reshape(arange({math.prod(shape)}), {shape})"
-        if not self.may_draw or self.chance(0.2):
+        numbers = f"reshape(arange({math.prod(shape)}), {shape})"
+        counting = f"(({numbers} + {self.random.randint(1, 99)}) ** 2 % 211 - 90)"
+        if not self.may_draw or self.chance(0.6):
             return {"real": f"{counting} * 0.37", "int": counting, "bool": f"{counting} % 3 == 0"}[
                 type
             ]
@@ -135,7 +139,11 @@ class Generator:
 
     def adapt(self, shape, type, depth):
         """Reads any known value of the type."""
-        sources = [each for each in self.known if each.type == type]
+        # One element spread over many would hide a wrong index.
+        least = min(math.prod(shape), 5)
+        sources = [
+            each for each in self.known if each.type == type and math.prod(each.shape) >= least
+        ]
         if not sources:
             return None
         source = self.pick(sources)
@@ -229,6 +237,22 @@ class Generator:
         scores = self.value([shape[0] + self.pick([0, self.size()])], self.pick(TYPES), depth)
         return f"topk({scores}, {shape[0]}, largest = {self.pick(['true', 'false'])})"
 
+    def across_rows(self, shape, type, depth):
+        """Reads other rows of a value that is too costly to compute twice, and so ends a kernel."""
+        if not shape or not self.may_draw or type not in ("real", "f64", "int", "i64"):
+            return None
+        source = self.value(shape, type, depth)
+        costly = (
+            f"{source} / 3"
+            if type in ("real", "f64")
+            else f"{source} * {source} * 5 // 3 - 7 + gen"
+        )
+        fresh = self.declare("let", shape, type, costly).name
+        if self.chance(0.3):
+            fresh = self.declare("let", shape, type, costly.replace(source, f"{fresh}[::-1]")).name
+        others = [f"{fresh}[::-1]", f"max({fresh}, axis = 0)", f"roll({fresh}, 1)", f"{fresh}[-1]"]
+        return f"{self.value(shape, type, 0)} + {fresh} - {self.pick(others)}"
+
     def along_axis(self, shape, type, depth):
         if not shape or type in ("bool", "f16", "bf16"):
             return None
@@ -300,6 +324,9 @@ class Generator:
     def assignment(self, depth):
         target = self.pick(self.assignable)
         shape, part = target.shape, ""
+        if self.chance(0.5):
+            self.declare("let", shape, target.type, target.name)
+            self.budget += 1
         if shape and self.chance(0.35):
             length, rest = shape[0], shape[1:]
             first, leading = self.random.randrange(length), self.pick([[], [], [self.size(rest)]])
@@ -313,13 +340,18 @@ class Generator:
             )
             part = part or f"[{self.indices(leading, length, 1)}]"
         value = self.value(shape, target.type, depth)
-        if not part and target.type not in ("bool", "f16", "bf16") and self.chance(0.4):
-            value = f"{target.name} - {value}"
+        if not part and self.chance(0.45):
+            value = self.across_rows(shape, target.type, 0) or value
+        # Most assignments build on the old value, so that the earlier ones still matter.
+        if not part and self.chance(0.65):
+            old = self.value(shape, target.type, 0) if self.chance(0.3) else target.name
+            mixed = f"{value} != {old}" if target.type == "bool" else f"{value} * 3 - {old}"
+            value = f"{target.type}({mixed})"
         self.lines.append(f"{target.name}{part} = {value}")
 
     def statements(self, depth):
         for _ in range(self.pick([1, 1, 2, 3]) if self.count < self.budget else 1):
-            kind = self.pick(["=", "=", "=", "if", "for", "while", "seed"])
+            kind = self.pick(["="] * 14 + ["if", "if", "for", "for", "while", "while", "seed"])
             if kind == "=" or depth <= 0 or self.nesting > 2 or self.count > self.budget + 3:
                 self.assignment(self.random.randint(0, max(depth, 0)) + 1)
             elif kind == "if":
@@ -349,14 +381,21 @@ class Generator:
         self.known.append(Variable("gen", [], "int"))
         if self.chance(0.1):
             self.known.append(Variable("evaluations", [], "i64"))
-        for _ in range(self.pick([1, 1, 2, 3])):
-            shape, type = self.shape(), self.pick(TYPES)
-            self.declare("state", shape, type, self.value(shape, type, 0))
+        shape, type = self.shape(), self.pick(TYPES)
+        if len(self.sizes) == 4:
+            shape, type = self.sizes[1:3], self.pick(["real", "real", "int", "f64"])
+        for _ in range(self.pick([1, 2, 2, 3])):
+            if self.chance(0.3):
+                shape, type = self.shape(), self.pick(TYPES)
+            first = self.value(shape, type, 0) if self.chance(0.2) else self.leaf(shape, type, 0)
+            self.declare("state", shape, type, first)
         self.budget += self.count
         with self.block("generation"):
             self.statements(self.pick([1, 2, 2, 3]))
+            if self.chance(0.7):
+                self.assignment(1)
         self.may_draw, self.budget = False, self.count + 2
-        for _ in range(self.pick([0, 0, 0, 1, 2])):
+        for _ in range(self.pick([0, 0, 0, 0, 1, 2])):
             shape, type = self.shape()[:1], self.pick(TYPES)
             self.declare("track", shape, type, self.value(shape, type, 1))
         if self.chance(0.1):
@@ -371,6 +410,7 @@ RULES = [
     Generator.rearrange,
     Generator.concat,
     Generator.topk,
+    *[Generator.across_rows] * 5,
     Generator.along_axis,
     Generator.product,
     Generator.scatter,

@@ -25,7 +25,7 @@ TARGETS = [
 FAMILIES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 
 
-def tool(name, *arguments, status=0, emulator=None, **keywords):
+def tool(name, *arguments, status=0, emulator=None, timeout=600, **keywords):
     """`--target cuda` gets the emulator as its driver, unless `emulator` is False."""
     words = [str(word) for word in arguments]
     environment = dict(os.environ)
@@ -36,7 +36,7 @@ def tool(name, *arguments, status=0, emulator=None, **keywords):
         env=environment,
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=timeout,
         **keywords,
     )
     assert status is None or done.returncode == status, done.stdout + done.stderr

@@ -1,9 +1,11 @@
-"""A quick slice of fuzz.py."""
+"""A quick slice of fuzz.py, and the programs that it has found faults with."""
+
+from pathlib import Path
 
 import pytest
 from fuzz import find_fault
 from generator import generate
-from support import FAMILIES
+from support import FAMILIES, evoc
 
 
 @pytest.mark.parametrize("target", FAMILIES)
@@ -11,3 +13,11 @@ from support import FAMILIES
 def test_every_target_agrees(seed, target):
     source = generate(seed)
     assert find_fault(source, "--target", target) is None, source
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("found").iterdir()), ids=lambda path: path.stem
+)
+def test_past_faults(path, target):
+    evoc("check", path, "-g", 3, "--target", target)

@@ -127,8 +127,9 @@ Pack VectorLanes::drawRun(evo::Distribution distribution, const Stream &stream, 
     offsets.parts.push_back(b.integers(width / 2, 64, [&](int64_t lane) {
       return (static_cast<int64_t>(part) + lane % 2) * blocksPerPart + lane / 2;
     }));
+  // Inside a concat the first lanes may lie before column 0.
   Pack firstBlock =
-      b.convert<arith::ExtUIOp>(b.make<arith::ShRUIOp>(firstColumn, b.integer(2)), b.getI64Type());
+      b.convert<arith::ExtUIOp>(b.make<arith::ShRSIOp>(firstColumn, b.integer(2)), b.getI64Type());
   std::array<Pack, 4> words = wideBlockWords(b, stream, b.make<arith::AddIOp>(firstBlock, offsets));
 
   auto lowHalves = [&](ValueRange in) {
