@@ -76,6 +76,7 @@ EXACT = [
     "median(A, axis = 1)", "median(A[1:], axis = 0, keepdims = True)", "median(I)", "median(W[0])",
     "searchsorted(sort(v), A)", "searchsorted(sort(I[0]), I, side = \"right\")",
     "searchsorted(sort(S), S)", "moveaxis(T, 0, -1)", "roll(A, I[0, 0], axis = 1)",
+    ("argsort(reshape(floor(P * 99), [5, -1]))", "argsort(reshape(floor(P * 99), [5, -1]), stable=True)"),
     ("argsort(I)", "argsort(I, stable=True)"),
     ("argsort(floor(W), axis = 1)", "argsort(floor(W), axis=1, stable=True)"),
     ("argsort(stack(S, -S))", "argsort(stack([S, -S]), stable=True)"),

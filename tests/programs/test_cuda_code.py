@@ -33,6 +33,12 @@ def test_the_reference_case(tmp_path, n, d, level):
     check_ptx(tmp_path, GA, level, *defines(N=n, D=d))
 
 
+@pytest.mark.parametrize("name", ["cartpole", "de", "openes", "pso", "tsp"])
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+def test_the_other_examples(tmp_path, name, precision):
+    check_ptx(tmp_path, GA.with_name(f"{name}.evo"), "--precision", precision)
+
+
 def test_the_elementary_functions(tmp_path):
     tracks = [f"track t{i} = {spellings(case)[0]}\n" for i, case in enumerate(CLOSE)]
     (tmp_path / "all.evo").write_text(INPUTS + "".join(tracks))

@@ -46,6 +46,15 @@ CASES = [
     Case(GA, {"N": 30, "D": 131}, 5, small=True),
     Case(GA, {"N": 131, "D": 5}, 5, small=True),
     Case(GA, {"N": 30, "D": 5}, 5, level=0, small=True),
+    Case("examples/de.evo", {"N": 4096, "D": 128}),
+    Case("examples/pso.evo", {"N": 4096, "D": 128}),
+    Case("examples/openes.evo", {"N": 65536, "D": 1024}, 5, seeds=(0,)),
+    Case("examples/cartpole.evo", {"N": 1024}),
+    Case("examples/tsp.evo", {"N": 256}),
+    Case("examples/de.evo", {"N": 30, "D": 131}, 3, seeds=(0,), small=True),
+    Case("examples/openes.evo", {"N": 1030, "D": 131}, 2, seeds=(0,), small=True),
+    Case("examples/cartpole.evo", {"N": 40}, 2, seeds=(0,), small=True),
+    Case("examples/tsp.evo", {"N": 40}, 3, seeds=(0,), small=True),
     # More scores than top-k takes in one launch.
     Case(GA, {"N": 4100, "D": 1}, 2, seeds=(0,), small=True),
 ]

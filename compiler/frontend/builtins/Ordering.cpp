@@ -69,6 +69,9 @@ static Object sortBy(Context &context, Span span, ArrayRef<Object> arguments) {
 
 void addOrderingBuiltins(std::vector<Builtin> &table) {
   table.push_back({"topk", {"scores", "k", "largest?"}, topk});
+  table.push_back({"_is_in_row", {}, [](Context &context, Span span, ArrayRef<Object>) {
+                     return Object{context.at(span).boolConstant(context.place.isInRow)};
+                   }});
   table.push_back({"sort_by", {"keys..."}, sortBy});
   table.push_back(
       {"_order_key", {"x"}, [](Context &context, Span span, ArrayRef<Object> arguments) {
