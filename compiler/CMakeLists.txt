@@ -21,6 +21,7 @@ add_library(EvocFrontend STATIC
   frontend/Records.cpp
   frontend/Regions.cpp
   frontend/Roles.cpp
+  frontend/Sameness.cpp
   frontend/Statements.cpp
   frontend/builtins/Elementwise.cpp
   frontend/builtins/Making.cpp

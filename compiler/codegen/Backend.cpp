@@ -16,6 +16,7 @@
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
+#include <mlir/Rewrite/PatternApplicator.h>
 #include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
 #include <mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h>
 #include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
@@ -37,7 +38,27 @@ OwningOpRef<ModuleOp> createModule(MLIRContext &context) {
   return ModuleOp::create(UnknownLoc::get(&context));
 }
 
+/// Last first and outside the conversion, which would record each op that a split moves, again and
+/// again.
+static void lowerControlFlow(Operation *root) {
+  RewritePatternSet patterns(root->getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+      ops.push_back(op);
+  });
+  PatternRewriter rewriter(root->getContext());
+  // One that fails is left for the conversion to refuse.
+  for (Operation *op : llvm::reverse(ops))
+    (void)applicator.matchAndRewrite(op, rewriter);
+}
+
 static LogicalResult lowerToLlvmDialect(Operation *root) {
+  lowerControlFlow(root);
   MLIRContext *context = root->getContext();
   LowerToLLVMOptions options(context);
   // Only thread and block numbers have the index type.
@@ -46,7 +67,6 @@ static LogicalResult lowerToLlvmDialect(Operation *root) {
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp>();
   RewritePatternSet patterns(context);
-  populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
   populateVectorToLLVMConversionPatterns(types, patterns);
@@ -58,7 +78,8 @@ static LogicalResult lowerToLlvmDialect(Operation *root) {
     populateGpuToNVVMConversionPatterns(types, patterns);
     configureGpuToNVVMConversionLegality(target);
   }
-  if (failed(applyFullConversion(root, target, std::move(patterns))))
+  if (failed(
+          applyFullConversion(root, target, std::move(patterns), {.allowPatternRollback = false})))
     return failure();
   SmallVector<UnrealizedConversionCastOp> casts;
   root->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });

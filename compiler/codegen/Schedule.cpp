@@ -102,7 +102,7 @@ static Choice choose(Operation *loop, LaneCounts lanes) {
     inTurn.spread.append(inner.spread);
   }
   inTurn.cost *= tripsOf(loop);
-  if (!maySpread(loop))
+  if (!maySpread(loop) || (isa<SweepOp>(loop) && extentOf(loop) < lanes.leastExtent))
     return inTurn;
 
   Strides strides(loop);

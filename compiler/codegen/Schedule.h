@@ -15,6 +15,8 @@ struct LaneCounts {
   double scatteredCost;
   /// A spread loop costs as much as this many passes, however short it is.
   double leastPasses;
+  /// No shorter sweep is spread.
+  int64_t leastExtent = 2;
 };
 
 /// No spread loop lies inside another. All other loops take one index at a time.

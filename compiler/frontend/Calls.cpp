@@ -162,8 +162,12 @@ Object call(Context &context, Span span, const Object &callee, ArrayRef<Argument
                     name->type)};
   const auto *closure = callee.as<Closure>();
   if (!closure)
-    context.fail(callee.span, fmt::format("'{}' is {}, not a function", callee.span.text(),
-                                          describe(context, callee)));
+    context.fail(
+        callee.span,
+        fmt::format("'{}' is {}, not a function", callee.span.text(), describe(context, callee)),
+        context.core->find(callee.span.text())
+            ? fmt::format("the built-in is still core.{}", callee.span.text())
+            : "");
 
   const FunctionDef &function = *closure->definition;
   refuseRecursion(context, span, function, arguments);

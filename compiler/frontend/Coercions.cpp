@@ -69,6 +69,9 @@ static reference::Element toElement(Context &context, const Object &object, Type
                  fmt::format("this number is too large for {}",
                              element == context.real ? "a real" : "an f32"),
                  "write inf if you mean that");
+  if (element.isF32() && literal.value != 0 && static_cast<float>(literal.value) == 0)
+    context.warn(object.span, "this number is too small for 32 bits, and becomes 0",
+                 "write f64(...) to keep it");
   if (isFloat(element))
     return element.isF32() ? reference::Element::of(static_cast<float>(literal.value))
                            : reference::Element::of(literal.value);

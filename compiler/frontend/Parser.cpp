@@ -89,6 +89,10 @@ private:
                             ? "the end of the line"
                             : fmt::format("'{}'", token.span.text());
     Diagnostic error{token.span, fmt::format("expected {}, but found {}", what, found)};
+    if (token.is("if") && !what.starts_with("a "))
+      error.hint = "to choose between two values, write where(condition, a, b)";
+    if (token.is("..") && peekSecond().is("."))
+      error.hint = "Evo has no '...'; write ':' for each axis";
     if (openBracket && openBracket->line() != token.span.line())
       error.notes.push_back({*openBracket, "this bracket is still open"});
     throw Diagnostic(error);

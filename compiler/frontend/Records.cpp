@@ -75,7 +75,8 @@ static void checkSameType(Context &context, const Object &first, const Object &o
     if (!own)
       fail(field, "is missing from this record", "{..old, x: new} keeps the other fields");
     if (field.isStatic != own->isStatic ||
-        (field.isStatic && !areSame(context, field.value, own->value)))
+        (field.isStatic &&
+         !areSame(context, {field.value.content, first.span}, {own->value.content, other.span})))
       fail(field, "differs between the records",
            "functions and const fields belong to a record's type, and cannot change");
   }
@@ -99,37 +100,6 @@ Object combineFields(Context &context, ArrayRef<Object> objects, Combine combine
     field.value = combineFields(context, own, combine, fmt::format("{}.{}", path, field.name));
   }
   return result;
-}
-
-bool areSame(Context &context, const Object &a, const Object &b) {
-  auto isNumber = [](const Object &x) { return x.as<Value>() || x.as<Literal>(); };
-  if (isNumber(a) && isNumber(b)) {
-    Value x = toTensor(context, a), y = toTensor(context, b);
-    if (x == y || x.getType() != y.getType())
-      return x == y;
-    const reference::Array *first = context.constants.evaluate(x),
-                           *second = context.constants.evaluate(y);
-    return first && second && *first == *second;
-  }
-  if (a.content.index() != b.content.index())
-    return false;
-  if (const auto *list = a.as<List>())
-    return llvm::equal(list->items, b.as<List>()->items,
-                       [&](const Object &x, const Object &y) { return areSame(context, x, y); });
-  if (const auto *record = a.as<Record>())
-    return llvm::equal(record->fields, b.as<Record>()->fields, [&](const Field &x, const Field &y) {
-      return x.name == y.name && areSame(context, x.value, y.value);
-    });
-  if (const auto *closure = a.as<Closure>())
-    return closure->definition == b.as<Closure>()->definition &&
-           closure->scope == b.as<Closure>()->scope;
-  if (const auto *text = a.as<Text>())
-    return text->characters == b.as<Text>()->characters;
-  if (const auto *name = a.as<TypeName>())
-    return name->type == b.as<TypeName>()->type;
-  if (const auto *module = a.as<Module>())
-    return module->scope == b.as<Module>()->scope;
-  return a.isNone() || *a.as<const Builtin *>() == *b.as<const Builtin *>();
 }
 
 bool isConstant(Context &context, const Object &object) {

@@ -131,8 +131,14 @@ private:
 
   Object holdToContract(const std::optional<Object> &parents, Object result) {
     auto fail = [&](std::string_view rule, const Object &found) {
-      context.fail(span, fmt::format("{}, but '{}' gives {}", rule, function.name.text(),
-                                     describe(context, found)));
+      context.fail(span,
+                   fmt::format("{}, but '{}' gives {}", rule, function.name.text(),
+                               describe(context, found)),
+                   parents &&
+                           llvm::any_of(tensorsOf(*parents),
+                                        [](Value each) { return isStorage(elementTypeOf(each)); })
+                       ? "arithmetic on a storage type is in real, so pass real(X)"
+                       : "");
     };
     if (!parents) {
       if (!result.as<Value>() || !elementTypeOf(*result.as<Value>()).isInteger(32))

@@ -66,7 +66,7 @@ static Object replaceWhole(Context &context, const Expr &target, const Object &o
 
 /// `old` with a part replaced. `path` leads from it to that part, by fields and indices.
 static Object replacePart(Context &context, Scope &scope, Object old, ArrayRef<const Expr *> path,
-                          const Object &value) {
+                          const Object &value, bool isIndexed) {
   const Expr &step = *path.front();
   if (step.kind == Expr::Kind::Index) {
     std::vector<Subscript> subscripts = evaluateSubscripts(context, scope, step);
@@ -74,7 +74,7 @@ static Object replacePart(Context &context, Scope &scope, Object old, ArrayRef<c
         path.size() == 1
             ? value
             : replacePart(context, scope, applySubscripts(context, step.span, old, subscripts),
-                          path.drop_front(), value);
+                          path.drop_front(), value, /*isIndexed=*/true);
     part.span = value.span;
     return assignSubscripts(context, step.span, old, subscripts, part);
   }
@@ -90,8 +90,11 @@ static Object replacePart(Context &context, Scope &scope, Object old, ArrayRef<c
     part = &field.value;
   }
   part->span = step.span;
-  *part = path.size() == 1 ? replaceWhole(context, step, *part, value)
-                           : replacePart(context, scope, *part, path.drop_front(), value);
+  if (path.size() > 1)
+    *part = replacePart(context, scope, *part, path.drop_front(), value, isIndexed);
+  else
+    *part = isIndexed ? assignSubscripts(context, step.span, *part, {}, value)
+                      : replaceWhole(context, step, *part, value);
   return old;
 }
 
@@ -112,7 +115,7 @@ void assign(Context &context, Scope &scope, const Stmt &stmt) {
   while (path.front()->kind != Expr::Kind::Name)
     path.insert(path.begin(), &path.front()->operands.front());
   Object value = evaluate(context, scope, stmt.value);
-  variable.value = replacePart(context, scope, variable.value, path, value);
+  variable.value = replacePart(context, scope, variable.value, path, value, /*isIndexed=*/false);
   nameTensors(variable.value, stmt.name);
 }
 

@@ -112,7 +112,7 @@ CLOSE = [
     "P @ Q", "P @ Q[:, 0]", "P[:, 0] @ P", "P[0] @ P[1]", "P @ transpose(P)", "cumsum(P)",
     "cumsum(P, axis = 0)", "exp(W)", "log(W)", "sin(W * 1e6)", "cos(W)", "tan(W)", "tanh(W)",
     "atan2(W, W[0])", "abs(W) ** W[0]", "sum(W * W, axis = 1)", "abs(W) @ abs(W[0])", "std(W)",
-    "cumsum(W * W, axis = 1)", "10 ** -3",
+    "cumsum(W * W, axis = 1)", "10 ** -3", "linspace(W[0, 0] ** 2, 9, 5)",
     ("sinpi(A)", "sin(pi * A)"),
     ("cospi(A)", "cos(pi * A)"),
     ("sin(A * 1048576)", "sin(A * 1048576)"),

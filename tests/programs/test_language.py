@@ -322,3 +322,19 @@ def test_the_examples_learn():
     assert tracks("tsp.evo", "-g", 2000)["shortest"] == pytest.approx(40 * np.sin(np.pi / 20), 1e-5)
     assert tracks("de.evo", *defines(N=100, D=10), "-g", 600)["best"] < 1e-3
     assert tracks("pso.evo", *defines(N=100, D=10), "-g", 600)["best"] < 1e-3
+
+
+def test_a_record_can_start_again_with_the_same_function(tmp_path):
+    source = """
+        fn start(f, k) = {x: [[1, 2], [3, 4]], all: fn(X) = k * map(f, X)}
+        state s = start(sum, 2)
+        generation {
+          s.x = s.x + 1
+          if gen == 2 { s = start(sum, K) }
+          s[1].x = 0
+        }
+        track totals = s.all(s.x)
+    """
+    assert values(tmp_path, source.replace("K", "2"), "-g", 2)["totals"] == [6, 0]
+    (tmp_path / "other.evo").write_text(source.replace("K", "3"))
+    assert "'all' differs" in evoc("run", tmp_path / "other.evo", status=2).stderr

@@ -35,7 +35,8 @@ static Block &addFunction(PackBuilder &b, kernel::RowsOp rows, int64_t threadsPe
 /// The sweeps that a warp shares. With none, each thread takes a row.
 static SpreadLoops chooseWarpSweeps(kernel::RowsOp rows) {
   SpreadLoops spread = chooseSpreadLoops(rows, {warpThreads, warpThreads * partsPerThread,
-                                                /*scatteredCost=*/warpThreads, /*leastPasses=*/1});
+                                                /*scatteredCost=*/warpThreads, /*leastPasses=*/1,
+                                                /*leastExtent=*/9});
   spread.erase(rows);
   return spread;
 }

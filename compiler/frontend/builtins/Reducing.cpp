@@ -30,8 +30,10 @@ static Object reduce(Context &context, Span span, ArrayRef<Object> arguments, Re
   evo::GraphBuilder graph = context.at(span);
   Value source = toNumbers(context, arguments[0]);
   const auto *written = arguments[1].as<Literal>();
-  if (written && (rankOf(source) == 0 || !written->isInteger) &&
-      (kind == Reduction::Min || kind == Reduction::Max))
+  const auto *second = arguments[1].as<Value>();
+  bool isNoAxis = (written && (rankOf(source) == 0 || !written->isInteger)) ||
+                  (second && (rankOf(*second) > 0 || isFloat(elementTypeOf(*second))));
+  if (isNoAxis && (kind == Reduction::Min || kind == Reduction::Max))
     context.fail(arguments[1].span, "the second argument is an axis, and there is no such axis",
                  "to compare two values, write minimum(a, b) or maximum(a, b)");
   Shape kept(rankOf(source), 1);
