@@ -12,6 +12,8 @@ namespace evoc::transforms {
 
 // More reductions at once would not fit in registers.
 constexpr unsigned maxReductions = 8;
+// Nor would more polynomials, counted in words of 32 bits. Sweeps that pass values on merge anyway.
+constexpr unsigned maxPolynomialWords = 8;
 // Keeps the time linear in the length of a kernel.
 constexpr size_t maxCandidates = 16, maxDistance = 1000;
 
@@ -92,6 +94,14 @@ struct Effects {
 
 } // namespace
 
+static unsigned countPolynomialWords(SweepOp sweep) {
+  unsigned words = 0;
+  for (ApplyOp apply : sweep.getBody()->getOps<ApplyOp>())
+    if (apply.getFn() >= evo::Fn::Exp && isFloat(apply.getType()))
+      words += apply.getType().getIntOrFloatBitWidth() / 32;
+  return words;
+}
+
 /// The ops between the sweeps that can go ahead of the first, or nothing if they cannot merge.
 static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp second) {
   if (first.getExtent() != second.getExtent() || first.getOrdered() || second.getOrdered() ||
@@ -100,7 +110,11 @@ static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp 
   Effects ofFirst, ofDependents;
   ofFirst.add(first);
   BufferUses uses(second);
-  for (Value buffer : ofFirst.contested(second)) {
+  SmallVector<Value> contested = ofFirst.contested(second);
+  if (contested.empty() &&
+      countPolynomialWords(first) + countPolynomialWords(second) > maxPolynomialWords)
+    return std::nullopt;
+  for (Value buffer : contested) {
     bool rewrites = ofFirst.written.contains(buffer) && uses.written.contains(buffer);
     if (rewrites || !meetInStep(first, second, buffer))
       return std::nullopt;
