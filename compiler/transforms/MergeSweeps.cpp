@@ -102,10 +102,19 @@ static unsigned countPolynomialWords(SweepOp sweep) {
   return words;
 }
 
+static bool hasProduct(SweepOp sweep) {
+  return llvm::any_of(llvm::seq(sweep.getNumResults()), [&](unsigned result) {
+    return sweep.getReduction(result) == evo::Reduction::Dot;
+  });
+}
+
 /// The ops between the sweeps that can go ahead of the first, or nothing if they cannot merge.
 static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp second) {
   if (first.getExtent() != second.getExtent() || first.getOrdered() || second.getOrdered() ||
       first.getNumResults() + second.getNumResults() > maxReductions)
+    return std::nullopt;
+  // A product takes its elements in turn, and would keep the other sweep from using lanes.
+  if (hasProduct(first) != hasProduct(second))
     return std::nullopt;
   Effects ofFirst, ofDependents;
   ofFirst.add(first);

@@ -68,7 +68,8 @@ EXACT = [
     ("fill([2, 37], v)", "full([2, 37], v)"),
     "A // B", "A % B", "W // 0.3", "W % -0.3", "S % 2", "L // 1000003", "L % -7", "L * L", "-L",
     "abs(L)", "L < 5", "sum(L, axis = 0)", "max(L)", "W * W[0] - 1 / W", "sqrt(W)", "floor(W * 9)",
-    "min(W, axis = 1)", "argmax(W)", "J ** abs(I)", "H[rows]", "concat([H, H])", "where(A < 0, H, 1)",
+    "min(W, axis = 1)", "argmax(W)", "J ** abs(I)", "H[rows]", "concat([H, H])",
+    "where(A < 0, H, 1)",
     "I @ transpose(J)", "I @ J[0]", "J[:, 0] @ I", "I[0] @ J[1]", "L @ transpose(L)",
     "reshape(I[:18, :30], [2, 3, 3, 30]) @ reshape(J[:, :30][:6], [3, 30, 2])",
     "cumsum(I)", "cumsum(I, axis = 0)", "cumsum(L, axis = -1)", "cumsum(A > 0)", "sort(A)",
@@ -76,7 +77,8 @@ EXACT = [
     "median(A, axis = 1)", "median(A[1:], axis = 0, keepdims = True)", "median(I)", "median(W[0])",
     "searchsorted(sort(v), A)", "searchsorted(sort(I[0]), I, side = \"right\")",
     "searchsorted(sort(S), S)", "moveaxis(T, 0, -1)", "roll(A, I[0, 0], axis = 1)",
-    ("argsort(reshape(floor(P * 99), [5, -1]))", "argsort(reshape(floor(P * 99), [5, -1]), stable=True)"),
+    ("argsort(reshape(floor(P * 99), [5, -1]))",
+     "argsort(reshape(floor(P * 99), [5, -1]), stable=True)"),
     ("argsort(I)", "argsort(I, stable=True)"),
     ("argsort(floor(W), axis = 1)", "argsort(floor(W), axis=1, stable=True)"),
     ("argsort(stack(S, -S))", "argsort(stack([S, -S]), stable=True)"),
@@ -86,7 +88,8 @@ EXACT = [
     ("f16(W * 1e3)", "float16(W * 1e3)"),
     ("f16(S)", "float16(S)"),
     ("H * H", "f32(H) * f32(H)"),
-    ("real(bf16(A))", "((A.view(uint32) + 0x7FFF + (A.view(uint32) >> 16 & 1)) >> 16 << 16).view(f32)"),
+    ("real(bf16(A))",
+     "((A.view(uint32) + 0x7FFF + (A.view(uint32) >> 16 & 1)) >> 16 << 16).view(f32)"),
     ("A + W[0, 0] * pi", "A + W[0, 0] * pi"),
     ("f32(W)", "f32(W)"),
     ("f32(L)", "f32(L)"),
@@ -96,10 +99,12 @@ EXACT = [
     ("scatter_add(v, columns, A[0, :23])", "updated(v, add, columns, A[0, :23])"),
     ("scatter_min(A, rows, B[rows // 2])", "updated(A, fmin, rows, B[rows // 2])"),
     ("scatter_min(S, arange(12), S[::-1]) + 0", "fmin(S, S[::-1]) + 0"),
-    ("scatter_add(I[0], I * 2, 1, mask = abs(I) < 18)", "updated(I[0], add, 2 * I[abs(I) < 18], 1)"),
+    ("scatter_add(I[0], I * 2, 1, mask = abs(I) < 18)",
+     "updated(I[0], add, 2 * I[abs(I) < 18], 1)"),
     ("pareto_rank(I[:, :3])", "fronts(I[:, :3], zeros(19))"),
     ("pareto_rank(transpose(J[:2]), violation = I[0] // 8)", "fronts(J[:2].T, I[0] // 8)"),
-    ("pareto_rank(stack(S, -S * S, axis = 1))", "fronts(stack([S, -S * S], axis=1), 0 * I[0, :12])"),
+    ("pareto_rank(stack(S, -S * S, axis = 1))",
+     "fronts(stack([S, -S * S], axis=1), 0 * I[0, :12])"),
     ("[v[0], 2, A.shape[1], A.size, A.ndim]", "[v[0], 2, 37, 703, 2]"),
 ]  # fmt: skip
 
@@ -222,7 +227,8 @@ def test_linear_algebra(tmp_path, precision, tolerance, target):
         state G = normal([2, 12, 12])
         state b = normal([2, 12, 3])
         state C = G @ transpose(G, [0, 2, 1]) + eye(12)
-        state hard = stack(C[0] * 1e30, C[1] * 1e-30, eye(12), zeros([12, 12]), ones([12, 12]), G[0])
+        state hard = stack(C[0] * 1e30, C[1] * 1e-30, eye(12),
+          zeros([12, 12]), ones([12, 12]), G[0])
         track L = cholesky(C)
         track x = solve(G, b)
         track y = solve(C[0], b[0, :, 0])

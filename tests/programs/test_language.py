@@ -91,7 +91,8 @@ def test_loops_and_branches_over_whole_populations(tmp_path, target):
 def test_assigning_to_parts_follows_numpy(tmp_path, target):
     lines = [
         "X[1] = 100", "X[2:4, 1] = X[0, :2]", "X[:, -1] = X[:, 0]", "X[k] = X[k + 1]",
-        "X[:, k] = -X[:, k]", "X[::2, 1::3] = 7", "X[rows] = X[rows + 1] * 2", "X[rows, rows] = rows",
+        "X[:, k] = -X[:, k]", "X[::2, 1::3] = 7", "X[rows] = X[rows + 1] * 2",
+        "X[rows, rows] = rows",
         "X[1:][k] = 55", "X[:, rows[:2]] = X[:, :2]", "X[1:] = X[:-1]", "X[k, k] = X[0, 0]",
     ]  # fmt: skip
     source = "state X = reshape(arange(42), [6, 7])\nstate rows = [4, 0, 4]\nstate k = 2\n"
@@ -211,9 +212,9 @@ def test_an_endless_loop_can_be_interrupted(tmp_path, body, target):
 
 def test_modules_are_found_beside_their_importer(tmp_path):
     (tmp_path / "lib").mkdir()
-    (tmp_path / "lib" / "base.evo").write_text("const σ = 3\nfn sum(x) = 10 * core.sum(x)")
+    (tmp_path / "lib" / "base.evo").write_text("const λ = 3\nfn sum(x) = 10 * core.sum(x)")
     (tmp_path / "lib" / "mine.evo").write_bytes(
-        '\ufeffimport "base.evo" as base\r\nfn f(x) =\tbase.sum(x) + base.σ + sum(x)\r\n'.encode()
+        '\ufeffimport "base.evo" as base\r\nfn f(x) =\tbase.sum(x) + base.λ + sum(x)\r\n'.encode()
     )
     source = (
         'import problems, "lib/mine.evo" as mine\nstate μ = mine.f([1, 2]) + problems.sphere([2])'
@@ -226,7 +227,7 @@ def test_modules_are_found_beside_their_importer(tmp_path):
 
     before = source_hash()
     evoc("run", tmp_path / "program.evo", "--trace", tmp_path / "lib" / "base.evo", status=2)
-    (tmp_path / "lib" / "base.evo").write_text("const σ = 4\nfn sum(x) = x[0]")
+    (tmp_path / "lib" / "base.evo").write_text("const λ = 4\nfn sum(x) = x[0]")
     assert source_hash() != before
     (tmp_path / "lib" / "base.evo").write_text('import "mine.evo" as again')
     assert "imports itself" in evoc("run", tmp_path / "program.evo", status=2).stderr
