@@ -17,6 +17,9 @@ public:
         subscripts(subscripts), value(std::move(value)) {}
 
   Value run() {
+    // To read the part refuses too many indices, in the target's own terms.
+    if (subscripts.size() > shapeOf(target).size())
+      applySubscripts(context, span, {target, span}, subscripts);
     if (subscripts.size() > shapeOf(target).size() ||
         llvm::any_of(subscripts,
                      [](const Subscript &each) { return !each.slice && each.index.isNone(); }))
