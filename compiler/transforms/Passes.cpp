@@ -41,7 +41,7 @@ constexpr Transform transforms[] = {
 bool isFlat(evo::ProgramOp program) {
   bool flat = program.getLoop().getObserve().empty();
   program.walk([&](Operation *op) {
-    flat &= !evo::isRole(op) && !(isa<evo::MapOp>(op) && op->getNumOperands() > 0);
+    flat &= !evo::isRole(op) && (!isa<evo::MapOp>(op) || op->getNumOperands() == 0);
   });
   return flat;
 }
