@@ -87,6 +87,7 @@ evoc_use_mlir(EvocTransforms)
 add_library(EvocCodegen STATIC
   codegen/Backend.cpp
   codegen/Draws.cpp
+  codegen/ExactSelects.cpp
   codegen/Functions.cpp
   codegen/HalfProducts.cpp
   codegen/KernelEmitter.cpp

@@ -1,5 +1,6 @@
 #include "compiler/codegen/MachineCode.h"
 
+#include "compiler/codegen/ExactSelects.h"
 #include "compiler/codegen/HalfProducts.h"
 #include "compiler/codegen/MaskedStores.h"
 
@@ -78,6 +79,7 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
   }
   optimize(module, *target, machine.isHasty ? hastyCleanUp : cleanUp);
   llvm::for_each(module, storeLoneLanesAsScalars);
+  llvm::for_each(module, hideMinimaAndMaxima);
   if (target->getTargetTriple().isX86())
     llvm::for_each(module, markHalfProducts);
 

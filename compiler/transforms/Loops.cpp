@@ -25,7 +25,7 @@ static bool isWorthSpeculating(evo::WhileOp loop) {
   Block &body = loop.getBody().front();
   return loop.isBranch() && workOf(body) + carriedElements(loop) <= mostSpeculatedWork &&
          llvm::none_of(body, [](Operation &op) {
-           return op.getNumRegions() > 0 || isa<evo::ScatterOp, evo::TopKOp, evo::ExternOp>(op);
+           return op.getNumRegions() > 0 || isa<evo::ScatterOp>(op) || evo::isLibraryStep(&op);
          });
 }
 
@@ -103,11 +103,18 @@ static void putInMap(evo::WhileOp loop) {
   loop->moveBefore(evo::YieldOp::create(builder, loop.getLoc(), loop.getResults()));
 }
 
+static bool holdsLibrarySteps(evo::WhileOp loop) {
+  auto stopAt = [](Operation *op) {
+    return evo::isLibraryStep(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return loop.walk(stopAt).wasInterrupted();
+}
+
 void confineLoops(evo::ProgramOp program) {
   SmallVector<evo::WhileOp> small;
   program.walk<WalkOrder::PreOrder>([&](Operation *op) {
     auto loop = dyn_cast<evo::WhileOp>(op);
-    bool isSmall = loop && !evo::holds<evo::TopKOp, evo::ExternOp>(loop) &&
+    bool isSmall = loop && !holdsLibrarySteps(loop) &&
                    workOf(loop.getBody().front()) + (loop.isBranch() ? carriedElements(loop) : 0) <=
                        mostConfinedWork;
     if (isSmall)

@@ -50,6 +50,9 @@ inline bool isRole(mlir::Operation *op) {
   return llvm::isa<MutateOp, CrossoverOp, SelectOp, EvaluateOp>(op);
 }
 
+/// Whether the runtime does `op` as a step of its own, which no generated kernel can hold.
+inline bool isLibraryStep(mlir::Operation *op) { return llvm::isa<TopKOp, FrontsOp, ExternOp>(op); }
+
 /// Whether `op` is part of the work for one row.
 inline bool isInsideMap(mlir::Operation *op) {
   return op->getParentOfType<MapOp>() || op->getParentOfType<EvaluateOp>();

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import zeros
 from generator import generate
 from support import BUILD, ROOT, evoc
 from test_builtins import CLOSE, INPUTS, spellings
@@ -61,3 +62,9 @@ def test_random_programs(seed):
     if evoc("run", "a.evo", "-g", 3, "--target", "cpu", status=None).returncode != 0:
         pytest.skip("this program ends in a fault")
     assert_same_hashes("a.evo")
+
+
+@pytest.mark.parametrize("options", [("-O0",), ("-O2",), ("--precision", "f64")])
+def test_zeros_and_nans(options):
+    Path("a.evo").write_text(zeros.program(0, 1))
+    assert_same_hashes("a.evo", *options)

@@ -130,6 +130,7 @@ class Generator:
                     f"normal({shape})",
                     f"uniform({shape}, -2, 3)",
                     f"floor(2 * normal({shape}))",
+                    f"round(normal({shape}))",
                     f"where(bernoulli({shape}, 0.05), {special}, normal({shape}))",
                 ]
             )
@@ -168,6 +169,19 @@ class Generator:
             for i, each in enumerate(types)
         ]
         return pattern.format(*operands)
+
+    def choice_of_compared(self, shape, type, depth):
+        """Compilers fold this where the same values, or literals, are compared and chosen."""
+        if type not in ("real", "f64"):
+            return None
+        value = self.value(shape, type, depth)
+        # Rounding makes zeros of both signs.
+        a = self.pick([value, f"round({value} / 64)", f"-{type}({value} > 0)"])
+        b = self.pick(["0", "0", "-0.0", "1", f"-{a}", self.operand(shape, type, 0)])
+        first, second = self.random.sample([a, b], 2)
+        if self.chance(0.3):
+            return f"{self.pick(['minimum', 'maximum'])}({first}, {second})"
+        return f"where({a} {self.pick(['<', '<=', '>', '>=', '==', '!='])} {b}, {first}, {second})"
 
     def reduce(self, shape, type, depth):
         if len(shape) > 2 or type in ("f16", "bf16"):
@@ -236,6 +250,12 @@ class Generator:
             return None
         scores = self.value([shape[0] + self.pick([0, self.size()])], self.pick(TYPES), depth)
         return f"topk({scores}, {shape[0]}, largest = {self.pick(['true', 'false'])})"
+
+    def ranks(self, shape, type, depth):
+        if type != "int" or len(shape) != 1 or shape[0] > (40 if self.nesting else 600):
+            return None
+        scores = self.value([shape[0], self.pick([1, 2, 3, 5])], self.pick(["real", "int"]), depth)
+        return f"pareto_rank({scores}, enough = {self.random.randint(1, shape[0])})"
 
     def across_rows(self, shape, type, depth):
         """Reads other rows of a value that is too costly to compute twice, and so ends a kernel."""
@@ -410,6 +430,8 @@ RULES = [
     Generator.rearrange,
     Generator.concat,
     Generator.topk,
+    Generator.ranks,
+    *[Generator.choice_of_compared] * 2,
     *[Generator.across_rows] * 5,
     Generator.along_axis,
     Generator.product,

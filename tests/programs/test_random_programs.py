@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import zeros
 from fuzz import find_fault
 from generator import generate
 from support import FAMILIES, evoc
@@ -28,3 +29,11 @@ def test_rows_in_phases(name):
     path = Path(__file__).with_name("phases") / f"{name}.evo"
     assert "for the scalar work" in evoc("inspect", path, "--cpu", "x86-64-v3").stdout
     evoc("check", path, "-g", 2, "-O2", "--target", "cpu")
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+@pytest.mark.parametrize("share", range(3))
+def test_zeros_and_nans_keep_their_bits(tmp_path, share, precision, target):
+    (tmp_path / "a.evo").write_text(zeros.program(share, 3))
+    evoc("check", tmp_path / "a.evo", "-g", 1, "--precision", precision, "--target", target)

@@ -19,8 +19,8 @@ StoreRules::StoreRules(evo::ProgramOp program, bool fusing) : fusing(fusing) {
 }
 
 void StoreRules::estimateCost(Operation *op) {
-  if (op->getNumResults() != 1 || op->getNumRegions() > 0 ||
-      isa<evo::TopKOp, evo::FrontsOp, evo::ExternOp, evo::ScatterOp, evo::MaterializeOp>(op))
+  if (op->getNumResults() != 1 || op->getNumRegions() > 0 || evo::isLibraryStep(op) ||
+      isa<evo::ScatterOp, evo::MaterializeOp>(op))
     return;
   bool isReduction = isa<evo::ReduceOp, evo::DotOp>(op);
   int64_t own =

@@ -230,7 +230,7 @@ private:
                                                       .value = check.getCondition(),
                                                       .op = check,
                                                       .block = &block}));
-      else if (isa<evo::TopKOp, evo::FrontsOp, evo::ExternOp>(op))
+      else if (evo::isLibraryStep(&op))
         visitLibrary(&op);
       else if (auto scatter = dyn_cast<evo::ScatterOp>(op))
         visit(scatter);
