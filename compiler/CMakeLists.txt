@@ -86,6 +86,7 @@ evoc_use_mlir(EvocTransforms)
 
 add_library(EvocCodegen STATIC
   codegen/Backend.cpp
+  codegen/Bindings.cpp
   codegen/Draws.cpp
   codegen/ExactSelects.cpp
   codegen/Functions.cpp

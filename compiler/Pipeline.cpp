@@ -5,6 +5,7 @@
 #include "compiler/codegen/cuda/CudaCodegen.h"
 #include "compiler/frontend/Frontend.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/Work.h"
 #include "compiler/transforms/fusion/Probes.h"
 #include "runtime/MemoryText.h"
 #include "runtime/formats/Files.h"
@@ -77,6 +78,8 @@ Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimiz
   if (lowering.hasProbes)
     module->getBody()->front().setAttr(transforms::probedAttribute,
                                        mlir::UnitAttr::get(graph->context.get()));
+  if (lowering.memoryLimit.coversStacks)
+    (*module)->setAttr(transforms::smallStacksAttribute, mlir::UnitAttr::get(graph->context.get()));
   if (mlir::failed(passes.run(*module)))
     return runFailure("internal error: a pass left the program in an invalid form");
   Kernels kernels{std::move(graph), std::move(module), optimizationLevel};
@@ -93,7 +96,7 @@ Expected<std::shared_ptr<const Plan>> generateCode(const Kernels &kernels, const
     plan.cpuCode.push_back(std::move(*code));
   }
   if (targets.cuda) {
-    Expected<CudaCode> code = codegen::generateCudaCode(kernels.program());
+    Expected<CudaCode> code = codegen::generateCudaCode(kernels.program(), kernels.graph->info);
     EVOC_TRY(code);
     plan.cudaCode = std::move(*code);
   }

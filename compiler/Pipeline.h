@@ -23,10 +23,12 @@ struct MemoryLimit {
   uint64_t bytes = UINT64_MAX;
   /// If not, a program that cannot fit is made as small as it can be, and is no error.
   bool isStrict = false;
+  /// For a GPU: whether kernels keep in the arena what would make the driver enlarge their stacks.
+  bool coversStacks = false;
 
   /// For --memory-limit.
-  static MemoryLimit of(std::optional<uint64_t> given) {
-    return {given.value_or(UINT64_MAX), true};
+  static MemoryLimit of(std::optional<uint64_t> given, bool isForGpu = false) {
+    return {given.value_or(UINT64_MAX), true, given && isForGpu};
   }
 };
 

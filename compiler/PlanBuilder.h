@@ -2,16 +2,14 @@
 #ifndef EVOC_COMPILER_PLANBUILDER_H
 #define EVOC_COMPILER_PLANBUILDER_H
 
-#include "dialects/kernel/KernelOps.h"
-#include "runtime/Plan.h"
+#include "compiler/codegen/Bindings.h"
 
 namespace evoc {
 
 /// Needs a planned arena. The plan has no code yet.
 Plan buildPlan(kernel::ProgramOp program, const ProgramInfo &info);
 
-/// Parts of that: where a buffer lies, and the steps of one op of a phase.
-Binding bindBuffer(mlir::Value value, const ProgramInfo &info);
+/// Part of that: the steps of one op of a phase.
 void appendSteps(mlir::Operation &op, const ProgramInfo &info, std::vector<Step> &steps);
 
 /// For Plan::largestBuffers.

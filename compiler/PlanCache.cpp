@@ -61,9 +61,10 @@ std::string identifyBuild() {
 }
 
 std::string keyOf(const Graph &graph, int optimizationLevel, const Targets &targets) {
-  std::string text = fmt::format("{} -O{} {} {}:{} {}", identifyBuild(), optimizationLevel,
-                                 targets.cuda, targets.lowering.memoryLimit.bytes,
-                                 targets.lowering.memoryLimit.isStrict, targets.lowering.isSharded);
+  std::string text =
+      fmt::format("{} -O{} {} {}:{}:{} {}", identifyBuild(), optimizationLevel, targets.cuda,
+                  targets.lowering.memoryLimit.bytes, targets.lowering.memoryLimit.isStrict,
+                  targets.lowering.memoryLimit.coversStacks, targets.lowering.isSharded);
   for (const codegen::Processor &processor : targets.processors)
     text += fmt::format(" {}:{}:{}", processor.level, processor.tuning, processor.lanes);
   llvm::raw_string_ostream stream(text);

@@ -1,6 +1,5 @@
 // pyevoc._runtime: a Session, with arrays as bytes. pyevoc/_runtime.pyi describes it.
 #include "runtime/Hash.h"
-#include "runtime/cuda/CudaExecutor.h"
 #include "runtime/embed/Session.h"
 #include "runtime/formats/Bundle.h"
 
@@ -325,13 +324,14 @@ NB_MODULE(_runtime, module) {
   // A thread that is still in a call when Python exits keeps its session.
   nb::set_leak_warnings(false);
   module.attr("version") = EVOC_VERSION;
-  module.def("has_gpu", [] { return findCudaDevice().has_value(); });
   nb::class_<Bundle>(module, "Bundle")
       .def("__init__",
            [](Bundle *self, const std::string &path) {
              Plan plan = orRaise(readBundle(path));
              new (self) Bundle{std::make_shared<const Plan>(std::move(plan))};
            })
+      .def_prop_ro("has_cuda_code",
+                   [](const Bundle &self) { return self.plan->cudaCode.has_value(); })
       .def("values", describeValues);
   nb::class_<PythonSession> type(module, "Session");
   type.def(nb::init<const Bundle &, const std::string &, int>())

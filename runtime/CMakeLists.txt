@@ -13,16 +13,17 @@ add_subdirectory(inputs)
 
 add_library(EvocRuntime STATIC
   Comparison.cpp
-  Continuation.cpp
   Divergence.cpp
   FailedScores.cpp
   FinalFront.cpp
   Goal.cpp
+  GrowingFile.cpp
   Hash.cpp
   InputOverrides.cpp
   Pace.cpp
   Params.cpp
   PlanValidation.cpp
+  PreviousFiles.cpp
   Run.cpp
   RunOutputs.cpp
   Settings.cpp
@@ -43,10 +44,12 @@ add_library(EvocRuntime STATIC
   embed/Suspender.cpp
   externs/Bindings.cpp
   externs/Commands.cpp
+  externs/Environment.cpp
   externs/ExternHandler.cpp
   externs/Function.cpp
   externs/Journal.cpp
   externs/Memo.cpp
+  externs/NamedFiles.cpp
   externs/Process.cpp
   externs/Protocol.cpp
   externs/Worker.cpp
@@ -55,6 +58,7 @@ add_library(EvocRuntime STATIC
   formats/Files.cpp
   formats/LineReader.cpp
   formats/Npz.cpp
+  formats/OutputLocks.cpp
   formats/PlainText.cpp
   formats/PlanJson.cpp
   formats/Recording.cpp

@@ -46,6 +46,13 @@ Expected<void> replaceRecord(std::span<ParamInfo> fields, const std::string &nam
 
 } // namespace
 
+void noteReadFile(ProgramInfo &program, const std::string &source) {
+  // Both a file's name and a key may hold colons, so any of these may be the file.
+  program.readPaths.push_back(source);
+  for (size_t colon = 0; (colon = source.find(':', colon + 1)) != std::string::npos;)
+    program.readPaths.push_back(source.substr(0, colon));
+}
+
 Expected<void> overrideInputs(ProgramInfo &program, const std::vector<std::string> &assignments) {
   std::map<size_t, std::string> sources;
   for (std::string_view assignment : assignments) {
@@ -63,10 +70,7 @@ Expected<void> overrideInputs(ProgramInfo &program, const std::vector<std::strin
 
     const std::string source(assignment.substr(equals + 1));
     sources[input - program.params.begin()] = source;
-    // Both a file's name and a key may hold colons, so any of these may be the file.
-    program.readPaths.push_back(source);
-    for (size_t colon = 0; (colon = source.find(':', colon + 1)) != std::string::npos;)
-      program.readPaths.push_back(source.substr(0, colon));
+    noteReadFile(program, source);
   }
   for (const auto &[index, source] : sources) {
     const auto first = program.params.begin() + static_cast<ptrdiff_t>(index);

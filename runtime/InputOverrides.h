@@ -11,6 +11,9 @@ namespace evoc {
 /// those that the program was compiled for. If an input is named twice, the last counts.
 Expected<void> overrideInputs(ProgramInfo &program, const std::vector<std::string> &assignments);
 
+/// Adds the file of a FILE[:KEY] to `program.readPaths`.
+void noteReadFile(ProgramInfo &program, const std::string &source);
+
 } // namespace evoc
 
 #endif

@@ -19,6 +19,8 @@ public:
   /// The generations to run next, if there is no reason to stop.
   uint32_t nextBatch() const;
   void noteBatch(uint32_t generations, double seconds);
+  /// Of the last batch, or 0 before the first.
+  double generationSeconds() const { return lastBatch > 0 ? lastSeconds / lastBatch : 0; }
   /// Of the budget that is nearest its end, for a run that began at that point.
   double fractionDone(uint32_t firstGeneration, uint64_t initialEvaluations) const;
 

@@ -65,9 +65,18 @@ std::string describeParams(const ProgramInfo &program, bool inputs) {
   std::string last;
   for (const ParamInfo &param : program.params)
     if (const std::string name = declaredNameOf(param.name);
-        param.isInput == inputs && std::exchange(last, name) != name)
+        param.isInput == inputs && name != budgetParam && std::exchange(last, name) != name)
       names += (names.empty() ? "it has " : ", ") + name;
   return names.empty() ? fmt::format("it has no {}", inputs ? "inputs" : "params") : names;
+}
+
+void planOver(uint64_t evaluations, const ProgramInfo &program,
+              std::vector<std::string> &assignments) {
+  // The last assignment stands.
+  if (std::ranges::count(program.params, budgetParam, &ParamInfo::name) > 0)
+    assignments.insert(
+        assignments.begin(),
+        fmt::format("{}={}", budgetParam, std::min<uint64_t>(evaluations, INT64_MAX)));
 }
 
 Expected<std::vector<Tensor>> resolveParams(const ProgramInfo &program,

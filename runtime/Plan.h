@@ -170,6 +170,9 @@ struct CudaCode {
     /// If there are any, one launch of the entry can stand for these consecutive steps. It takes
     /// the buffers of each in turn: for a top-k, the segments and then the result.
     std::vector<std::string> steps{};
+    /// Whether it takes the arena and the track slot in place of its buffers, which are too many
+    /// for a launch's arguments, and finds them there.
+    bool takesBases = false;
   };
   /// The first row of a range is a multiple of this.
   static constexpr int32_t rowGranule = 4;

@@ -12,6 +12,10 @@ namespace evoc {
 /// The version of the choices in docs/numerics.md. Every stored file carries it.
 constexpr int numericsVersion = 1;
 
+/// The last param of a program whose algorithms plan over the run's budget: an i64, which is 0
+/// unless the run began with a budget of evaluations. No program can declare this name.
+constexpr std::string_view budgetParam = "run:evaluations";
+
 struct ParamInfo {
   std::string name;
   /// A scalar; or for an input, the data of any shape that was read at compile time.
@@ -82,7 +86,7 @@ struct ProgramInfo {
 
   /// What `real` means: "f32" or "f64".
   std::string precision = "f32";
-  /// Imported modules and input files, which no output may replace. A bundle does not store them.
+  /// Imported modules and input files, which no output may replace.
   std::vector<std::string> readPaths;
   /// The lines of the user's `while` and `for` loops, and 0 for loops elsewhere. Empty only if the
   /// program has no loops.

@@ -24,8 +24,13 @@ public:
         checkpoints(request.checkpointEvery) {}
 
   Expected<RunResult> run() {
+    // Only a run with externs can go back to a whole generation, and write that before the kill.
+    constexpr double hurriedGraceSeconds = 0.2;
     if (request.interrupted)
-      EVOC_TRY(stepper.watch(*request.interrupted, request.graceSeconds));
+      EVOC_TRY(stepper.watch(*request.interrupted, request.isKilledSoon && executor.externs
+                                                       ? hurriedGraceSeconds
+                                                       : request.graceSeconds));
+    stepper.limitSeconds(request.budget.seconds);
     if (executor.externs)
       executor.externs->clearTallies();
     executor.setInstruments({outputs.isRecording(), request.timesKernels});
@@ -38,7 +43,9 @@ public:
     Clock::time_point lastReport = loopStart;
     Expected<Decision> next;
     while ((next = decide()) && !next->stop) {
-      if (checkpoints.isDue(stepper.last().generation, secondsSince(runStart)))
+      if (!outputs.hasBegun() && hasShownThatItWorks())
+        EVOC_TRY(beginOutputs());
+      if (outputs.hasBegun() && isCheckpointDue())
         EVOC_TRY(writeCheckpoint());
       const Clock::time_point batchStart = Clock::now();
       if (Expected<void> advanced = stepper.advance(next->generations); !advanced)
@@ -53,6 +60,12 @@ public:
         request.onProgress(status(secondsSince(loopStart)));
     }
     EVOC_TRY(next);
+    EVOC_TRY(beginOutputs());
+    if (stepper.hasGoneBack() && next->stop == StopReason::Seconds && request.onWarning)
+      request.onWarning(
+          fmt::format("the time is up, so generation {} is given up; it had taken far "
+                      "longer than any before it",
+                      stepper.last().generation + 1));
 
     RunResult result{status(secondsSince(loopStart)), *next->stop};
     EVOC_TRY(watchScores(/*hasEnded=*/true));
@@ -64,7 +77,7 @@ public:
     result.kernelTimes = std::move(*times);
     if (executor.externs)
       result.externs = executor.externs->tallies();
-    if (executor.cluster)
+    if (executor.cluster && !isAlone)
       EVOC_TRY(addUpTallies(*executor.cluster, result.externs));
     return result;
   }
@@ -77,23 +90,50 @@ public:
   }
 
 private:
+  /// A mistyped command shows only in its first rows, which may come after generation 0.
+  bool hasShownThatItWorks() const {
+    return !executor.externs || stepper.last().generation - firstGeneration >= leastFatalRows ||
+           std::ranges::any_of(executor.externs->tallies(),
+                               [](const ExternTally &tally) { return tally.rows > tally.failed; });
+  }
+
+  Expected<void> beginOutputs() {
+    if (!outputs.hasBegun() && request.onBegin)
+      request.onBegin();
+    return outputs.begin();
+  }
+
+  bool isCheckpointDue() const {
+    return checkpoints.isDue(stepper.last().generation, secondsSince(runStart)) ||
+           (request.isKilledSoon && checkpoints.isDueBefore(pace.generationSeconds()));
+  }
+
   void observe(const Record &record) {
     outputs.add(record);
     if (request.onGeneration)
       request.onGeneration(record);
   }
 
-  Expected<Decision> decide() const {
+  Expected<Decision> decide() {
     Decision own{pace.reasonToStop()};
     if (!own.stop)
       own.generations =
           std::min(pace.nextBatch(), checkpoints.longestBatch(stepper.last().generation));
-    return executor.cluster ? agreeOnNext(*executor.cluster, own) : own;
+    if (!executor.cluster)
+      return own;
+    // A rank that has given up a generation is out of step. It ends, and so the others do too.
+    Expected<Decision> agreed =
+        stepper.hasGoneBack() ? abandoned() : agreeOnNext(*executor.cluster, own);
+    isAlone = !agreed && agreed.error().kind == Error::Kind::Interrupted;
+    return isAlone ? Decision{own.stop.value_or(StopReason::Interrupt)} : agreed;
   }
 
-  /// Keeps the run, if the error has left it whole.
+  /// Keeps the run, if the error has left it whole and it has more to show than the files hold.
   Error rescue(Error error) {
-    if (!stepper.isWhole() || (executor.cluster && executor.cluster->rank() > 0))
+    if (!outputs.hasBegun() && (hasShownThatItWorks() || outputs.areVacant()))
+      std::ignore = outputs.begin();
+    if (!outputs.hasBegun() || !stepper.isWhole() ||
+        (executor.cluster && executor.cluster->rank() > 0))
       return error;
     const std::string &path = outputs.requireCheckpoints();
     const Expected<void> kept = writeCheckpoint();
@@ -136,7 +176,7 @@ private:
   Pace pace;
   CheckpointSchedule checkpoints;
   Clock::time_point runStart = Clock::now();
-  bool hasWarned = false;
+  bool hasWarned = false, isAlone = false;
   uint32_t firstGeneration = 0;
   uint64_t initialEvaluations = 0;
 };

@@ -67,14 +67,16 @@ struct RunRequest {
   std::vector<Tensor> params;
   Budget budget;
   OutputPaths outputs;
-  /// Files that no output may replace, besides the program's source.
-  std::vector<std::string> inputPaths;
+  /// Files that no output may replace: forms of the program besides its source, and what it reads.
+  std::vector<std::string> inputPaths, readPaths;
   /// Once it is true, the run ends in good order. A signal handler may set it.
   const std::atomic<bool> *interrupted = nullptr;
   /// Called between batches, some twenty times a second.
   std::function<void(const RunStatus &)> onProgress;
   /// A program with loops or externs is abandoned if it runs on for this long after `interrupted`.
   double graceSeconds = 2;
+  /// Whether a kill follows the signal within a second, as it does under mpirun.
+  bool isKilledSoon = false;
   /// Each NAME=VALUE that went into `params`.
   std::vector<std::string> assignments;
   /// To go on from. The run takes over its states.
@@ -87,14 +89,17 @@ struct RunRequest {
   std::string frontState;
   std::function<void(const std::string &)> onWarning;
   Stepper::Observer onGeneration;
+  /// Called once the run has shown that it works, and takes the place of an earlier one's files.
+  std::function<void()> onBegin;
   /// Its place in a batch, if it is part of one.
   std::optional<size_t> runNumber;
 };
 
-/// Checks the outputs before generation 0. After an error, the trace and the recording hold every
-/// generation that completed. An abandoned run gives an error of kind Interrupted; but one with
-/// externs goes back to its last whole generation, and ends there. If an extern fails, that
-/// generation is written to a checkpoint, whether one was asked for or not.
+/// Checks the outputs before generation 0, and leaves them as they are if it fails in that
+/// generation or before its externs have given a score. After a later error, the trace and the
+/// recording hold every generation that completed. An abandoned run gives an error of kind
+/// Interrupted; but one with externs goes back to its last whole generation, and ends there. If an
+/// extern fails, that generation is written to a checkpoint, whether one was asked for or not.
 Expected<RunResult> runProgram(Executor &executor, const RunRequest &request);
 
 } // namespace evoc

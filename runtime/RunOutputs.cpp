@@ -3,6 +3,7 @@
 
 #include "runtime/FinalFront.h"
 #include "runtime/Hash.h"
+#include "runtime/PreviousFiles.h"
 #include "runtime/formats/Npz.h"
 #include "runtime/formats/Trace.h"
 
@@ -10,44 +11,52 @@
 #include <filesystem>
 
 namespace evoc {
-namespace {
 
 namespace fs = std::filesystem;
 
-Expected<void> openIfWanted(std::optional<OutputStream> &stream, const std::string &path,
-                            Continuation kept, const std::function<std::string()> &header) {
-  if (path.empty())
-    return {};
-  Expected<OutputStream> opened = OutputStream::open(path, kept.bytes);
-  EVOC_TRY(opened);
-  stream.emplace(std::move(*opened));
-  if (kept.bytes == 0)
-    stream->append(header());
-  return stream->flush();
+/// The hashes of the states that are `wanted`, out of those of the states that are `held`.
+static std::vector<uint64_t> chooseHashes(const Settings &wanted, const Settings &held,
+                                          const std::vector<uint64_t> &hashes) {
+  std::vector<uint64_t> chosen;
+  for (const Settings::Value &state : wanted.states)
+    if (auto found = std::ranges::find(held.states, state); found != held.states.end())
+      chosen.push_back(hashes[found - held.states.begin()]);
+  return chosen;
 }
 
-} // namespace
-
 RunOutputs::RunOutputs(const ProgramInfo &program, const RunRequest &request)
-    : program(program), request(request), checkpointPath(request.outputs.checkpoint) {
+    : program(program), request(request), checkpointPath(request.outputs.checkpoint),
+      trace(request.outputs.trace, "trace", ""),
+      record(request.outputs.record, "recording", R"({"generation":)") {
   // Hashing a large input takes time.
   if (!request.outputs.record.empty() || !request.outputs.checkpoint.empty())
-    settings = settingsOf(program, request.seed, request.params, request.assignments);
+    recorded = settings = settingsOf(program, request.seed, request.params, request.assignments);
 }
 
 Expected<RunOutputs> RunOutputs::open(const ProgramInfo &program, const RunRequest &request) {
-  const OutputPaths &paths = request.outputs;
+  const auto &[trace, record, save, checkpoint, front] = request.outputs;
   RunOutputs outputs(program, request);
   EVOC_TRY(outputs.checkPaths());
-  auto kept = outputs.findContinuations();
-  EVOC_TRY(kept);
-  EVOC_TRY(outputs.keepEarlierRun());
-  EVOC_TRY(
-      openIfWanted(outputs.trace, paths.trace, kept->first, [&] { return traceHeader(program); }));
-  EVOC_TRY(openIfWanted(outputs.record, paths.record, kept->second,
-                        [&] { return recordingHeader(outputs.settings); }));
-  outputs.recordedGenerations = kept->second.generations;
+  Expected<OutputLocks> locks = OutputLocks::take({trace, record, save, checkpoint, front});
+  EVOC_TRY(locks);
+  outputs.locks = std::move(*locks);
+  if (request.resumed)
+    EVOC_TRY(outputs.resumeGrowingFiles(*request.resumed));
   return outputs;
+}
+
+Expected<void> RunOutputs::begin() {
+  if (std::exchange(isBegun, true))
+    return {};
+  EVOC_TRY(keepEarlierRun());
+  EVOC_TRY(trace.begin(traceHeader(program)));
+  return record.begin(recordingHeader(settings));
+}
+
+bool RunOutputs::areVacant() const {
+  const OutputPaths &paths = request.outputs;
+  return std::ranges::none_of(std::array{paths.trace, paths.record, paths.checkpoint},
+                              holdsSomething);
 }
 
 Expected<void> RunOutputs::checkPaths() const {
@@ -55,7 +64,7 @@ Expected<void> RunOutputs::checkPaths() const {
   std::vector<std::string> inputs = request.inputPaths;
   inputs.push_back(program.sourcePath);
   EVOC_TRY(checkDistinctFiles(inputs, {tracePath, recordPath, savePath, checkpointPath, frontPath},
-                              program.readPaths));
+                              request.readPaths));
   EVOC_TRY(
       checkDistinctFiles({}, {tracePath, recordPath, savePath, frontPath}, {request.resumedPath}));
   for (const std::string *path : {&tracePath, &recordPath})
@@ -69,46 +78,47 @@ Expected<void> RunOutputs::checkPaths() const {
   return {};
 }
 
-Expected<std::pair<Continuation, Continuation>> RunOutputs::findContinuations() const {
-  if (!request.resumed)
-    return {};
-  const OutputPaths &paths = request.outputs;
-  const Snapshot &snapshot = request.resumed->snapshot;
-  Record last{snapshot.generation, snapshot.evaluations, request.resumed->tracks};
+std::optional<std::string> RunOutputs::findRecordedLine(std::string_view header,
+                                                        const Checkpoint &resumed) {
+  Expected<Settings> stored = parseRecordingHeader(header, request.outputs.record);
+  if (!stored)
+    return std::nullopt;
+  recorded = settings;
+  std::erase_if(recorded.states, [&](const Settings::Value &state) {
+    return std::ranges::count(stored->states, state) == 0;
+  });
+  if (!listChanges(*stored, recorded).empty())
+    return std::nullopt;
+  std::vector<uint64_t> hashes;
+  std::ranges::transform(resumed.snapshot.states, std::back_inserter(hashes), hashTensor);
+  std::string text;
+  appendRecordingLine(text, recorded,
+                      {resumed.snapshot.generation, resumed.snapshot.evaluations, resumed.tracks,
+                       chooseHashes(recorded, resumed.settings, hashes)});
+  return text;
+}
 
-  GrowingFile traceFile{paths.trace, "trace",
-                        [&](std::string_view first) { return first == traceHeader(program); }, "",
-                        last.generation};
-  appendTraceRow(traceFile.line, last.generation, last.tracks);
-  auto hasTheseSettings = [&](std::string_view first) {
-    Expected<Settings> stored = parseRecordingHeader(first, paths.record);
-    return stored && std::ranges::none_of(findChanges(*stored, settings), &Change::matters);
-  };
-  GrowingFile recordFile{paths.record, "recording", hasTheseSettings, R"({"generation":)",
-                         last.generation};
-  if (!paths.record.empty()) {
-    std::ranges::transform(snapshot.states, std::back_inserter(last.hashes), hashTensor);
-    appendRecordingLine(recordFile.line, settings, last);
-  }
-
-  Expected<Continuation> ofTrace = findContinuation(traceFile);
-  EVOC_TRY(ofTrace);
-  Expected<Continuation> ofRecord = findContinuation(recordFile);
-  EVOC_TRY(ofRecord);
-  for (const auto &[path, kept] : {std::pair(paths.trace, *ofTrace), {paths.record, *ofRecord}})
-    if (!path.empty() && kept.bytes == 0)
-      warn(fmt::format("'{}' holds none of the run so far, and begins at generation {}", path,
-                       last.generation + 1));
-  return std::pair(*ofTrace, *ofRecord);
+Expected<void> RunOutputs::resumeGrowingFiles(const Checkpoint &resumed) {
+  const uint32_t generation = resumed.snapshot.generation;
+  EVOC_TRY(trace.resumeAt(generation, [&](std::string_view header) {
+    std::string row;
+    appendTraceRow(row, generation, resumed.tracks);
+    return header == traceHeader(program) ? std::optional(row) : std::nullopt;
+  }));
+  EVOC_TRY(record.resumeAt(
+      generation, [&](std::string_view header) { return findRecordedLine(header, resumed); }));
+  if (!record.goesOn())
+    recorded = settings;
+  for (const GrowingFile *file : {&trace, &record})
+    if (file->isWanted() && !file->goesOn())
+      warn(fmt::format("'{}' holds none of the run so far, and begins at generation {}",
+                       file->name(), generation + 1));
+  return {};
 }
 
 /// To forget --resume must not cost the run that the checkpoint holds, nor its trace and recording.
 Expected<void> RunOutputs::keepEarlierRun() const {
   const OutputPaths &paths = request.outputs;
-  auto holdsSomething = [](const std::string &path) {
-    std::error_code error;
-    return !path.empty() && !isWrittenDirectly(path) && fs::file_size(path, error) > 0 && !error;
-  };
   if (!holdsSomething(paths.checkpoint) ||
       (request.resumed && isSameFile(paths.checkpoint, request.resumedPath)))
     return {};
@@ -116,25 +126,14 @@ Expected<void> RunOutputs::keepEarlierRun() const {
   if (!request.resumed)
     std::ranges::copy_if(std::array{paths.trace, paths.record}, std::back_inserter(kept),
                          holdsSomething);
-
-  std::error_code error;
-  std::string suffix = ".previous";
-  auto isTaken = [&](const std::string &path) {
-    return fs::exists(fs::symlink_status(path + suffix, error));
-  };
-  for (int number = 2; std::ranges::any_of(kept, isTaken); ++number)
-    suffix = fmt::format(".previous{}", number);
+  const std::string suffix = freeSuffix(kept);
   for (const std::string &path : kept) {
-    // The checkpoint stays in its place until the next is whole, and a link stays a link.
-    if (path == paths.checkpoint)
-      fs::create_hard_link(fs::canonical(path, error), path + suffix, error);
-    if (path != paths.checkpoint || error)
-      fs::copy_file(path, path + suffix, error);
-    if (error)
-      return badInput("this run does not resume '{}', and cannot keep '{}' as '{}{}': {}",
-                      paths.checkpoint, path, path, suffix, error.message());
+    const bool isCheckpoint = path == paths.checkpoint;
+    if (const Expected<void> done = keepAs(path, path + suffix, isCheckpoint); !done)
+      return badInput("this run does not resume '{}', and {}", paths.checkpoint,
+                      done.error().message);
     warn(fmt::format("this run does not resume '{}', so {} is kept as '{}{}'", paths.checkpoint,
-                     path == paths.checkpoint ? "that file" : "'" + path + "'", path, suffix));
+                     isCheckpoint ? "that file" : "'" + path + "'", path, suffix));
   }
   return {};
 }
@@ -145,23 +144,26 @@ void RunOutputs::warn(const std::string &message) const {
 }
 
 void RunOutputs::add(const Record &generation) {
-  if (trace) {
+  if (trace.isWanted()) {
     line.clear();
     appendTraceRow(line, generation.generation, generation.tracks);
-    trace->append(line);
+    trace.add(line);
   }
-  if (record) {
-    line.clear();
+  if (!record.isWanted())
+    return;
+  line.clear();
+  if (recorded.states.size() == settings.states.size())
     appendRecordingLine(line, settings, generation);
-    record->append(line);
-    ++recordedGenerations;
-  }
+  else
+    appendRecordingLine(line, recorded,
+                        {generation.generation, generation.evaluations, generation.tracks,
+                         chooseHashes(recorded, settings, generation.hashes)});
+  record.add(line);
 }
 
 Expected<void> RunOutputs::flush() {
-  if (trace)
-    EVOC_TRY(trace->flush());
-  return record ? record->flush() : Expected<void>();
+  EVOC_TRY(trace.flush());
+  return record.flush();
 }
 
 const std::string &RunOutputs::requireCheckpoints() {
@@ -181,23 +183,23 @@ const std::string &RunOutputs::requireCheckpoints() {
 Expected<void> RunOutputs::checkpoint(const Stepper &stepper) {
   if (checkpointPath.empty())
     return {};
-  for (std::optional<OutputStream> *stream : {&trace, &record})
-    if (*stream)
-      EVOC_TRY((*stream)->sync());
+  EVOC_TRY(trace.sync());
+  EVOC_TRY(record.sync());
   Expected<Checkpoint> made = stepper.makeCheckpoint(settings);
   EVOC_TRY(made);
   return writeCheckpoint(std::move(*made), checkpointPath);
 }
 
 Expected<void> RunOutputs::close(StopReason reason, uint32_t goal) {
-  Expected<void> traceClosed = trace ? trace->close() : Expected<void>();
-  if (record) {
-    RecordingEnd end{recordedGenerations, std::string(nameOf(reason))};
-    if (reason == StopReason::Stop && goal < mostGenerations)
-      end.generationLimit = goal;
-    record->append(recordingEnd(end));
-    EVOC_TRY(record->close());
-  }
+  RecordingEnd end{record.generations(), std::string(nameOf(reason))};
+  if (reason == StopReason::Stop && goal < mostGenerations)
+    end.generationLimit = goal;
+  Expected<void> traceClosed = trace.close(), recordClosed = record.close(recordingEnd(end));
+  for (const GrowingFile *file : {&trace, &record})
+    if (isBegun && !file->copyPath().empty())
+      warn(fmt::format("'{}' had later generations than the checkpoint, which are kept in '{}'",
+                       file->name(), file->copyPath()));
+  EVOC_TRY(recordClosed);
   return traceClosed;
 }
 

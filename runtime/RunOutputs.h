@@ -2,18 +2,24 @@
 #ifndef EVOC_RUNTIME_RUNOUTPUTS_H
 #define EVOC_RUNTIME_RUNOUTPUTS_H
 
-#include "runtime/Continuation.h"
+#include "runtime/GrowingFile.h"
 #include "runtime/Run.h"
-#include "runtime/formats/Files.h"
+#include "runtime/formats/OutputLocks.h"
 
 namespace evoc {
 
 class RunOutputs {
 public:
-  /// Touches no file unless all of them can be written.
+  /// Checks that all of them can be written, and locks them. No file is touched before `begin`.
   static Expected<RunOutputs> open(const ProgramInfo &program, const RunRequest &request);
 
-  bool isRecording() const { return record.has_value(); }
+  bool isRecording() const { return record.isWanted(); }
+
+  /// Takes the place of what an earlier run left. Only the first call does anything.
+  Expected<void> begin();
+  bool hasBegun() const { return isBegun; }
+  /// Whether `begin` and a checkpoint would write over nothing.
+  bool areVacant() const;
 
   /// A failure to write shows at the next flush or close.
   void add(const Record &generation);
@@ -35,17 +41,21 @@ private:
   RunOutputs(const ProgramInfo &program, const RunRequest &request);
 
   Expected<void> checkPaths() const;
-  /// For a resumed run, the parts of the trace and of the recording that stay.
-  Expected<std::pair<Continuation, Continuation>> findContinuations() const;
+  Expected<void> resumeGrowingFiles(const Checkpoint &resumed);
+  std::optional<std::string> findRecordedLine(std::string_view header, const Checkpoint &resumed);
   Expected<void> keepEarlierRun() const;
   void warn(const std::string &message) const;
 
   const ProgramInfo &program;
   const RunRequest &request;
   Settings settings;
+  /// The recording's own. One that an earlier release began lacks the states that the library has
+  /// gained since, and goes on without them.
+  Settings recorded;
   std::string checkpointPath;
-  std::optional<OutputStream> trace, record;
-  uint64_t recordedGenerations = 0;
+  OutputLocks locks;
+  GrowingFile trace, record;
+  bool isBegun = false;
   /// Kept between generations for its capacity.
   std::string line;
 };

@@ -82,6 +82,8 @@ Settings settingsOf(const ProgramInfo &program, uint64_t seed, std::span<const T
           {param.name, params[i].type, formatHash(hashTensor(params[i])), param.source});
       continue;
     }
+    if (param.name == budgetParam && params[i].numberAt(0) == 0)
+      continue;
     auto setsIt = [&](const std::string &text) { return text.starts_with(param.name + '='); };
     settings.params.push_back({param.name, "", std::ranges::any_of(assignments, setsIt)});
     appendElement(settings.params.back().value, params[i].type.element, params[i].data.data());
@@ -101,8 +103,22 @@ std::string listChanges(const Settings &before, const Settings &after) {
   return listed;
 }
 
-Expected<void> checkResumable(const Settings &stored, const Settings &now,
-                              const std::string &path) {
+/// Leaves out the values that the others have no namesake of.
+static void keepShared(std::vector<Settings::Value> &values,
+                       const std::vector<Settings::Value> &others) {
+  std::erase_if(values, [&](const Settings::Value &value) {
+    return std::ranges::count(others, value.name, &Settings::Value::name) == 0;
+  });
+}
+
+Expected<void> checkResumable(Settings stored, Settings now, const std::string &path) {
+  // With the same code and consts, only the library can have added or dropped a field.
+  if (stored.codeHash == now.codeHash && stored.defines == now.defines) {
+    for (auto values : {&Settings::states, &Settings::tracks}) {
+      keepShared(stored.*values, now.*values);
+      keepShared(now.*values, stored.*values);
+    }
+  }
   if (const std::string changes = listChanges(stored, now); !changes.empty())
     return badInput("'{}' is a checkpoint of another run, made from {}. What has changed since:{}",
                     path, printable(stored.sourcePath), changes);

@@ -56,7 +56,8 @@ std::vector<Change> findChanges(const Settings &before, const Settings &after);
 std::string listChanges(const Settings &before, const Settings &after);
 
 /// Refuses a run that would not be the one that the checkpoint at `path` holds, and lists why.
-Expected<void> checkResumable(const Settings &stored, const Settings &now, const std::string &path);
+/// The library's states may have gained or lost fields since.
+Expected<void> checkResumable(Settings stored, Settings now, const std::string &path);
 
 /// A FILE[:KEY] of --input in the form of ParamInfo::source, and back.
 std::string inputFromProgram(const std::string &source, const std::string &programPath);

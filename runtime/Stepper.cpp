@@ -44,6 +44,10 @@ Stepper::Stepper(Executor &executor, uint64_t seed, std::span<const Tensor> para
     readSlot(record, this->executor.program(), generation, slot);
     completedCount = generation + 1;
     idleCount = generation > 0 && record.evaluations == before ? idleCount + 1 : 0;
+    if (journal) {
+      const double now = secondsSince(began);
+      longestSeconds = std::max<double>(longestSeconds, now - generationBegan.exchange(now));
+    }
     if (observer)
       observer(record);
   };
@@ -53,37 +57,78 @@ Expected<void> Stepper::watch(const std::atomic<bool> &interrupted, double secon
   if (!journal && executor.program().loopLines.empty())
     return {};
   graceSeconds = seconds;
-  Expected<std::jthread> started = startWatchdog(executor, interrupted, seconds);
+  Expected<std::jthread> started =
+      startWatchdog(executor, interrupted, seconds, [this] { return isOverdue(); });
   EVOC_TRY(started);
   watchdog = std::move(*started);
   return {};
 }
 
+void Stepper::limitSeconds(std::optional<double> seconds) {
+  generationBegan = secondsSince(began);
+  deadline = journal && seconds ? generationBegan + *seconds : INFINITY;
+}
+
+bool Stepper::isOverdue() const {
+  constexpr double leastSeconds = 2, leastFirstSeconds = 30, mostGrowth = 3;
+  const double now = secondsSince(began);
+  const double patience =
+      longestSeconds > 0 ? std::max(leastSeconds, mostGrowth * longestSeconds) : leastFirstSeconds;
+  return now > deadline && now - generationBegan > patience;
+}
+
 Expected<void> Stepper::start() { return accept(executor.start(seed, params, sink)); }
 
+/// Moves out the stored tensor of that name, if there is one.
+static std::optional<Tensor> takeNamed(const std::string &name,
+                                       const std::vector<Settings::Value> &names,
+                                       std::vector<Tensor> &tensors) {
+  auto found = std::ranges::find(names, name, &Settings::Value::name);
+  return found == names.end() ? std::nullopt
+                              : std::optional(std::move(tensors[found - names.begin()]));
+}
+
 Expected<void> Stepper::resume(Checkpoint &checkpoint) {
-  EVOC_TRY(accept(journal ? journal->startAgain(seed, params, checkpoint.initialScores)
-                          : executor.start(seed, params, [](uint32_t, auto) {})));
+  const ProgramInfo &program = executor.program();
+  auto &[settings, stored, tracks, hasStopped, initialScores] = checkpoint;
+  const TrackSink readFirst = [&](uint32_t generation, std::span<const std::byte> slot) {
+    readSlot(record, program, generation, slot);
+  };
+  EVOC_TRY(accept(journal ? journal->startAgain(seed, params, initialScores, readFirst)
+                          : executor.start(seed, params, readFirst)));
   hasStates = false;
-  Snapshot snapshot = std::move(checkpoint.snapshot);
+  Snapshot snapshot{stored.generation, stored.evaluations};
+  for (const StateInfo &state : program.states) {
+    std::optional<Tensor> kept = takeNamed(state.name, settings.states, stored.states);
+    Expected<Tensor> value = kept ? std::move(*kept) : executor.readState(snapshot.states.size());
+    EVOC_TRY(value);
+    snapshot.states.push_back(std::move(*value));
+  }
   EVOC_TRY(executor.restore(snapshot));
-  record = {snapshot.generation, snapshot.evaluations, checkpoint.tracks};
+  record = {snapshot.generation, snapshot.evaluations, std::move(record.tracks)};
+  for (size_t i = 0; i < program.tracks.size(); ++i)
+    if (std::optional<Tensor> kept = takeNamed(program.tracks[i].name, settings.tracks, tracks))
+      record.tracks[i] = std::move(*kept);
   hasStates = true;
-  stopHeld = checkpoint.hasStopped;
+  stopHeld = hasStopped;
   completedCount = snapshot.generation + 1;
   return {};
 }
 
 Expected<void> Stepper::advance(uint32_t generations) {
   EVOC_TRY(markJournal());
-  hasStates = false;
+  hasStates = wentBack = false;
+  generationBegan = secondsSince(began);
   const Expected<Progress> progress = executor.advance(generations, sink);
   return !progress && journal ? goBack(progress.error()) : accept(progress);
 }
 
 Expected<void> Stepper::accept(const Expected<Progress> &progress) {
   const ProgramInfo &program = executor.program();
-  if (!progress && progress.error().kind == Error::Kind::Interrupted)
+  const bool isAbandoned = !progress && progress.error().kind == Error::Kind::Interrupted;
+  if (isAbandoned && isOverdue())
+    return runFailure("generation {} had not ended when the time was up", completedCount);
+  if (isAbandoned)
     return tl::unexpected(describeAbandonment(program, completedCount, graceSeconds));
   EVOC_TRY(progress);
   if (progress->haltedBy && *progress->haltedBy >= program.checks.size())
@@ -122,11 +167,15 @@ Expected<void> Stepper::goBack(const Error &error) {
       failed && !wasInterrupted)
     generation = std::max(*failed, marked->generation + 1) - 1;
   record = *marked;
+  // The other ranks may be anywhere, so this one goes back alone.
+  Cluster *const cluster = std::exchange(executor.cluster, nullptr);
   const Expected<void> rewound =
       journal->rewind(seed, params, generation, [&](uint32_t each, auto slot) {
         readSlot(record, executor.program(), each, slot);
       });
+  executor.cluster = cluster;
   hasStates = rewound.has_value();
+  wentBack = wasInterrupted;
   // The scores of the generation that was given up must not be played again.
   marked.reset();
   return wasInterrupted ? rewound : tl::unexpected(error);

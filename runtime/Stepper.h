@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <thread>
 
 namespace evoc {
@@ -25,10 +26,14 @@ public:
   /// Until `unwatch`, a generation with loops or externs is abandoned if it runs on for that long
   /// after `interrupted`.
   Expected<void> watch(const std::atomic<bool> &interrupted, double graceSeconds);
+  /// While it is watched, a generation with externs is also abandoned once so many seconds from now
+  /// have passed and it has taken far longer than any before it.
+  void limitSeconds(std::optional<double> seconds);
   void unwatch() { watchdog = std::jthread(); }
 
   Expected<void> start();
-  /// Takes over the checkpoint's states.
+  /// Takes over the checkpoint's states, by name. A state that it lacks stays as generation 0 makes
+  /// it.
   Expected<void> resume(Checkpoint &checkpoint);
   /// With externs, an abandoned generation is no error: the run is then at the one before.
   Expected<void> advance(uint32_t generations);
@@ -39,6 +44,8 @@ public:
   /// Whether the executor holds that generation's states. After an error that is so only if it was
   /// an extern's; the generation is then the last before its rows began to fail.
   bool isWhole() const { return hasStates; }
+  /// Whether the last `advance` went back from a generation that was abandoned.
+  bool hasGoneBack() const { return wentBack; }
   bool hasStopped() const { return stopHeld; }
   /// How many of the latest evaluated nothing. Generation 0 never counts.
   uint32_t idleGenerations() const { return idleCount; }
@@ -49,6 +56,7 @@ public:
 private:
   Expected<void> accept(const Expected<Progress> &progress);
   Expected<void> markJournal();
+  bool isOverdue() const;
   Expected<void> goBack(const Error &error);
 
   Executor &executor;
@@ -56,7 +64,7 @@ private:
   std::span<const Tensor> params;
   TrackSink sink;
   Record record;
-  bool hasStates = false, stopHeld = false;
+  bool hasStates = false, stopHeld = false, wentBack = false;
   uint32_t completedCount = 0, idleCount = 0;
 
   /// For a program with externs: their scores, when to mark them, and the generation last marked.
@@ -65,6 +73,8 @@ private:
   std::optional<Record> marked;
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
+  /// In seconds since `began`; and the longest that a generation has taken, or 0 before the first.
+  std::atomic<double> deadline = INFINITY, generationBegan = 0, longestSeconds = 0;
   double graceSeconds = 0;
   std::jthread watchdog;
 };

@@ -10,9 +10,9 @@
 namespace evoc {
 
 /// Starts a thread that abandons `executor` once `interrupted` has been true for `graceSeconds`.
-/// Destroying the result ends the watch.
+/// It does so too whenever `isOverdue` says so. Destroying the result ends the watch.
 Expected<std::jthread> startWatchdog(Executor &executor, const std::atomic<bool> &interrupted,
-                                     double graceSeconds);
+                                     double graceSeconds, std::function<bool()> isOverdue = {});
 
 } // namespace evoc
 

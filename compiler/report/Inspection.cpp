@@ -159,19 +159,19 @@ static void addJoins(Inspection &inspection, ProgramOp program) {
   }
 }
 
-static Expected<void> addCudaResources(Inspection &inspection, ProgramOp program) {
+static Expected<void> addCudaResources(Inspection &inspection, const Kernels &kernels) {
   Expected<std::string> ptxas = findPtxas();
   if (!ptxas) {
     inspection.withoutPtxas = ptxas.error().message;
     return {};
   }
-  Expected<CudaCode> code = codegen::generateCudaCode(program);
+  Expected<CudaCode> code = codegen::generateCudaCode(kernels.program(), kernels.graph->info);
   EVOC_TRY(code);
   Expected<std::map<std::string, CudaResources>> found;
   if (!code->entries.empty())
     found = assemble(*ptxas, code->ptx, inspection.cudaArchitecture);
   EVOC_TRY(found);
-  for (auto [step, report] : llvm::zip_equal(stepsOf(program), allKernels(inspection))) {
+  for (auto [step, report] : llvm::zip_equal(stepsOf(kernels.program()), allKernels(inspection))) {
     std::set<std::string> entries{report.name};
     if (report.isLibrary) {
       const LibraryKernel kernel = describeLibrary(step);
@@ -191,8 +191,9 @@ static Expected<void> addCudaResources(Inspection &inspection, ProgramOp program
   return {};
 }
 
-static Expected<void> addListings(Inspection &inspection, ProgramOp program,
+static Expected<void> addListings(Inspection &inspection, const Kernels &kernels,
                                   const InspectionRequest &request) {
+  const ProgramOp program = kernels.program();
   auto add = [&](const std::string &kind, Listings listings) {
     // The first kernel of a join takes that entry too.
     for (KernelReport &kernel : allKernels(inspection))
@@ -208,7 +209,7 @@ static Expected<void> addListings(Inspection &inspection, ProgramOp program,
     add("asm", listFunctions(*assembly));
   }
   if (!request.cudaArchitecture.empty()) {
-    Expected<CudaCode> code = codegen::generateCudaCode(program, annotated);
+    Expected<CudaCode> code = codegen::generateCudaCode(program, kernels.graph->info, annotated);
     EVOC_TRY(code);
     add("ptx", listFunctions(code->ptx));
   }
@@ -236,11 +237,11 @@ Expected<Inspection> inspect(const Kernels &kernels, const InspectionRequest &re
   }
   if (!request.cudaArchitecture.empty()) {
     addJoins(inspection, program);
-    EVOC_TRY(addCudaResources(inspection, program));
+    EVOC_TRY(addCudaResources(inspection, kernels));
   }
   if (request.isForPage) {
     inspection.flow = traceFlow(program.getGenerationPhase());
-    EVOC_TRY(addListings(inspection, program, request));
+    EVOC_TRY(addListings(inspection, kernels, request));
   }
   return inspection;
 }

@@ -1,10 +1,18 @@
 #include "compiler/transforms/Work.h"
 
+#include <mlir/IR/BuiltinOps.h>
+
 using namespace mlir;
 
 namespace evoc::transforms {
 
 constexpr double functionWork = 20, usualTrips = 16;
+
+// With 10 KiB, the four warps of a block fit a GPU's 48 KiB of shared memory, and 64 lanes fit a
+// thread's stack. The driver's own stack is 1 KiB, which sums and spills need a part of.
+int64_t mostLocalBytes(Operation *kernel) {
+  return kernel->getParentOfType<ModuleOp>()->hasAttr(smallStacksAttribute) ? 512 : 10 << 10;
+}
 
 double workPerElement(Operation *op) {
   if (auto apply = dyn_cast<evo::ApplyOp>(op))

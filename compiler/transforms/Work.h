@@ -12,9 +12,11 @@ constexpr int64_t longRow = 1 << 14;
 /// From this length on, a worker's lanes take a row along its length.
 constexpr int64_t wideRow = 9;
 
-/// For one row, scalars aside. The four warps of a block then fit a GPU's 48 KiB of shared memory,
-/// and 64 lanes fit a thread's stack.
-constexpr int64_t mostLocalBytes = 10 << 10;
+/// Marks a module whose kernels must fit the stack that a GPU's driver gives every thread anyway.
+constexpr llvm::StringLiteral smallStacksAttribute = "evo.small_stacks";
+
+/// What a kernel may keep to itself for one row, scalars aside.
+int64_t mostLocalBytes(mlir::Operation *kernel);
 
 /// Slices, broadcasts, transposes, reshapes and joins, which are index arithmetic.
 inline bool isView(mlir::Operation *op) {

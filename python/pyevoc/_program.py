@@ -40,11 +40,11 @@ def compile(
         if not isinstance(memory_limit, str):
             memory_limit = whole_number("memory_limit", memory_limit, 1, 2**63 - 1)
         options += ["--memory-limit", str(memory_limit)]
-    if check_known("target", target, _TARGETS) == "auto":
-        target = "cuda" if _runtime.has_gpu() else "cpu"
+    # The compiler looks for the GPU, since a process that has done so cannot fork and use CUDA.
+    wanted = check_known("target", target, _TARGETS).replace("auto", "native")
     recipe = Recipe.of(program, defines or {}, inputs or {}, options)
-    bundle, digest = recipe.build(target, warns=True)
-    return Program(bundle, target, recipe, digest)
+    bundle, digest = recipe.build(wanted, warns=True)
+    return Program(bundle, "cuda" if bundle.has_cuda_code else "cpu", recipe, digest)
 
 
 def load(bundle: FilePath, /, *, target: Target = "auto") -> "Program":
@@ -88,6 +88,7 @@ class Program:
         with Run(self._bundle, self._target, threads, history)._closed_on_error() as run:
             run._prepare(params, inputs, externs, workers, extern_timeout)
             run._check_bound()
+            run._plan_over(budget)
             run._start(seed)
             run._advance(budget)
         return run

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _runtime
 from ._arguments import check_known, describe_unknown, non_negative, whole_number
 from ._arrays import Array, TensorType, flatten, from_bytes, to_bytes, to_scores
@@ -18,6 +20,7 @@ from ._errors import InputError, warn
 Externs = Mapping[str, Callable[[Array], Any] | str]
 
 _MOST_EVALUATIONS = 2**63 - 1
+_BUDGET_PARAM = "run:evaluations"
 _RUNS: "weakref.WeakSet[Run]" = weakref.WeakSet()
 
 
@@ -95,6 +98,7 @@ class Run:
             kind: {name: (element, tuple(shape)) for name, element, shape in values}
             for kind, values in bundle.values().items()
         }
+        self._takes_budget = bool(self._types["params"].pop(_BUDGET_PARAM, None))
         self._externs: Externs = {}
         self._stopped_by: str | None = None
         self._lock = threading.Lock()
@@ -285,6 +289,12 @@ class Run:
                     session.bind_callable(name)
                 else:
                     raise InputError(f"'{name}' must be bound to a function or a str, not {code!r}")
+
+    def _plan_over(self, budget: Budget) -> None:
+        """Tells the algorithms that plan over a budget the run's."""
+        if budget.evaluations is not None and self._takes_budget:
+            with self._alone() as session:
+                session.set(_BUDGET_PARAM, *to_bytes(np.array(budget.evaluations)))
 
     def _check_value(self, kind: str, key: str, array: Array) -> str:
         """Gives the program's name for it, which is spelt as that of an array in a file."""

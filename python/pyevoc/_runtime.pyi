@@ -11,11 +11,11 @@ _Status = Literal["asking", "generations", "evaluations", "seconds", "stop", "in
 
 version: str
 
-def has_gpu() -> bool: ...
-
 @final
 class Bundle:
     def __init__(self, path: str, /) -> None: ...
+    @property
+    def has_cuda_code(self) -> bool: ...
     def values(self) -> dict[str, list[_Value]]:
         """Under params, inputs, states, tracks, extern_x and extern_y; the last two for one row."""
 

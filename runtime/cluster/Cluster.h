@@ -12,7 +12,7 @@
 namespace evoc {
 
 /// All ranks must make the same calls in the same order, up to `leave`. A rank may leave at any
-/// point: the next `gather` of the others then fails, with its error.
+/// point: the next `gather` of the others then fails, with its error or else as interrupted.
 class Cluster {
 public:
   virtual ~Cluster() = default;
@@ -22,6 +22,10 @@ public:
   /// Among those on this machine.
   virtual int localRank() const = 0;
   virtual int localSize() const = 0;
+  /// This rank's share of the cores that it may use, each divided among the ranks that may use it.
+  virtual int ownCores() const = 0;
+  /// The cores of this machine that the job has, and that no rank is bound to.
+  virtual int idleCores() const = 0;
 
   /// What each rank gave, in their order.
   virtual Expected<std::vector<std::string>> gather(std::string_view own) = 0;

@@ -3,6 +3,7 @@
 
 #include "runtime/Params.h"
 #include "runtime/cluster/MpiPlugin.h"
+#include "runtime/cpu/Host.h"
 
 #include <climits>
 #include <filesystem>
@@ -15,7 +16,18 @@ namespace {
 
 class MpiCluster final : public Cluster {
 public:
-  explicit MpiCluster(const MpiPlugin &mpi) : mpi(mpi) {}
+  explicit MpiCluster(const MpiPlugin &mpi) : mpi(mpi) {
+    const std::vector<int> own = allowedCores();
+    std::vector<int> users = own;
+    mpi.addUpLocally(users.data(), static_cast<int>(users.size()));
+    double share = 0;
+    for (size_t core = 0; core < own.size(); ++core)
+      share += own[core] ? 1.0 / users[core] : 0;
+    const int quota = cgroupCoreLimit("").value_or(INT_MAX);
+    cores = std::max(1, std::min(static_cast<int>(share + 1e-6), quota / mpi.localSize));
+    const auto used = std::ranges::count_if(users, [](int count) { return count > 0; });
+    idle = std::max(0, std::min(coresOfCpuset(), quota) - static_cast<int>(used));
+  }
   ~MpiCluster() override { mpi.finish(); }
   MpiCluster(const MpiCluster &) = delete;
   MpiCluster &operator=(const MpiCluster &) = delete;
@@ -24,11 +36,13 @@ public:
   int size() const override { return mpi.size; }
   int localRank() const override { return mpi.localRank; }
   int localSize() const override { return mpi.localSize; }
+  int ownCores() const override { return cores; }
+  int idleCores() const override { return idle; }
 
   Expected<std::vector<std::string>> gather(std::string_view own) override {
     Expected<std::vector<std::string>> parts = exchange(own, {.state = State::Running});
     if (parts && hasParted)
-      return runFailure("another rank has ended before this one");
+      return parted();
     return parts;
   }
 
@@ -49,6 +63,11 @@ private:
     Error::Kind kind = Error::Kind::Failure;
   };
 
+  static tl::unexpected<Error> parted() {
+    return tl::unexpected(
+        Error{Error::Kind::Interrupted, "another rank has ended before this one"});
+  }
+
   void gatherInPlace(void *all, const std::vector<int> &counts) const {
     std::vector<int> offsets(counts.size());
     std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
@@ -57,7 +76,7 @@ private:
 
   Expected<std::vector<std::string>> exchange(std::string_view own, Header header) {
     if (hasParted)
-      return runFailure("another rank has ended before this one");
+      return parted();
     header.bytes = own.size();
     std::vector<Header> headers(size(), header);
     gatherInPlace(headers.data(), std::vector<int>(size(), sizeof header));
@@ -89,6 +108,7 @@ private:
   const MpiPlugin &mpi;
   /// Once a rank has left, every rank knows it, and none makes another call.
   bool hasParted = false;
+  int cores = 1, idle = 0;
 };
 
 int numberIn(const char *variable, int fallback = 0) {
@@ -96,13 +116,16 @@ int numberIn(const char *variable, int fallback = 0) {
   return parseNumber<int>(value ? value : "").value_or(fallback);
 }
 
-/// Those of Open MPI, of MPICH and its kin, and of `srun --mpi=pmix`.
+/// Those of Open MPI, of MPICH and its kin, or of `srun --mpi=pmix`. The innermost launcher counts:
+/// mpirun may itself run in a step of Slurm's.
 int launchedRanks() {
-  return std::max({numberIn("OMPI_COMM_WORLD_SIZE"), numberIn("PMI_SIZE"),
-                   std::getenv("PMIX_RANK") ? numberIn("SLURM_STEP_NUM_TASKS") : 0});
+  const int inStep = std::getenv("PMIX_RANK") ? numberIn("SLURM_STEP_NUM_TASKS") : 0;
+  return numberIn("OMPI_COMM_WORLD_SIZE", numberIn("PMI_SIZE", inStep));
 }
 
 } // namespace
+
+bool isLaunched() { return launchedRanks() > 0; }
 
 Expected<std::unique_ptr<Cluster>> joinCluster() {
   if (launchedRanks() < 2 || numberIn("EVOC_MPI", 1) == 0)
@@ -119,7 +142,8 @@ Expected<std::unique_ptr<Cluster>> joinCluster() {
                     "({})\nnote: with EVOC_MPI=0, each process runs alone",
                     launchedRanks(), dlerror());
   auto cluster = std::make_unique<MpiCluster>(*reinterpret_cast<decltype(&evocStartMpi)>(start)());
-  if (cluster->size() != launchedRanks())
+  // With one rank, there is no other that could be left waiting.
+  if (cluster->size() == 1)
     return badInput("{} ranks were started, but MPI finds {}: the launcher belongs to another MPI "
                     "than evoc was built with",
                     launchedRanks(), cluster->size());

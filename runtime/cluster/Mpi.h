@@ -8,6 +8,9 @@
 
 namespace evoc {
 
+/// Whether a launcher has started this process, if only as its one rank.
+bool isLaunched();
+
 /// Null unless this process is one of several ranks. At most once in a process.
 Expected<std::unique_ptr<Cluster>> joinCluster();
 

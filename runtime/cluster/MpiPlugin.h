@@ -9,6 +9,8 @@ struct MpiPlugin {
   int rank, size, localRank, localSize;
   /// `all` already holds this rank's bytes in their place.
   void (*gather)(void *all, const int *byteCounts, const int *offsetBytes);
+  /// Replaces each number by its sum over the ranks on this machine.
+  void (*addUpLocally)(int *numbers, int count);
   void (*finish)();
 };
 

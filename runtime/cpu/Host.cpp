@@ -5,6 +5,7 @@
 #include "runtime/cpu/CpuExecutor.h"
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <thread>
 
@@ -87,6 +88,26 @@ Expected<void> checkHostMemory(uint64_t bytes, std::string_view largestBuffers) 
   const char *holder =
       limitBytes < physicalMemoryBytes() ? "this process's cgroup allows" : "this machine has";
   return badInput("{}", describeShortage(bytes, holder, limitBytes, largestBuffers));
+}
+
+std::vector<int> allowedCores() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> flags(CPU_SETSIZE);
+  for (int core = 0; core < CPU_SETSIZE; ++core)
+    flags[core] = CPU_ISSET(core, &allowed) != 0;
+  return flags;
+}
+
+int coresOfCpuset() {
+  cpu_set_t before{}, all{};
+  if (sched_getaffinity(0, sizeof before, &before) != 0)
+    return 0;
+  std::memset(&all, 0xff, sizeof all);
+  sched_setaffinity(0, sizeof all, &all);
+  sched_getaffinity(0, sizeof all, &all);
+  sched_setaffinity(0, sizeof before, &before);
+  return CPU_COUNT(&all);
 }
 
 int availableCores() {

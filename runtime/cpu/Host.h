@@ -7,11 +7,17 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace evoc {
 
 /// The cores that this process may use, after its affinity mask and its cgroup's quota.
 int availableCores();
+
+/// For each core that a machine may have, 1 if this thread may run on it.
+std::vector<int> allowedCores();
+/// How many it could run on, if a launcher had not bound it.
+int coresOfCpuset();
 
 /// The tightest CPU quota, in cores rounded up, of the cgroups (v1 or v2) that hold this process.
 /// `root` is the folder that has proc/ and sys/ in it.

@@ -11,7 +11,9 @@ namespace evoc::cuda {
 
 class AbandonSignal {
 public:
-  Expected<void> create(Device &gpu, CUdeviceptr abandonAddress);
+  /// Allocates the Control record, in memory that the signal can reach. `isPolled` says whether
+  /// the program has loops, without which no kernel reads the word.
+  Expected<void> create(Device &gpu, CUdeviceptr &control, bool isPolled);
 
   /// From any thread, and outside `withContext`.
   void raise();
@@ -27,9 +29,11 @@ public:
 
 private:
   const Device *device = nullptr;
-  /// Its own, since the stream that copies tracks waits for the very kernel that must be ended.
-  CUstream stream = nullptr;
   CUdeviceptr word = 0;
+  /// Whether the host can store to the word itself. If not, it copies there on a stream that has
+  /// no other work.
+  bool isManaged = false;
+  CUstream stream = nullptr;
   std::byte *pinnedOne = nullptr;
   std::mutex mutex;
   std::atomic<bool> raised = false;

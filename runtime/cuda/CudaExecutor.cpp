@@ -113,12 +113,12 @@ private:
 
 Expected<void> CudaExecutor::prepare() {
   return gpu->withContext([&]() -> Expected<void> {
+    EVOC_TRY(kernels.load(*gpu, *plan));
     EVOC_TRY(gpu->checkMemory(plan->arenaBytes + TrackRing::halfCount * program().trackSlotBytes,
-                              plan->largestBuffers));
+                              kernels.stackBytes(), plan->largestBuffers));
     EVOC_TRY(gpu->createStream(workStream));
     EVOC_TRY(gpu->allocate(arena, plan->arenaBytes, "the program's arrays"));
-    EVOC_TRY(gpu->allocate(control, sizeof(Control), "the run's counters"));
-    EVOC_TRY(abandonSignal.create(*gpu, control + offsetof(Control, abandon)));
+    EVOC_TRY(abandonSignal.create(*gpu, control, !program().loopLines.empty()));
     EVOC_TRY(gpu->allocatePinned(pinnedCondition, 1));
     uint64_t steps = std::max<uint64_t>(plan->generationSteps.size(), 1);
     for (const Step &step : plan->generationSteps) {
@@ -134,7 +134,7 @@ Expected<void> CudaExecutor::prepare() {
                     std::clamp<uint64_t>(maxStepsPerGraph / steps, 1, maxGenerationsPerGraph)));
     for (const ConstantData &constant : plan->constants)
       EVOC_TRY(upload(arena + constant.offsetBytes, constant.data));
-    return kernels.load(*gpu, *plan);
+    return {};
   });
 }
 
@@ -463,6 +463,8 @@ Expected<std::string> findCudaDevice() {
 }
 
 void preferCudaDevice(int number) { cuda::preferCard(number); }
+
+int cudaRunsAtOnce() { return cuda::runsWithOwnQueues(); }
 
 Expected<uint64_t> freeCudaMemoryBytes() {
   Expected<std::unique_ptr<cuda::Device>> gpu = cuda::Device::open();

@@ -15,6 +15,10 @@ void preferCudaDevice(int number);
 /// The name of the GPU that a run would use, or why there is none.
 Expected<std::string> findCudaDevice();
 
+/// How many executors like the one that exists can each have the driver's queues to themselves.
+/// Streams that share a queue wait for each other.
+int cudaRunsAtOnce();
+
 /// Of that GPU. It takes as long as to create an executor.
 Expected<uint64_t> freeCudaMemoryBytes();
 

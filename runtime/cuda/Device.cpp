@@ -2,6 +2,7 @@
 #include "runtime/cuda/Device.h"
 
 #include "runtime/MemoryText.h"
+#include "runtime/Params.h"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +10,14 @@
 
 namespace evoc::cuda {
 
-static std::atomic<int> wantedCard = 0;
+static std::atomic<int> wantedCard = 0, streamsInProcess = 0;
+
+int runsWithOwnQueues() {
+  constexpr int usualQueues = 8;
+  const char *given = std::getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  const int queues = parseNumber<int>(given ? given : "").value_or(usualQueues);
+  return std::max(1, queues / std::max(1, streamsInProcess.load()));
+}
 
 void preferCard(int number) { wantedCard = number; }
 
@@ -63,19 +71,36 @@ Device::~Device() {
     CUcontext popped = nullptr;
     driver().contextPop.raw(&popped);
   }
+  streamsInProcess -= static_cast<int>(streams.size());
   driver().primaryContextRelease.raw(card.handle);
 }
 
-Expected<void> Device::checkMemory(uint64_t bytes, std::string_view largestBuffers) const {
-  size_t freeBytes = 0;
-  size_t totalBytes = 0;
+Expected<int> Device::attribute(CUdevice_attribute name) const {
+  int value = 0;
+  EVOC_TRY(driver().deviceGetAttribute(&value, name, card.handle));
+  return value;
+}
+
+Expected<void> Device::checkMemory(uint64_t bytes, uint64_t stackBytes,
+                                   std::string_view largestBuffers) const {
+  size_t freeBytes = 0, totalBytes = 0, presentStackBytes = 0;
   EVOC_TRY(driver().memGetInfo(&freeBytes, &totalBytes));
-  if (bytes <= freeBytes)
+  EVOC_TRY(driver().contextGetLimit(&presentStackBytes, CU_LIMIT_STACK_SIZE));
+  uint64_t growthBytes = stackBytes - std::min<uint64_t>(stackBytes, presentStackBytes);
+  for (CUdevice_attribute factor : {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                    CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR})
+    EVOC_TRY(attribute(factor).map([&](int count) { growthBytes *= count; }));
+  if (bytes + growthBytes <= freeBytes)
     return {};
   const std::string holder =
       fmt::format("what is free of the {} on {} is", formatMemorySize(totalBytes), name());
-  return runFailure("the GPU is out of memory: {}",
-                    describeShortage(bytes, holder, freeBytes, largestBuffers));
+  return runFailure("the GPU is out of memory: {}{}",
+                    describeShortage(bytes + growthBytes, holder, freeBytes, largestBuffers),
+                    growthBytes == 0
+                        ? ""
+                        : fmt::format("\nnote: {} of that is for the kernels' stacks, which "
+                                      "compiling with --memory-limit keeps small",
+                                      formatMemorySize(growthBytes)));
 }
 
 Expected<void> Device::allocate(CUdeviceptr &address, uint64_t bytes, std::string_view purpose) {
@@ -94,6 +119,12 @@ Expected<void> Device::allocate(CUdeviceptr &address, uint64_t bytes, std::strin
   return {};
 }
 
+Expected<void> Device::allocateManaged(CUdeviceptr &address, uint64_t bytes) {
+  EVOC_TRY(driver().memAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL));
+  allocations.push_back(address);
+  return {};
+}
+
 Expected<void> Device::allocatePinned(std::byte *&address, uint64_t bytes) {
   void *memory = nullptr;
   EVOC_TRY(driver().memAllocHost(&memory, bytes));
@@ -105,6 +136,7 @@ Expected<void> Device::allocatePinned(std::byte *&address, uint64_t bytes) {
 Expected<void> Device::createStream(CUstream &stream) {
   EVOC_TRY(driver().streamCreate(&stream, CU_STREAM_NON_BLOCKING));
   streams.push_back(stream);
+  ++streamsInProcess;
   return {};
 }
 

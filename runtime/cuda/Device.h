@@ -21,6 +21,9 @@ void preferCard(int number);
 /// The preferred GPU among those that the driver shows, if it is recent enough. Makes no context.
 Expected<Card> findCard();
 
+/// As cudaRunsAtOnce.
+int runsWithOwnQueues();
+
 class Device {
 public:
   /// Retains the card's primary context, which is shared with any CUDA code in the host program.
@@ -52,10 +55,16 @@ public:
     return outcome ? restored : outcome;
   }
 
-  /// Refuses more than is free. `largestBuffers` is as in Plan.
-  Expected<void> checkMemory(uint64_t bytes, std::string_view largestBuffers) const;
+  Expected<int> attribute(CUdevice_attribute name) const;
+
+  /// Refuses more than is free: `bytes`, and what the driver will take to give every thread that
+  /// the GPU can hold a stack of that size. `largestBuffers` is as in Plan.
+  Expected<void> checkMemory(uint64_t bytes, uint64_t stackBytes,
+                             std::string_view largestBuffers) const;
   /// `purpose` names the memory in an error.
   Expected<void> allocate(CUdeviceptr &address, uint64_t bytes, std::string_view purpose);
+  /// The host can use the same address.
+  Expected<void> allocateManaged(CUdeviceptr &address, uint64_t bytes);
   Expected<void> allocatePinned(std::byte *&address, uint64_t bytes);
   /// The stream never waits for the host program's default stream.
   Expected<void> createStream(CUstream &stream);

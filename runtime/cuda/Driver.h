@@ -68,13 +68,16 @@ public:
   EVOC_DRIVER_FUNCTION(primaryContextRelease, cuDevicePrimaryCtxRelease, 11000);
   EVOC_DRIVER_FUNCTION(contextPush, cuCtxPushCurrent, 4000);
   EVOC_DRIVER_FUNCTION(contextPop, cuCtxPopCurrent, 4000);
+  EVOC_DRIVER_FUNCTION(contextGetLimit, cuCtxGetLimit, 3010);
 
   EVOC_DRIVER_FUNCTION(moduleLoad, cuModuleLoadDataEx, 2010);
   EVOC_DRIVER_FUNCTION(moduleUnload, cuModuleUnload, 2000);
   EVOC_DRIVER_FUNCTION(moduleGetFunction, cuModuleGetFunction, 2000);
+  EVOC_DRIVER_FUNCTION(functionGetAttribute, cuFuncGetAttribute, 2020);
 
   EVOC_DRIVER_FUNCTION(memGetInfo, cuMemGetInfo, 3020);
   EVOC_DRIVER_FUNCTION(memAlloc, cuMemAlloc, 3020);
+  EVOC_DRIVER_FUNCTION(memAllocManaged, cuMemAllocManaged, 6000);
   EVOC_DRIVER_FUNCTION(memFree, cuMemFree, 3020);
   EVOC_DRIVER_FUNCTION(memAllocHost, cuMemAllocHost, 3020);
   EVOC_DRIVER_FUNCTION(memFreeHost, cuMemFreeHost, 2000);

@@ -87,6 +87,10 @@ Expected<void> Kernels::loadGenerated(Device &device, const CudaCode &code) {
   for (const auto &[name, entry] : code.entries) {
     Generated kernel{.entry = entry};
     EVOC_TRY(device.driver().moduleGetFunction(&kernel.function, module, name.c_str()));
+    int ownBytes = 0;
+    EVOC_TRY(device.driver().functionGetAttribute(&ownBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                                                  kernel.function));
+    mostStackBytes = std::max(mostStackBytes, ownBytes);
     if (!entry.steps.empty())
       joined.push_back(kernel);
     generated[name] = std::move(kernel);
@@ -161,8 +165,13 @@ Launch Kernels::launchOf(const KernelStep &step, const Frame &frame, int32_t fir
                          int32_t endRow) const {
   const auto &[function, entry] = generated.at(step.name);
   Launch launch = makeLaunch(function, entry.blocks, entry.threadsPerBlock, frame);
-  for (const Binding &argument : step.arguments)
-    addArgument(launch, frame.addressOf(argument) - firstRow * argument.rowBytes);
+  if (entry.takesBases) {
+    addArgument(launch, frame.arena);
+    addArgument(launch, frame.trackSlot);
+  } else {
+    for (const Binding &argument : step.arguments)
+      addArgument(launch, frame.addressOf(argument) - firstRow * argument.rowBytes);
+  }
   if (entry.rowsPerBlock > 0) {
     launch.blocks = divideRoundingUp(endRow - firstRow, entry.rowsPerBlock);
     addArgument(launch, firstRow);

@@ -63,6 +63,8 @@ public:
   /// For the rows [firstRow, endRow): all of them, or a range if the kernel takes one.
   Launch launchOf(const KernelStep &step, const Frame &frame, int32_t firstRow,
                   int32_t endRow) const;
+  /// The most that a thread of a generated kernel needs.
+  uint64_t stackBytes() const { return mostStackBytes; }
   /// The kernel of Abandon.cu. Only for a program with loops.
   Launch wholeMark(const Frame &frame, CUdeviceptr wholeGenerations) const;
 
@@ -86,6 +88,7 @@ private:
   CUfunction topkRank = nullptr, topkSortTiles = nullptr, topkMerge = nullptr;
   CUfunction frontsGather = nullptr, frontsSettle = nullptr, frontsFinish = nullptr;
   CUfunction markWhole = nullptr;
+  int mostStackBytes = 0;
 };
 
 Expected<void> launchNow(const Driver &driver, Launch launch, CUstream stream);

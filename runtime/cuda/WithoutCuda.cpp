@@ -9,6 +9,8 @@ Expected<std::string> findCudaDevice() {
 
 void preferCudaDevice(int /*number*/) {}
 
+int cudaRunsAtOnce() { return 1; }
+
 Expected<uint64_t> freeCudaMemoryBytes() { return tl::unexpected(findCudaDevice().error()); }
 
 std::string_view topkLibraryPtx() { return {}; }

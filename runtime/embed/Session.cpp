@@ -155,6 +155,7 @@ Expected<StopReason> Session::runUntil(const Budget &budget, bool endsAfterQuest
   Expected<Goal> goal = goalOf(budget, program());
   EVOC_TRY(goal);
   Pace pace(*stepper, budget, *goal, interrupted);
+  stepper->limitSeconds(budget.seconds);
   for (hasAsked = false;;) {
     if (const std::optional<StopReason> reason = pace.reasonToStop())
       return *reason;
@@ -209,6 +210,7 @@ Session::Outcome Session::perform(std::function<Expected<StopReason>()> work) {
       result = runFailure("{}", error.what());
     }
     stepper->unwatch();
+    stepper->limitSeconds(std::nullopt);
   };
   if (bound->areAllBound())
     guarded();
@@ -256,7 +258,6 @@ Expected<uint64_t> Session::hashStates() {
 
 Expected<void> Session::writeCheckpoint(const std::string &path) {
   EVOC_TRY(checkWhole());
-  // A bundle does not know which files it was compiled from.
   EVOC_TRY(checkHoldsNothingElse(path));
   EVOC_TRY(checkReplaceable(path));
   Expected<Checkpoint> made =

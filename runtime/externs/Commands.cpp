@@ -70,6 +70,7 @@ private:
   struct Seat {
     Worker worker;
     std::optional<int64_t> row;
+    bool seemsHung = false;
   };
 
   struct Failure {
@@ -85,8 +86,10 @@ private:
       int milliseconds = INT32_MAX;
       for (Seat &seat : seats) {
         EVOC_TRY(serve(seat, batch));
-        if (seat.row)
-          milliseconds = std::min(milliseconds, seat.worker.watch(watched));
+        if (!seat.row)
+          continue;
+        milliseconds = std::min(milliseconds, seat.worker.watch(watched));
+        warnIfHung(seat, batch);
       }
       if (watched.empty())
         return {};
@@ -100,6 +103,19 @@ private:
     return abandoned();
   }
 
+  void warnIfHung(Seat &seat, const ExternBatch &batch) {
+    constexpr double leastSeconds = 10, mostGrowth = 10;
+    const double seconds = seat.worker.secondsSpent();
+    if (!hasAnswered || options.timeoutSeconds ||
+        seconds < std::max(leastSeconds, mostGrowth * slowestSeconds) ||
+        std::exchange(seat.seemsHung, true))
+      return;
+    warn(fmt::format(
+        "'{}' has had row {} of generation {} for {:.0f} s, and its slowest answer so far "
+        "took {:.3g} s; the run waits for it, unless --extern-timeout is given",
+        info.name, batch.firstRow + *seat.row, batch.generation, seconds, slowestSeconds));
+  }
+
   /// Takes the seat's answer if it has one, and gives it the next row.
   Expected<void> serve(Seat &seat, const ExternBatch &batch) {
     if (seat.row) {
@@ -107,12 +123,15 @@ private:
       EVOC_TRY(answer);
       if (!*answer)
         return {};
+      if ((*answer)->kind == Kind::Scores)
+        slowestSeconds = std::max(slowestSeconds, seat.worker.secondsSpent());
       accept(batch, *std::exchange(seat.row, std::nullopt), **answer);
     }
     if (nextRow == batch.rows ||
         (!hasAnswered && dealtRows >= std::max(trialRows, std::ssize(seats))))
       return {};
     seat.row = nextRow++;
+    seat.seemsHung = false;
     ++dealtRows;
     return seat.worker.begin(formatRow(info.x, batch.x + *seat.row * info.x.bytes()));
   }
@@ -163,6 +182,7 @@ private:
   ExternOptions options;
   std::deque<Seat> seats;
   bool hasAnswered = false, hasWarnedOfSilence = false;
+  double slowestSeconds = 0;
   std::set<Kind> reportedKinds;
   /// The rows of the latest calls that failed whole.
   int64_t failedOnEnd = 0;

@@ -68,9 +68,9 @@ ExternJournal::~ExternJournal() { executor.externs = recorder->inner; }
 const std::string &ExternJournal::initialScores() const { return recorder->initial; }
 
 Expected<Progress> ExternJournal::startAgain(uint64_t seed, std::span<const Tensor> params,
-                                             std::string scores) {
+                                             std::string scores, const TrackSink &sink) {
   recorder->initial = std::move(scores);
-  return recorder->replay(recorder->initial, [&] { return executor.start(seed, params, {}); });
+  return recorder->replay(recorder->initial, [&] { return executor.start(seed, params, sink); });
 }
 
 void ExternJournal::mark(Snapshot snapshot) {

@@ -18,7 +18,8 @@ public:
   /// All the scores of generation 0, end to end.
   const std::string &initialScores() const;
   /// As Executor::start, with those scores in place of the calls.
-  Expected<Progress> startAgain(uint64_t seed, std::span<const Tensor> params, std::string scores);
+  Expected<Progress> startAgain(uint64_t seed, std::span<const Tensor> params, std::string scores,
+                                const TrackSink &sink = {});
 
   /// Makes this the point that `rewind` begins from.
   void mark(Snapshot snapshot);

@@ -1,5 +1,7 @@
 #include "runtime/externs/Process.h"
 
+#include "runtime/externs/Environment.h"
+
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -69,17 +71,7 @@ Expected<pid_t> spawnShell(std::vector<std::string> words, std::array<int, 3> st
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  std::vector<std::string> environment{variable};
-  const std::string replaced = variable.substr(0, variable.find('=') + 1);
-  // A command that uses MPI itself must not take itself for one of this job's ranks.
-  const bool isRank =
-      std::getenv("OMPI_COMM_WORLD_SIZE") || std::getenv("PMIX_RANK") || std::getenv("PMI_SIZE");
-  for (char **each = environ; *each; ++each)
-    if (const std::string_view entry = *each;
-        !entry.starts_with(replaced) &&
-        !(isRank &&
-          (entry.starts_with("OMPI_") || entry.starts_with("PMIX_") || entry.starts_with("PMI_"))))
-      environment.emplace_back(entry);
+  std::vector<std::string> environment = environmentOfCommand(variable);
   words.insert(words.begin(), {"sh", "-c"});
   pid_t child = 0;
   const int error = posix_spawn(&child, "/bin/sh", &actions, &attributes, pointersTo(words).data(),

@@ -38,6 +38,8 @@ public:
   int watch(std::vector<pollfd> &watched) const;
   /// Gives the answer once there is one. After a failure the process is gone.
   Expected<std::optional<Answer>> check();
+  /// On the latest row.
+  double secondsSpent() const;
 
   /// Closes the command's input, and tells whether it has ended since.
   bool finish();
@@ -48,7 +50,6 @@ private:
   std::optional<Answer> readPooled();
   std::optional<Answer> readSingle();
   Answer judge(std::string_view line) const;
-  double secondsSpent() const;
 
   const Command &command;
   int number;

@@ -7,9 +7,10 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
+#include <fstream>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,21 +44,11 @@ bool isNullDevice(const std::string &path) {
   return areSame(statusOf(path), statusOf("/dev/null"));
 }
 
-/// Where a chain of symbolic links ends, whether or not a file is there yet.
-fs::path followLinks(fs::path path) {
-  constexpr int mostLinks = 40;
-  std::error_code notALink;
-  for (int i = 0; i < mostLinks; ++i) {
-    fs::path target = fs::read_symlink(path, notALink);
-    if (notALink)
-      break;
-    path = path.parent_path() / target;
-  }
-  return path;
-}
-
-fs::path folderOf(const fs::path &path) {
-  return path.has_parent_path() ? path.parent_path() : ".";
+/// A rename or a new file survives a loss of power only once its folder is synced. Best effort: not
+/// every folder can be opened, nor every file system sync one.
+void syncFolderOf(const fs::path &path) {
+  if (const File folder(std::fopen(folderOf(path).c_str(), "re")); folder)
+    fsync(fileno(folder.get()));
 }
 
 /// The open descriptor that `path` stands for. Opening the name anew would empty a file that the
@@ -114,6 +105,7 @@ public:
         std::rename(path.c_str(), target.c_str()) != 0)
       return false;
     hasName = false;
+    syncFolderOf(target);
     return true;
   }
 
@@ -133,6 +125,13 @@ private:
   File file;
   bool hasName = false;
 };
+
+bool isProgram(const std::string &path) {
+  std::string start(4, '\0');
+  if (!isWrittenDirectly(path))
+    std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == "\177ELF" || start.starts_with("#!/");
+}
 
 Expected<void> checkCreatable(const std::string &path) {
   if (TemporaryFile trial(path); !trial.wasCreated())
@@ -159,6 +158,34 @@ Expected<void> writeDirectly(const std::string &path, const FileWriter &write) {
 }
 
 } // namespace
+
+fs::path followLinks(fs::path path) {
+  constexpr int mostLinks = 40;
+  std::error_code notALink;
+  for (int i = 0; i < mostLinks; ++i) {
+    fs::path target = fs::read_symlink(path, notALink);
+    if (notALink)
+      break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+fs::path folderOf(const fs::path &path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+tl::unexpected<Error> heldByAnotherRun(const std::string &path) {
+  return badInput("another run is writing '{}'; wait for it to end, or give another file", path);
+}
+
+Expected<void> syncFileAndName(const std::string &path) {
+  const File file(std::fopen(path.c_str(), "re"));
+  if (!file || (fsync(fileno(file.get())) != 0 && errno != EINVAL))
+    return cannotWrite(Error::Kind::Failure, path, errno);
+  syncFolderOf(path);
+  return {};
+}
 
 bool isSameFile(const std::string &a, const std::string &b) {
   if (statusOf(a) || statusOf(b))
@@ -207,9 +234,15 @@ Expected<OutputStream> OutputStream::open(const std::string &path, uint64_t kept
   EVOC_TRY(check(path));
   std::optional<int> descriptor = descriptorOf(path);
   File file(descriptor ? fdopen(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0), "w")
-                       : std::fopen(path.c_str(), keptBytes > 0 ? "ae" : "we"));
-  if (!file || (keptBytes > 0 && ftruncate(fileno(file.get()), static_cast<off_t>(keptBytes)) != 0))
+                       : std::fopen(path.c_str(), "ae"));
+  if (!file)
     return badPath(path, errno);
+  if (!isWrittenDirectly(path)) {
+    if (flock(fileno(file.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      return heldByAnotherRun(path);
+    if (ftruncate(fileno(file.get()), static_cast<off_t>(keptBytes)) != 0)
+      return badPath(path, errno);
+  }
   return OutputStream(path, std::move(file));
 }
 
@@ -229,6 +262,8 @@ Expected<void> OutputStream::sync() {
   // A pipe or a terminal has nothing to wait for.
   if (fdatasync(fileno(file.get())) != 0 && errno != EINVAL && errno != EROFS)
     errorNumber = errno;
+  if (!std::exchange(hasSyncedName, true) && !isWrittenDirectly(path))
+    syncFolderOf(followLinks(path));
   return status();
 }
 
@@ -283,6 +318,9 @@ Expected<void> checkDistinctFiles(const std::vector<std::string> &inputs,
       if (statusOf(input) && isSameFile(input, *output))
         return badInput("the output '{}' would overwrite '{}', which the program reads", *output,
                         input);
+    // A command or a library may also be found along a search path.
+    if (isProgram(*output))
+      return badInput("the output '{}' would overwrite a program or a library", *output);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier)
       if (!earlier->empty() && isSameFile(*earlier, *output))
         return badInput("the outputs '{}' and '{}' are the same file", *earlier, *output);

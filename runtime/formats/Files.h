@@ -5,6 +5,7 @@
 #include "runtime/Error.h"
 
 #include <cstdio>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -25,7 +26,8 @@ class OutputStream {
 public:
   /// Whether `open` should succeed. Leaves the file as it is.
   static Expected<void> check(const std::string &path);
-  /// The first `keptBytes` of the file stay, and it goes on after them.
+  /// The first `keptBytes` of the file stay, and it goes on after them. Refuses a file that another
+  /// stream has open, under any name and on any machine.
   static Expected<OutputStream> open(const std::string &path, uint64_t keptBytes = 0);
 
   /// After a failure nothing more is written, and `flush` and `close` report it.
@@ -42,10 +44,20 @@ private:
   std::string path;
   File file;
   int errorNumber = 0;
+  bool hasSyncedName = false;
 };
 
 /// Whether it is a pipe, a device or a name such as /dev/stdout, which cannot be read back.
 bool isWrittenDirectly(const std::string &path);
+
+/// Where a chain of symbolic links ends, whether or not a file is there yet.
+std::filesystem::path followLinks(std::filesystem::path path);
+std::filesystem::path folderOf(const std::filesystem::path &path);
+
+tl::unexpected<Error> heldByAnotherRun(const std::string &path);
+
+/// Waits until the disk has the file, and its entry in its folder.
+Expected<void> syncFileAndName(const std::string &path);
 
 /// Under any name or link.
 bool isSameFile(const std::string &a, const std::string &b);

@@ -13,7 +13,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char *planMember = "plan.json";
-constexpr const char *formatName = "evoc-bundle";
+constexpr const char *bundleFormat = "evoc-bundle";
 
 template <class T, template <class...> class Template> constexpr bool isA = false;
 template <template <class...> class Template, class... Arguments>
@@ -67,6 +67,7 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("loop_lines", part.loopLines);
     io.field("evaluations_offset_bytes", part.evaluationsOffsetBytes);
     io.extra("externs", part.externs);
+    io.extra("read_paths", part.readPaths);
   } else if constexpr (std::is_same_v<T, ExternInfo>) {
     io.field("name", part.name);
     io.field("x", part.x);
@@ -132,7 +133,9 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.file("image", part.image, "cpu/{}.bin");
     io.field("entries", part.entries);
   } else if constexpr (std::is_same_v<T, CudaCode::Entry>) {
-    io.field("blocks", part.blocks);
+    io.extra("takes_bases", part.takesBases);
+    // A reader that does not know such an entry must refuse it, and not launch it as any other.
+    io.field(part.takesBases ? "base_blocks" : "blocks", part.blocks);
     io.field("threads_per_block", part.threadsPerBlock);
     io.extra("rows_per_block", part.rowsPerBlock);
     io.extra("steps", part.steps);
@@ -315,7 +318,7 @@ std::vector<ZipMember> encodePlan(const Plan &plan) {
   std::vector<ZipMember> members{{planMember, ""}};
   std::map<std::string, int> fileCounts;
   Json json = Writer{members, fileCounts}.encode(plan);
-  json["format"] = formatName;
+  json["format"] = bundleFormat;
   json["version"] = bundleVersion;
   json["numerics_version"] = numericsVersion;
   members.front().bytes = json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
@@ -329,7 +332,7 @@ Expected<Plan> decodePlan(const std::map<std::string, std::string> &members) {
   const Json json = Json::parse(text->second, nullptr, /*allow_exceptions=*/false);
   if (json.is_discarded())
     return badInput("is damaged: {} is not valid JSON", planMember);
-  if (!json.contains("format") || json["format"] != formatName)
+  if (!json.contains("format") || json["format"] != bundleFormat)
     return badInput("is not an evoc bundle: its {} is of another format", planMember);
   try {
     return decodeVersioned({members, json, planMember});

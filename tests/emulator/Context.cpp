@@ -4,6 +4,7 @@
 #include "tests/emulator/Context.h"
 
 #include <atomic>
+#include <charconv>
 #include <cstdio>
 #include <mutex>
 
@@ -18,7 +19,19 @@ uintptr_t newHandleNumber() {
   return last += 16;
 }
 
+uint64_t settingOf(const char *variable, uint64_t usual) {
+  const char *value = std::getenv(variable);
+  if (!value)
+    return usual;
+  const std::string_view text = value;
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), usual);
+  if (error != std::errc() || end != text.data() + text.size())
+    fail(CUDA_ERROR_INVALID_VALUE, variable, " is not a whole number");
+  return usual;
+}
+
 Context::Context(uint64_t seed) : random(seed) {
+  memory.reserve(settingOf("EVOC_EMULATOR_TAKEN_MIB") << 20, "other processes");
   legacyStream.queue = scheduler.addQueue();
   machine.whilePolling = [this] { pause(); };
 }
@@ -133,8 +146,8 @@ CUresult enterDriver(const std::function<void(Device &)> &body, Caller caller) {
 CUresult withDevice(const std::function<void(Device &)> &body, Caller caller) {
   return enterDriver(
       [&](Device &device) {
-        if (!device.initialised)
-          fail(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called");
+        if (device.owner != getpid())
+          fail(CUDA_ERROR_NOT_INITIALIZED, "this process has not called cuInit");
         body(device);
       },
       caller);

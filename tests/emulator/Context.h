@@ -12,11 +12,19 @@
 #include <source_location>
 #include <thread>
 
+#include <unistd.h>
+
 namespace evoc::emulator {
 
 constexpr int driverVersion = 13000;
 constexpr Dim3 maxBlock{1024, 1024, 64}, maxGrid{0x7fffffff, 65535, 65535};
 constexpr unsigned optInSharedLimitBytes = 227 * 1024;
+constexpr unsigned multiprocessors = 132, threadsPerMultiprocessor = 2048;
+
+/// The whole number in an environment variable.
+uint64_t settingOf(const char *variable, uint64_t usual = 0);
+/// Whether the host may use managed memory while kernels run, as it may not under WSL.
+inline bool sharesManagedMemory() { return settingOf("EVOC_EMULATOR_MANAGED", 1) != 0; }
 
 /// A number that no handle has had in this process.
 uintptr_t newHandleNumber();
@@ -115,7 +123,9 @@ public:
   Handles<CUevent, Event> events{"event"};
   Handles<CUgraph, Graph> graphs{"graph"};
   Handles<CUgraphExec, ExecutableGraph> executableGraphs{"executable graph"};
-  std::set<CUdeviceptr> allocations;
+  std::set<CUdeviceptr> allocations, managed;
+  /// Of each thread that the device can hold. A launch that needs more enlarges it.
+  uint64_t stackBytes = 1024;
   std::thread::id lastSubmitter = std::this_thread::get_id();
   CUresult stickyError = CUDA_SUCCESS;
 
@@ -134,7 +144,8 @@ struct Device {
   static inline thread_local unsigned contextDepth = 0;
   CUcontext primaryHandle() { return reinterpret_cast<CUcontext>(this); }
 
-  bool initialised = false;
+  /// The process that called cuInit, or 0.
+  pid_t owner = 0;
   int retainCount = 0;
   std::unique_ptr<Context> primary;
 };

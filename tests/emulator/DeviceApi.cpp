@@ -19,16 +19,6 @@ CUresult withOrdinal(CUdevice ordinal, const std::function<void(Device &)> &body
       caller);
 }
 
-uint64_t seedFromEnvironment() {
-  const char *variable = std::getenv("EVOC_EMULATOR_SEED");
-  std::string_view text = variable ? variable : "0";
-  uint64_t seed = 0;
-  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
-  requireValue(error == std::errc() && end == text.data() + text.size(),
-               "EVOC_EMULATOR_SEED is not a whole number");
-  return seed;
-}
-
 void requirePrimary(Device &device, CUcontext context) {
   if (context != device.primaryHandle() || !device.primary)
     fail(CUDA_ERROR_INVALID_CONTEXT, "the context is not a retained primary context");
@@ -50,12 +40,14 @@ int attributeValue(CUdevice_attribute attribute) {
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, optInSharedLimitBytes},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, optInSharedLimitBytes + 1024},
       {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
-      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, threadsPerMultiprocessor},
       {CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 65536},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 4},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, multiprocessors},
       {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
       {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, CU_COMPUTEMODE_DEFAULT}};
+  if (attribute == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+    return sharesManagedMemory();
   auto found = values.find(attribute);
   if (found == values.end())
     fail(CUDA_ERROR_INVALID_VALUE, "device attribute ", int{attribute}, " is not emulated");
@@ -71,7 +63,9 @@ CUresult cuInit(unsigned flags) {
     const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
     if (visible && (visible[0] == '\0' || visible[0] == '-'))
       fail(CUDA_ERROR_NO_DEVICE);
-    device.initialised = true;
+    if (device.owner != 0 && device.owner != getpid())
+      fail(CUDA_ERROR_NOT_INITIALIZED, "this process was forked after cuInit");
+    device.owner = getpid();
   });
 }
 
@@ -106,7 +100,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice ordinal) {
   return withOrdinal(ordinal, [&](Device &device) {
     output(context) = device.primaryHandle();
     if (!device.primary)
-      device.primary = std::make_unique<Context>(seedFromEnvironment());
+      device.primary = std::make_unique<Context>(settingOf("EVOC_EMULATOR_SEED"));
     ++device.retainCount;
   });
 }
@@ -152,6 +146,13 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
 
 CUresult cuCtxGetDevice(CUdevice *device) {
   return withContext([&](Context &) { output(device) = 0; });
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+  return withContext([&](Context &context) {
+    requireValue(limit == CU_LIMIT_STACK_SIZE, "this limit is not emulated");
+    output(value) = context.stackBytes;
+  });
 }
 
 CUresult cuCtxSynchronize() {

@@ -25,6 +25,12 @@ void Region::failOutOfBounds(uint64_t offset, uint64_t bytes) const {
        static_cast<int64_t>(offset), " of ", name, ", which has ", sizeBytes, " bytes");
 }
 
+void Memory::reserve(uint64_t sizeBytes, const std::string &purpose) {
+  if (sizeBytes > freeBytes())
+    fail(CUDA_ERROR_OUT_OF_MEMORY, sizeBytes, " bytes for ", purpose, ", ", freeBytes(), " free");
+  usedBytes += sizeBytes;
+}
+
 Region &Memory::allocate(uint64_t sizeBytes, uint64_t alignBytes, Space space, std::string name) {
   if (sizeBytes > freeBytes())
     fail(CUDA_ERROR_OUT_OF_MEMORY, sizeBytes, " bytes asked for, ", freeBytes(), " free");

@@ -50,6 +50,8 @@ public:
   void *allocatePinned(uint64_t sizeBytes);
   void freePinned(void *pointer);
   uint64_t freeBytes() const { return totalBytes - usedBytes; }
+  /// Takes memory that belongs to no allocation, for good.
+  void reserve(uint64_t sizeBytes, const std::string &purpose);
 
   /// The device or pinned allocation that an address belongs to. Fails if there is none.
   Region &find(uint64_t address) {

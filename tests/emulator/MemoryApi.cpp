@@ -63,9 +63,13 @@ void copyToDevice(Context &context, CUdeviceptr to, const void *from, size_t byt
   context.submit(stream, {"a copy to the device", std::move(copy)});
 }
 
-/// One aligned word from pinned memory, on an idle stream, is how a host signals a running kernel.
-/// It arrives at once and races with nothing.
+/// Where a host has no managed memory, it can only signal a running kernel by one aligned word from
+/// pinned memory, on an idle stream. That arrives at once and races with nothing, if no streams
+/// share a queue.
 bool trySignal(Context &context, CUdeviceptr to, const void *from, size_t bytes, CUstream handle) {
+  if (sharesManagedMemory() ||
+      context.streams.objects.size() > settingOf("CUDA_DEVICE_MAX_CONNECTIONS", 8))
+    return false;
   const Stream &stream = context.stream(handle);
   const bool mayBeRunning = context.lastSubmitter != std::this_thread::get_id() ||
                             !context.scheduler.hasReached(context.scheduler.endOfAllWork());
@@ -152,14 +156,29 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
   });
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
+  return withContext([&](Context &context) {
+    requireValue(address && bytes && flags == CU_MEM_ATTACH_GLOBAL, "an argument is invalid");
+    requireValue(sharesManagedMemory(), "managed memory without concurrent access is not emulated");
+    context.forbidDuringAnyCapture();
+    *address = reinterpret_cast<CUdeviceptr>(context.memory.allocatePinned(bytes));
+    context.managed.insert(*address);
+  });
+}
+
 CUresult cuMemFree(CUdeviceptr address) {
   return withContext([&](Context &context) {
     if (!address)
       return;
     context.forbidDuringAnyCapture();
-    requireValue(context.allocations.erase(address), "not the start of a live allocation");
+    const bool isManaged = context.managed.erase(address);
+    requireValue(isManaged || context.allocations.erase(address),
+                 "not the start of a live allocation");
     context.waitForAll();
-    context.memory.free(address);
+    if (isManaged)
+      context.memory.freePinned(std::bit_cast<void *>(address));
+    else
+      context.memory.free(address);
   });
 }
 

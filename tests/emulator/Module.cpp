@@ -23,12 +23,24 @@ public:
         continue;
       // A .func is decoded alone as well, so that one which nobody calls is still checked.
       Kernel kernel = Decoder(tokens, declarations).decode(function);
-      if (function.isEntry)
-        module.kernels[name] = std::make_shared<Kernel>(std::move(kernel));
+      if (!function.isEntry)
+        continue;
+      checkArguments(function);
+      module.kernels[name] = std::make_shared<Kernel>(std::move(kernel));
     }
   }
 
 private:
+  /// The limit of ptxas before PTX 8.1.
+  void checkArguments(const Function &entry) {
+    constexpr uint64_t mostBytes = 4352;
+    uint64_t bytes = 0;
+    for (const Variable &each : entry.parameters)
+      bytes = (bytes + each.alignBytes - 1) / each.alignBytes * each.alignBytes + each.sizeBytes;
+    if (bytes > mostBytes)
+      tokens.refuse(entry.name, " has ", bytes, " bytes of arguments; the limit is ", mostBytes);
+  }
+
   void readHeader() {
     tokens.expect(".version");
     std::string version(tokens.take());

@@ -70,6 +70,13 @@ Work evoc::emulator::prepareLaunch(Context &context, const CUDA_KERNEL_NODE_PARA
                 {parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ},
                 parameters.sharedMemBytes};
   checkShape(launch);
+  if (const uint64_t stackBytes = kernel.staticBytes(Space::Local);
+      stackBytes > context.stackBytes) {
+    context.memory.reserve((stackBytes - context.stackBytes) * multiprocessors *
+                               threadsPerMultiprocessor,
+                           "the stacks of kernel " + kernel.name);
+    context.stackBytes = stackBytes;
+  }
   if (parameters.extra)
     fail(CUDA_ERROR_NOT_SUPPORTED, "arguments in 'extra' are not emulated");
   for (size_t i = 0; i < kernel.parameterCount; ++i) {

@@ -2,15 +2,18 @@
 
 import html
 import json
+import os
 import pickle
 import re
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pyevoc
 import pytest
-from support import assert_same_bits, evoc, evoc_json, tool
+from support import BUILD, assert_same_bits, evoc, evoc_json, tool
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -142,3 +145,28 @@ def test_inspect():
     )
     assert html.unescape(frame[1]) == report.html
     assert report.data["kernels"][0]["name"] in report.html
+
+
+@pytest.mark.skipif(os.environ.get("EVOC_HAVE_CUDA") != "ON", reason="needs the CUDA toolkit")
+def test_a_child_can_use_the_gpu_that_compiling_has_chosen():
+    script = f"""
+import os, pyevoc
+program = pyevoc.compile({WALK!r})
+if os.fork() == 0:
+    print(program.run(1).target)
+else:
+    os.wait()
+"""
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(BUILD / "tests" / "emulator" / "lib")}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"cuda\n", b"")
+
+
+def test_an_algorithm_plans_over_the_budget_of_a_run():
+    program = pyevoc.compile("""
+        import lshade
+        state s = lshade.start(fn(x) = sum(x * x), lower = [-5, -5], upper = 5)
+        generation { s = lshade.step(s) }
+    """)
+    assert program.run(evaluations=500).states["s.budget"] == 500
+    assert program.run(3).states["s.budget"] == 20000

@@ -12,7 +12,16 @@ from support import BUILD, evoc, evoc_json
 
 pytestmark = pytest.mark.usefixtures("program")
 
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1"]
+MPIRUN = [
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--bind-to",
+    "none",
+    "--mca",
+    "pml",
+    "ob1",
+]
 LOOPBACK = ["--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo"]
 EVOC = BUILD / "bin" / "evoc"
 PROGRAM = """
@@ -182,3 +191,82 @@ def test_a_killed_rank_ends_the_job_and_the_checkpoint_is_whole():
     resumed = evoc_json("run", "a.evo", "--seconds", 0.05, "--resume", "a.ckpt")
     whole = evoc_json("run", "a.evo", "-g", resumed["generations"])
     assert resumed["state_hash"] == whole["state_hash"]
+
+
+def test_a_step_of_slurms_round_mpirun_changes_nothing():
+    environment = {**os.environ, "SLURM_STEP_NUM_TASKS": "4"}
+    done = mpirun((2, "a.evo", "-g", 1, "--json"), env=environment)
+    assert json.loads(done.stdout)["ranks"] == 2
+    words = command((1, "a.evo", "-g", 1), (1, "a.evo", "-g", 1))
+    words[-5:-5] = ["env", "SLURM_STEP_NUM_TASKS=4"]
+    subprocess.run(words, capture_output=True, timeout=120, check=True)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+@pytest.mark.parametrize("width", [1, 2])
+def test_ranks_divide_the_cores_that_they_may_use(width):
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:width]))
+    words = ["taskset", "-c", cores, *command((2, "a.evo", "-g", 1, "--target", "cpu", "--json"))]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=120, check=True)
+    assert json.loads(done.stdout)["device"].endswith(" 1 thread")
+    assert ("--bind-to none" in done.stderr) == (len(os.sched_getaffinity(0)) > width)
+
+
+def test_a_command_keeps_the_users_settings_and_can_use_mpi_itself():
+    Path("inner.evo").write_text("state x = 1\n")
+    inner = f"{' '.join(command((2, 'inner.evo', '--json')))} > inner$EVOC_WORKER.json"
+    extern = f"f=cmd:env > env$EVOC_WORKER; {inner} < /dev/null; {WORKER[6:] % ''}"
+    settings = {"OMPI_MCA_btl_tcp_links": "2", "OMPI_ALLOW_RUN_AS_ROOT": "1", "SLURM_STEP_ID": "0"}
+    options = ("e.evo", "-g", 0, "--workers", 1, "--extern", extern)
+    mpirun((2, *options), env={**os.environ, **settings})
+    seen = Path("env1").read_text()
+    assert "OMPI_MCA_btl_tcp_links=2" in seen
+    assert "OMPI_ALLOW_RUN_AS_ROOT=1" in seen
+    assert not any(name in seen for name in ("SLURM_STEP_ID", "OMPI_COMM_WORLD", "PMIX_RANK"))
+    assert json.loads(Path("inner1.json").read_text())["ranks"] == 2
+
+
+def hangs_in_generation_3(worker):
+    """Of the seven rows of a generation, the first rank has four. The tags count them."""
+    test = f'[ "$EVOC_WORKER" = {worker} ] && [ "$t" = {13 - 3 * worker} ]'
+    return WORKER % f"{test} && touch hung && sleep 1000;"
+
+
+@pytest.mark.parametrize("worker", [0, 1])
+def test_a_signal_in_a_long_generation_leaves_the_one_before(worker):
+    files = ("--checkpoint", "a.ckpt", "--checkpoint-every", 1000)
+    options = ("e.evo", "--workers", 1, *files, "--extern", hangs_in_generation_3(worker))
+    with subprocess.Popen(command((2, *options)), stdout=subprocess.DEVNULL) as job:
+        try:
+            while not Path("hung").exists():
+                assert job.poll() is None
+                time.sleep(0.01)
+        finally:
+            job.terminate()
+    resumed = evoc_json("run", "e.evo", "--resume", "a.ckpt", "-g", 5, "--extern", WORKER % "")
+    whole = evoc_json("run", "e.evo", "-g", 5, "--extern", WORKER % "")
+    assert (resumed["resumed_at"], resumed["state_hash"]) == (2, whole["state_hash"])
+
+
+def test_long_generations_without_externs_each_have_a_checkpoint_before_them():
+    Path("slow.evo").write_text("""
+        state x = 0.5
+        generation { for i in 0..where(gen < 3, 100000000, 2000000000) { x = sqrt(x + 1) } }
+        track y = x
+    """)
+    files = ("--checkpoint", "a.ckpt", "--checkpoint-every", 1000, "--trace", "a.csv")
+    with subprocess.Popen(command((1, "slow.evo", *files)), stdout=subprocess.DEVNULL) as job:
+        try:
+            while not Path("a.csv").exists() or recording("a.csv").count("\n") < 4:
+                assert job.poll() is None
+                time.sleep(0.01)
+        finally:
+            job.terminate()
+    assert evoc_json("run", "slow.evo", "--resume", "a.ckpt", "-g", 2)["resumed_at"] == 2
+
+
+@pytest.mark.parametrize("worker", [0, 1])
+def test_seconds_end_all_ranks_when_one_worker_hangs(worker):
+    options = ("e.evo", "--workers", 1, "--seconds", 1, "--json")
+    result = json.loads(mpirun((2, *options, "--extern", hangs_in_generation_3(worker))).stdout)
+    assert (result["stopped_by"], result["generations"]) == ("seconds", 2)

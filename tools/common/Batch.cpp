@@ -3,11 +3,14 @@
 #include "tools/common/Batch.h"
 
 #include "runtime/Goal.h"
+#include "runtime/PreviousFiles.h"
 #include "runtime/cluster/Agreement.h"
-#include "runtime/formats/Files.h"
+#include "runtime/cuda/CudaExecutor.h"
+#include "runtime/formats/OutputLocks.h"
 #include "runtime/formats/Trace.h"
 #include "tools/common/BatchTable.h"
 #include "tools/common/Interrupts.h"
+#include "tools/common/JointTrace.h"
 
 #include <fmt/ranges.h>
 
@@ -18,8 +21,8 @@
 namespace evoc {
 namespace {
 
-/// A GPU runs no more streams than this at once, unless it is told to.
 constexpr int mostGpuLanes = 8;
+constexpr std::chrono::milliseconds timeBetweenNews(100);
 
 size_t ranksOf(const RunOptions &options) { return options.cluster ? options.cluster->size() : 1; }
 
@@ -39,6 +42,8 @@ public:
 
   Expected<Conclusion> run(bool showsProgress) {
     EVOC_TRY(check());
+    const Expected<OutputLocks> locks = OutputLocks::take(sweep.namesToLock());
+    EVOC_TRY(locks);
     // No rank begins before rank 0 has checked the files.
     if (options.cluster)
       EVOC_TRY(options.cluster->gather(""));
@@ -50,18 +55,18 @@ public:
     for (size_t lane = 0; lane <= others.size(); ++lane)
       lanes.push_back(std::async(std::launch::async, &Batch::work, this,
                                  std::ref(lane == 0 ? *runnable.executor : *others[lane - 1])));
-    for (auto &lane : lanes) {
-      while (lane.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-        keepTable(secondsSince(began));
-        if (showsProgress)
-          showProgress(
-              fmt::format("run {} of {}", std::min(nextRun.load(), sweep.runs()), sweep.runs()));
-      }
-      lane.get();
+    for (bool areDone = false; !areDone;) {
+      const auto due = std::chrono::steady_clock::now() + timeBetweenNews;
+      const bool isDone = std::ranges::all_of(
+          lanes, [&](auto &lane) { return lane.wait_until(due) == std::future_status::ready; });
+      EVOC_TRY(collectNews(isDone).map([&](bool all) { areDone = all; }));
+      keepFiles(secondsSince(began));
+      if (showsProgress)
+        showProgress(areDone ? ""
+                             : fmt::format("run {} of {}", std::min(nextRun.load(), sweep.runs()),
+                                           sweep.runs()));
     }
-    if (showsProgress)
-      showProgress("");
-    EVOC_TRY(gather());
+    std::ranges::for_each(lanes, &std::future<void>::get);
     return conclude(secondsSince(began));
   }
 
@@ -109,7 +114,7 @@ private:
     for (const std::string &path : paths)
       if (triesWriting && !path.empty())
         EVOC_TRY(checkReplaceable(path));
-    EVOC_TRY(checkDistinctFiles(inputs, paths, program.readPaths));
+    EVOC_TRY(checkDistinctFiles(inputs, paths, options.readPaths));
     paths.back() = own.resumePath;
     return own.resumePath.empty() ? Expected<void>() : checkDistinctFiles({}, paths);
   }
@@ -118,7 +123,8 @@ private:
   std::vector<std::unique_ptr<Executor>> createOtherExecutors() const {
     std::vector<std::unique_ptr<Executor>> others;
     const std::string_view target = runnable.executor->target();
-    const int lanes = target == "cuda" ? std::min(options.lanes, mostGpuLanes) : options.lanes;
+    const int lanes = target == "cuda" ? std::min({options.lanes, mostGpuLanes, cudaRunsAtOnce()})
+                                       : options.lanes;
     for (int lane = 1; runnable.plan && lane < lanes; ++lane) {
       auto executor = createExecutor(runnable.plan, target, options, lane);
       if (!executor)
@@ -131,15 +137,13 @@ private:
   void work(Executor &executor) {
     for (size_t run = 0;
          !InterruptScope::flag() && (run = nextRun.fetch_add(ranksOf(options))) < sweep.runs();) {
-      std::string trace;
-      BatchRow row = table.describe(run, runOne(executor, run, trace));
-      row.trace = std::move(trace);
-      const std::scoped_lock lock(rowsMutex);
-      rows.push_back(std::move(row));
+      BatchRow row = table.describe(run, runOne(executor, run));
+      const std::scoped_lock lock(newsMutex);
+      news.rows.push_back(std::move(row));
     }
   }
 
-  Expected<RunResult> runOne(Executor &executor, size_t run, std::string &trace) const {
+  Expected<RunResult> runOne(Executor &executor, size_t run) {
     const RunOptions own = sweep.optionsOf(run);
     Expected<std::optional<Checkpoint>> resumed = readIfThere(own.resumePath);
     EVOC_TRY(resumed);
@@ -150,23 +154,48 @@ private:
       showProgress("");
       reportWarning(fmt::format("run {}: {}", run, message));
     };
+    std::string lines;
+    auto passLinesOn = [&] {
+      const std::scoped_lock lock(newsMutex);
+      if (!lines.empty())
+        news.lines.emplace_back(run, std::exchange(lines, {}));
+    };
     if (sweep.hasJointTrace())
       request->onGeneration = [&, key = table.keyOf(run)](const Record &record) {
-        appendTraceRow(trace += key, record.generation, record.tracks);
+        appendTraceRow(lines += key, record.generation, record.tracks);
       };
-    return runProgram(executor, *request);
+    request->onProgress = [&](const RunStatus &) { passLinesOn(); };
+    request->onBegin = [&] {
+      passLinesOn();
+      const std::scoped_lock lock(newsMutex);
+      news.hasBegun = true;
+    };
+    Expected<RunResult> result = runProgram(executor, *request);
+    passLinesOn();
+    return result;
   }
 
-  Expected<void> gather() {
-    if (options.cluster) {
-      Expected<std::vector<std::string>> parts = options.cluster->gather(encodeRows(rows));
-      EVOC_TRY(parts);
-      rows.clear();
-      for (const std::string &part : *parts)
-        std::ranges::move(decodeRows(part), std::back_inserter(rows));
+  /// Adds that of every rank to what is `known`, and tells whether they are all done.
+  Expected<bool> collectNews(bool isDone) {
+    std::vector<BatchNews> all(1);
+    {
+      const std::scoped_lock lock(newsMutex);
+      std::swap(all.front(), news);
     }
-    std::ranges::sort(rows, {}, &BatchRow::run);
-    return {};
+    all.front().isDone = isDone;
+    if (options.cluster) {
+      Expected<std::vector<std::string>> parts = options.cluster->gather(encodeNews(all.front()));
+      EVOC_TRY(parts);
+      all.clear();
+      std::ranges::transform(*parts, std::back_inserter(all), decodeNews);
+    }
+    for (BatchNews &each : all) {
+      known.hasBegun |= each.hasBegun;
+      std::ranges::move(each.rows, std::back_inserter(known.rows));
+      if (options.speaks())
+        std::ranges::move(each.lines, std::back_inserter(known.lines));
+    }
+    return std::ranges::all_of(all, &BatchNews::isDone);
   }
 
   std::string aloneOptionsOf(size_t run) const {
@@ -177,33 +206,44 @@ private:
     return text;
   }
 
-  std::string tableText() const {
-    std::string csv = table.tableHeader();
-    for (const BatchRow &row : rows)
-      csv += row.csv;
-    return csv;
+  /// An earlier batch's file stays until a run has shown that it works.
+  bool mayWrite(const std::string &path) const {
+    return options.speaks() && !path.empty() && (known.hasBegun || !holdsSomething(path));
   }
 
-  /// Against a kill. If this fails, so will the last write, which reports it.
-  void keepTable(double seconds) {
-    const std::scoped_lock lock(rowsMutex);
+  Expected<void> writeTable() {
+    std::ranges::sort(known.rows, {}, &BatchRow::run);
+    std::string csv = table.tableHeader();
+    for (const BatchRow &row : known.rows)
+      csv += row.csv;
+    return replaceFile(options.batch.tablePath, csv);
+  }
+
+  /// Against a kill. What fails here is reported at the end.
+  void keepFiles(double seconds) {
+    if (!jointTrace && sweep.hasJointTrace() && mayWrite(options.outputs.trace))
+      jointTrace = JointTrace::open(options.outputs.trace, table.traceHeader());
+    if (jointTrace)
+      for (const auto &[run, lines] : std::exchange(known.lines, {}))
+        if (*jointTrace)
+          (*jointTrace)->add(run, lines);
+
     const std::string &path = options.batch.tablePath;
-    if (!options.speaks() || path.empty() || rows.size() == keptRows || seconds < keepingSeconds ||
+    if (known.rows.size() == keptRows || seconds < keepingSeconds || !mayWrite(path) ||
         isWrittenDirectly(path))
       return;
-    std::ranges::sort(rows, {}, &BatchRow::run);
-    std::ignore = replaceFile(path, tableText());
-    keptRows = rows.size();
+    std::ignore = writeTable();
+    keptRows = known.rows.size();
     keepingSeconds = seconds + 1;
   }
 
   /// A file that cannot be written costs neither the other nor the report.
-  Conclusion conclude(double seconds) const {
+  Conclusion conclude(double seconds) {
+    std::vector<BatchRow> &rows = known.rows;
+    std::ranges::sort(rows, {}, &BatchRow::run);
     int status = rows.size() < sweep.runs() ? exitInterrupted : exitSuccess;
-    std::string trace = table.traceHeader();
     for (const BatchRow &row : rows) {
       status = std::max(status, row.status);
-      trace += row.trace;
       if (options.speaks() && !row.error.empty())
         reportError(runFailure("{}\nnote: that was run {}; to make or resume it alone, leave out "
                                "--runs and --sweep, "
@@ -211,14 +251,14 @@ private:
                                row.error, row.run, aloneOptionsOf(row.run))
                         .value());
     }
-    auto write = [&](const std::string &path, const std::string &text) {
-      if (!options.speaks() || path.empty())
-        return;
-      if (const Expected<void> written = replaceFile(path, text); !written)
+    auto note = [&](const Expected<void> &written) {
+      if (!written)
         status = reportError(written.error());
     };
-    write(options.batch.tablePath, tableText());
-    write(sweep.hasJointTrace() ? options.outputs.trace : "", trace);
+    if (keptRows > 0 || mayWrite(options.batch.tablePath))
+      note(writeTable());
+    if (jointTrace)
+      note(jointTrace->and_then([](JointTrace &trace) { return trace.close(); }));
     return {table.formatReport(rows, runnable, options, seconds), status};
   }
 
@@ -228,9 +268,11 @@ private:
   const Sweep &sweep;
   BatchTable table;
   std::atomic<size_t> nextRun;
-  /// Those that have ended; how many of them the table holds, and when it is next due.
-  std::mutex rowsMutex;
-  std::vector<BatchRow> rows;
+  /// What this rank's lanes have to tell; and what all ranks have told, less the lines written.
+  std::mutex newsMutex;
+  BatchNews news, known;
+  std::optional<Expected<JointTrace>> jointTrace;
+  /// How many rows the table holds, and when it is next due.
   size_t keptRows = 0;
   double keepingSeconds = 1;
 };
@@ -244,6 +286,9 @@ Expected<void> planLanes(RunOptions &options) {
   options.lanes = static_cast<int>(std::min<size_t>(ownRuns, threadsOf(options)));
   if (options.externs.workers > 0)
     options.lanes = std::min(options.lanes, options.externs.workers);
+  // The most queues that the driver gives, so that each lane's streams have their own.
+  if (options.lanes > 1 && options.target != "cpu")
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
   return {};
 }
 

@@ -13,13 +13,14 @@
 
 namespace evoc {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchRow, run, csv, trace, json, cells, error, status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchRow, run, csv, json, cells, error, status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchNews, rows, lines, hasBegun, isDone)
 
-std::string encodeRows(const std::vector<BatchRow> &rows) {
-  return nlohmann::json(rows).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+std::string encodeNews(const BatchNews &news) {
+  return nlohmann::json(news).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::vector<BatchRow> decodeRows(const std::string &text) { return nlohmann::json::parse(text); }
+BatchNews decodeNews(const std::string &text) { return nlohmann::json::parse(text); }
 
 BatchTable::BatchTable(const ProgramInfo &program, const Sweep &sweep)
     : program(program), sweep(sweep), keyNames{"run", "seed"} {

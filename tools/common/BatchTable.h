@@ -10,8 +10,8 @@ namespace evoc {
 /// One run, as text that can travel between ranks.
 struct BatchRow {
   size_t run = 0;
-  /// A line of --table, the lines of a joint trace, and an object of --json.
-  std::string csv, trace, json;
+  /// A line of --table, and an object of --json.
+  std::string csv, json;
   /// For people.
   std::vector<std::string> cells;
   /// Empty unless it failed.
@@ -19,8 +19,17 @@ struct BatchRow {
   int status = exitSuccess;
 };
 
-std::string encodeRows(const std::vector<BatchRow> &rows);
-std::vector<BatchRow> decodeRows(const std::string &text);
+/// What the runs of one rank have done since it last said.
+struct BatchNews {
+  std::vector<BatchRow> rows;
+  /// Lines of the joint trace, each with its run.
+  std::vector<std::pair<size_t, std::string>> lines;
+  /// Whether a run has shown that it works; and whether all have ended.
+  bool hasBegun = false, isDone = false;
+};
+
+std::string encodeNews(const BatchNews &news);
+BatchNews decodeNews(const std::string &text);
 
 class BatchTable {
 public:
@@ -29,7 +38,6 @@ public:
 
   /// What each line of a run begins with.
   std::string keyOf(size_t run) const;
-  /// All but its `trace`.
   BatchRow describe(size_t run, const Expected<RunResult> &result) const;
 
   std::string tableHeader() const;

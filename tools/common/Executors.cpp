@@ -16,11 +16,8 @@ Expected<std::string> chooseTarget(const RunOptions &options) {
   return options.target;
 }
 
-/// A launcher may have bound each rank to cores of its own, or have left them all to each.
 static int ownCores(const RunOptions &options) {
-  const int ranks = options.cluster ? options.cluster->localSize() : 1;
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / ranks, 1,
-                    availableCores());
+  return options.cluster ? options.cluster->ownCores() : availableCores();
 }
 
 int threadsOf(const RunOptions &options) {

@@ -1,6 +1,9 @@
 // Prints results and errors.
 #include "tools/common/Report.h"
 
+#include "runtime/formats/ValueText.h"
+
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -12,6 +15,9 @@ namespace evoc {
 namespace {
 
 constexpr std::string_view label = "error:";
+
+std::optional<Error> lastError;
+bool hasPrintedResult = false;
 
 std::string_view environmentValue(const char *name) {
   const char *value = std::getenv(name);
@@ -46,6 +52,7 @@ int exitStatusOf(const Error &error) {
 }
 
 int reportError(const Error &error) {
+  lastError = error;
   std::string text = formatError(error) + '\n';
   if (errorsUseColor())
     text.replace(locationLength(error.message), label.size(),
@@ -66,9 +73,20 @@ void showProgress(const std::string &line) {
 }
 
 int printResult(std::string_view text) {
+  hasPrintedResult = true;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     return reportError(runFailure("cannot print the result: {}", std::strerror(errno)).value());
   return exitSuccess;
+}
+
+int answerInJson(int argc, char **argv, int status) {
+  if (lastError && !hasPrintedResult &&
+      std::find(argv, argv + argc, std::string_view("--json")) != argv + argc)
+    printResult(fmt::format(R"({{"stopped_by":"{}","error":{},"status":{}}})"
+                            "\n",
+                            status == exitInterrupted ? "interrupt" : "error",
+                            jsonString(lastError->message), status));
+  return status;
 }
 
 } // namespace evoc

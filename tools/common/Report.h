@@ -33,6 +33,10 @@ void showProgress(const std::string &line);
 /// Prints on standard output, and returns the exit status.
 int printResult(std::string_view text);
 
+/// For the end of `main`, whose status it passes on. If the command line has --json and an error
+/// has left standard output empty, it prints that error there as JSON.
+int answerInJson(int argc, char **argv, int status);
+
 } // namespace evoc
 
 #endif

@@ -3,8 +3,11 @@
 
 #include "runtime/cluster/Agreement.h"
 #include "runtime/cluster/Mpi.h"
+#include "runtime/cpu/Host.h"
 #include "runtime/cuda/CudaExecutor.h"
+#include "runtime/externs/NamedFiles.h"
 #include "runtime/formats/Files.h"
+#include "runtime/formats/PlainText.h"
 #include "tools/common/Batch.h"
 #include "tools/common/Interrupts.h"
 #include "tools/common/RunText.h"
@@ -87,6 +90,17 @@ Expected<void> prepareSharing(const Runnable &runnable, const RunOptions &option
   return {};
 }
 
+/// By default mpirun binds each of two ranks to one core, and each of more to a socket.
+void warnOfBinding(const Executor &executor, const RunOptions &options) {
+  const int idle = options.cluster->idleCores();
+  const bool usesCores = executor.target() == "cpu" || !executor.program().externs.empty();
+  const int wanted = std::max(options.threads, options.externs.workers);
+  if (options.speaks() && usesCores && idle > 0 && (wanted == 0 || wanted > availableCores()))
+    reportWarning(fmt::format("the launcher has bound this rank to {}, and leaves {} idle; for all "
+                              "of them, give mpirun --bind-to none",
+                              countOf(availableCores(), "core"), countOf(idle, "core")));
+}
+
 Expected<Conclusion> runOne(Runnable &runnable, const RunOptions &options, bool showsBar) {
   Executor &executor = *runnable.executor;
   std::optional<Checkpoint> &resumed = runnable.preparation.resumed;
@@ -133,14 +147,21 @@ Expected<Conclusion> loadAndRun(RunOptions &options, const Loader &load, bool &p
   }
   Expected<Runnable> runnable = load(options, *stored ? &**stored : nullptr);
   EVOC_TRY(runnable);
+  const ProgramInfo &program = runnable->executor->program();
+  // A resumed run keeps the plan that it began with.
   if (*stored)
-    adoptSeedAndParams(options, **stored, runnable->executor->program());
+    adoptSeedAndParams(options, **stored, program);
+  else if (options.budget.evaluations)
+    planOver(*options.budget.evaluations, program, options.assignments);
+  options.readPaths = filesNamedBy(options.externs.bindings);
+  std::ranges::copy(program.readPaths, std::back_inserter(options.readPaths));
   runnable->preparation.resumed = std::move(resumed);
   EVOC_TRY(checkOutputs(options).map([&](bool does) { printsAFile = does; }));
   if (options.cluster) {
     EVOC_TRY(agreeOn(*options.cluster, options.isShared() ? "one" : "many", "the number of runs"));
     EVOC_TRY(agreeOn(*options.cluster, fmt::to_string(fmt::join(options.externs.bindings, "\n")),
                      "what --extern binds"));
+    warnOfBinding(*runnable->executor, options);
   }
   const bool showsBar =
       options.speaks() && errorsGoToTerminal() && !(printsAFile && isatty(STDOUT_FILENO));
@@ -164,7 +185,9 @@ Expected<RunRequest> makeRequest(const ProgramInfo &program, const RunOptions &o
                     .budget = options.budget,
                     .outputs = options.outputs,
                     .inputPaths = options.inputPaths,
+                    .readPaths = options.readPaths,
                     .interrupted = &InterruptScope::flag(),
+                    .isKilledSoon = isLaunched(),
                     .assignments = options.assignments,
                     .resumed = resumed,
                     .resumedPath = options.resumePath,

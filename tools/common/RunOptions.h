@@ -35,8 +35,8 @@ struct RunOptions {
   /// As in RunRequest.
   uint32_t checkpointEvery = 0;
   bool profile = false, json = false;
-  /// Not an option: files that no output may replace, besides the program's source.
-  std::vector<std::string> inputPaths;
+  /// Not options: as in RunRequest.
+  std::vector<std::string> inputPaths, readPaths;
   /// Each NAME=FILE[:KEY] of --input. runAndReport does not apply them: they are the defaults of
   /// the program that it is given.
   std::vector<std::string> inputs;

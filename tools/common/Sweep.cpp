@@ -63,6 +63,17 @@ bool Sweep::hasJointTrace() const {
          options->resumePath.empty();
 }
 
+std::vector<std::string> Sweep::namesToLock() const {
+  if (!options->speaks())
+    return {};
+  std::vector<std::string> names{options->batch.tablePath};
+  for (const std::string *path : pathsOf(*options))
+    if (path != &options->resumePath &&
+        (isMarked(*path) || (path == &options->outputs.trace && hasJointTrace())))
+      names.push_back(*path);
+  return names;
+}
+
 uint64_t Sweep::seedOf(size_t run) const { return options->seed.value_or(0) + run % seeds; }
 
 std::vector<std::string> Sweep::valuesOf(size_t run) const {

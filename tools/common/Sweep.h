@@ -21,6 +21,9 @@ public:
   /// Whether --trace names one table for all the runs.
   bool hasJointTrace() const;
 
+  /// The outputs that no single run locks: the table, a joint trace, and each path with its mark.
+  std::vector<std::string> namesToLock() const;
+
   uint64_t seedOf(size_t run) const;
   /// Following `axes`.
   std::vector<std::string> valuesOf(size_t run) const;

@@ -25,6 +25,10 @@ static Expected<Runnable> load(const std::string &path, RunOptions &options,
     return badInput("for a bundle, --cpu takes x86-64-v3 or x86-64-v4, not '{}'", options.cpu);
   Expected<Plan> plan = readBundle(path);
   EVOC_TRY(plan);
+  // The files that it was compiled from, as seen from here.
+  for (const ParamInfo &param : plan->program.params)
+    if (!param.source.empty())
+      noteReadFile(plan->program, inputFromHere(param.source, plan->program.sourcePath));
   if (stored)
     adoptOtherInputs(options, *stored, plan->program);
   EVOC_TRY(overrideInputs(plan->program, options.inputs));
@@ -43,7 +47,7 @@ static Expected<Runnable> load(const std::string &path, RunOptions &options,
   });
 }
 
-int main(int argc, char **argv) {
+static int parseAndRun(int argc, char **argv) {
   CLI::App app("Runs a bundle made by `evoc compile`. A bundle is executable code: run only those "
                "you trust.",
                "evo-run");
@@ -57,3 +61,5 @@ int main(int argc, char **argv) {
   options.inputPaths.push_back(path);
   return runAndReport(options, std::bind_front(load, path));
 }
+
+int main(int argc, char **argv) { return answerInJson(argc, argv, parseAndRun(argc, argv)); }

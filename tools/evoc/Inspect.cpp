@@ -48,7 +48,8 @@ static Expected<std::string> describe(const CommandOptions &options) {
     return printModule(*module);
   }
 
-  Expected<Kernels> kernels = lowerToKernels(*graph, options.level(), loweringOf(options));
+  Expected<Kernels> kernels =
+      lowerToKernels(*graph, options.level(), loweringOf(options, options.run.target == "cuda"));
   EVOC_TRY(kernels);
   if (stage == "kernel")
     return printModule(*kernels->module);
@@ -57,9 +58,8 @@ static Expected<std::string> describe(const CommandOptions &options) {
                                  stage == "asm" ? codegen::Output::Assembly
                                                 : codegen::Output::LlvmIr);
   if (stage == "ptx")
-    return codegen::generateCudaCode(kernels->program()).map([](const CudaCode &code) {
-      return code.ptx;
-    });
+    return codegen::generateCudaCode(kernels->program(), (*graph)->info)
+        .map([](const CudaCode &code) { return code.ptx; });
   return describeKernels(*kernels, *processor, options);
 }
 

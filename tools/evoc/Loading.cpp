@@ -40,8 +40,8 @@ static Expected<std::shared_ptr<const Graph>> loadWithSettings(CommandOptions &o
   return graph;
 }
 
-Lowering loweringOf(const CommandOptions &options) {
-  return {MemoryLimit::of(options.run.memoryLimitBytes),
+Lowering loweringOf(const CommandOptions &options, bool isForGpu) {
+  return {MemoryLimit::of(options.run.memoryLimitBytes, isForGpu),
           options.isSharded || options.run.isShared()};
 }
 
@@ -66,10 +66,11 @@ static Expected<Runnable> makeCompiled(const std::shared_ptr<const Graph> &graph
   // The rest is for the driver's modules and graphs, or for the system.
   const uint64_t usableBytes =
       (targets.cuda ? freeCudaMemoryBytes().value_or(UINT64_MAX) : hostMemoryBytes()) / 8 * 7;
-  if (compiled->plan->arenaBytes <= usableBytes ||
+  // On a GPU, it may be the kernels' stacks that do not fit.
+  if ((!targets.cuda && compiled->plan->arenaBytes <= usableBytes) ||
       targets.lowering.memoryLimit.bytes <= usableBytes || !targets.lowering.memoryLimit.isStrict)
     return tl::unexpected(executor.error());
-  targets.lowering.memoryLimit = {usableBytes, /*isStrict=*/false};
+  targets.lowering.memoryLimit = {usableBytes, /*isStrict=*/false, /*coversStacks=*/targets.cuda};
   return makeCompiled(graph, targets, options);
 }
 
@@ -97,7 +98,7 @@ Expected<Runnable> makeRunnable(CommandOptions &options, const Settings *stored)
   if (*target == "reference")
     return makeInterpreted(*graph, options.run);
   Targets targets = *target == "cuda" ? Targets{.cuda = true} : Targets{.processors = {*processor}};
-  targets.lowering = loweringOf(options);
+  targets.lowering = loweringOf(options, targets.cuda);
   return makeCompiled(*graph, targets, options);
 }
 

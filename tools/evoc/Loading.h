@@ -14,7 +14,7 @@ Expected<std::shared_ptr<const Graph>> loadProgram(const CommandOptions &options
 Expected<CachedPlan> compileFor(const std::shared_ptr<const Graph> &graph, const Targets &targets,
                                 const CommandOptions &options);
 
-Lowering loweringOf(const CommandOptions &options);
+Lowering loweringOf(const CommandOptions &options, bool isForGpu);
 
 /// For the one target that the options choose. `stored`, which may be null, fills in the options
 /// that the command line left out.

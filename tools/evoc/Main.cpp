@@ -40,9 +40,7 @@ int invokeOnLargeStack(Call call) {
   return call.status;
 }
 
-} // namespace
-
-int main(int argc, char **argv) {
+int parseAndInvoke(int argc, char **argv) {
   // So that a limit on the size of files is an error like a full disk, and not the end.
   std::signal(SIGXFSZ, SIG_IGN);
   CLI::App app("A compiler and runtime for evolutionary algorithms.", "evoc");
@@ -57,3 +55,7 @@ int main(int argc, char **argv) {
                            .value());
   return invokeOnLargeStack({invocation.command});
 }
+
+} // namespace
+
+int main(int argc, char **argv) { return answerInJson(argc, argv, parseAndInvoke(argc, argv)); }

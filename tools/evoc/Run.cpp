@@ -28,7 +28,8 @@ static Expected<void> compileToBundle(const CommandOptions &options) {
     names = {options.run.cpu};
   if (options.run.target == "cuda")
     names.clear();
-  Targets targets{.cuda = options.run.target != "cpu", .lowering = loweringOf(options)};
+  const bool isForGpu = options.run.target != "cpu";
+  Targets targets{.cuda = isForGpu, .lowering = loweringOf(options, isForGpu)};
   for (const std::string &name : names) {
     Expected<codegen::Processor> processor = codegen::findProcessor(name);
     EVOC_TRY(processor);

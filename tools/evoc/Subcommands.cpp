@@ -39,7 +39,11 @@ void addCacheOption(CLI::App &command, CommandOptions &options) {
 /// For the commands that make code and do not run it.
 void addCodeOptions(CLI::App &command, CommandOptions &options) {
   addInputOption(command, options.run.inputs);
-  command.add_option("--target", options.run.target, "Only cpu or cuda (default: both)")
+  command
+      .add_option("--target", options.run.target,
+                  "Only cpu, cuda, or native: the one that a run would take here (default: both)")
+      ->transform(
+          [](const std::string &name) { return name == "native" ? *chooseTarget({}) : name; })
       ->check(oneOf({"auto", "cpu", "cuda"}))
       ->type_name("NAME");
   addMemoryOption(command, options.run.memoryLimitBytes);

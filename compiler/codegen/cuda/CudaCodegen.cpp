@@ -1,6 +1,7 @@
 // Gives each kernel an entry, and each join another, and deals their rows to blocks.
 #include "compiler/codegen/cuda/CudaCodegen.h"
 
+#include "compiler/codegen/Bindings.h"
 #include "compiler/codegen/cuda/BlockTopK.h"
 #include "compiler/codegen/cuda/GpuFunction.h"
 #include "compiler/codegen/cuda/Joins.h"
@@ -14,13 +15,23 @@ namespace evoc::codegen {
 
 using U32 = PackBackend::U32;
 
-static CudaCode::Entry emitKernelEntry(PackBuilder &b, kernel::RowsOp rows, bool canHalt) {
+/// A launch has 4 KiB of arguments, of which the first two and a range take 24 bytes.
+constexpr size_t mostBufferArguments = (4096 - 24) / sizeof(uint64_t);
+
+static CudaCode::Entry emitKernelEntry(PackBuilder &b, kernel::RowsOp rows, const ProgramInfo &info,
+                                       bool canHalt) {
   const CudaSchedule schedule = chooseCudaSchedule(rows);
   const int64_t rowsPerBlock = schedule.shape.rowsPerBlock,
                 threadsPerBlock = schedule.shape.threadsPerRow * rowsPerBlock,
                 count = rows.getCount() / schedule.rowBlock;
-  GpuFunction function(b, rows.getName().str(), threadsPerBlock, argumentsOf(rows).size(),
+  const SmallVector<Value> buffers = argumentsOf(rows);
+  const bool takesBases = buffers.size() > mostBufferArguments;
+  GpuFunction function(b, rows.getName().str(), threadsPerBlock, takesBases ? 2 : buffers.size(),
                        takesRange(rows));
+  SmallVector<Value> pointers(function.buffers());
+  if (takesBases)
+    pointers = llvm::map_to_vector(
+        buffers, [&](Value buffer) { return function.findInBases(bindBuffer(buffer, info)); });
   PackBackend n(b);
   U32 first = function.block() * n.u32(rowsPerBlock), end = n.u32(count);
   if (takesRange(rows)) {
@@ -28,11 +39,13 @@ static CudaCode::Entry emitKernelEntry(PackBuilder &b, kernel::RowsOp rows, bool
     first = first + (function.range().first >> shift);
     end = function.range().second >> shift;
   }
-  function.emitRows(rows, schedule, function.buffers(), first, end,
+  function.emitRows(rows, schedule, pointers, first, end,
                     canHalt ? function.isBeforeHalt() : n.wrap<PackBackend::Mask>(b.always()));
   return {static_cast<uint32_t>(llvm::divideCeil(count, rowsPerBlock)),
           static_cast<uint32_t>(threadsPerBlock),
-          static_cast<uint32_t>(takesRange(rows) ? rowsPerBlock * schedule.rowBlock : 0)};
+          static_cast<uint32_t>(takesRange(rows) ? rowsPerBlock * schedule.rowBlock : 0),
+          {},
+          takesBases};
 }
 
 static void emitMember(PackBuilder &b, GpuFunction &function, const JoinedLaunch::Member &member,
@@ -86,7 +99,8 @@ static CudaCode::Entry emitJoinedEntry(PackBuilder &b, const JoinedLaunch &join,
   return entry;
 }
 
-Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, Output output) {
+Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, const ProgramInfo &info,
+                                    Output output) {
   OwningOpRef<ModuleOp> module = createModule(*program.getContext());
   program.getContext()->loadDialect<gpu::GPUDialect, NVVM::NVVMDialect>();
   PackBuilder b(program.getContext());
@@ -97,7 +111,7 @@ Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, Output output) {
       program.walk([](kernel::CheckOp) { return WalkResult::interrupt(); }).wasInterrupted();
   CudaCode code;
   program.walk([&](kernel::RowsOp rows) {
-    code.entries[rows.getName().str()] = emitKernelEntry(b, rows, canHalt);
+    code.entries[rows.getName().str()] = emitKernelEntry(b, rows, info, canHalt);
   });
   for (const JoinedLaunch &join : chooseJoins(program))
     code.entries[join.name()] = emitJoinedEntry(b, join, canHalt);

@@ -9,7 +9,8 @@
 
 namespace evoc::codegen {
 
-Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, Output output = Output::Assembly);
+Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, const ProgramInfo &info,
+                                    Output output = Output::Assembly);
 
 } // namespace evoc::codegen
 

@@ -1,7 +1,6 @@
 #include "compiler/codegen/cuda/GpuFunction.h"
 
 #include "compiler/codegen/KernelEmitter.h"
-#include "runtime/Plan.h"
 
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
@@ -45,6 +44,16 @@ Value GpuFunction::controlField(size_t offsetBytes) {
 
 std::pair<GpuFunction::U32, GpuFunction::U32> GpuFunction::range() const {
   return {{&b, arguments[arguments.size() - 2]}, {&b, arguments.back()}};
+}
+
+Value GpuFunction::findInBases(const Binding &binding) {
+  PackBackend n(b);
+  const auto [even, odd] = binding.offsetBytes;
+  PackBackend::U64 offset = n.select((generation & n.u32(1)) == n.u32(0), n.u64(even), n.u64(odd));
+  if (binding.rowBytes > 0)
+    offset = offset - n.widen(range().first) * n.u64(binding.rowBytes);
+  return b.address(bufferPointers[binding.space == Binding::Space::Arena ? 0 : 1], b.getI8Type(),
+                   offset.pack[0]);
 }
 
 void GpuFunction::preferRegistersToOccupancy() {

@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/PackBackend.h"
 #include "compiler/codegen/cuda/CudaSchedule.h"
+#include "runtime/Plan.h"
 
 namespace evoc::codegen {
 
@@ -21,6 +22,10 @@ public:
   mlir::ValueRange buffers() const { return bufferPointers; }
   /// The first row and the end.
   std::pair<U32, U32> range() const;
+
+  /// For an entry whose two buffers are the arena and the track slot: the address that another
+  /// entry would be given.
+  mlir::Value findInBases(const Binding &binding);
 
   /// For a launch of few blocks. Otherwise ptxas may spill, so that more would fit at once.
   void preferRegistersToOccupancy();

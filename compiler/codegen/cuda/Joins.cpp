@@ -104,7 +104,7 @@ static JoinedLaunch joinFrom(Operation *step) {
     // holds.
     if (auto rows = dyn_cast<RowsOp>(step))
       localBytes += localBytesOf(rows) * member->schedule.rowBlock;
-    if (sharedBytes > mostJoinedSharedBytes || localBytes > transforms::mostLocalBytes ||
+    if (sharedBytes > mostJoinedSharedBytes || localBytes > transforms::mostLocalBytes(step) ||
         arguments > mostJoinedArguments)
       break;
     join.members.push_back(std::move(*member));

@@ -45,7 +45,7 @@ void KernelWriter::choosePlace(Slot &slot) {
   int64_t bytes = elementCount(shape) == 1
                       ? 0
                       : llvm::alignTo(elementCount(shape) * kernel::elementBytes(element), 16);
-  if (localBytes + bytes <= mostLocalBytes) {
+  if (localBytes + bytes <= mostLocalBytes(rows)) {
     localBytes += bytes;
     OpBuilder builder = row.innermost();
     place.buffer = kernel::LocalOp::create(builder, row.location, MemRefType::get(shape, element));

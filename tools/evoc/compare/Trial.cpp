@@ -10,6 +10,7 @@ namespace {
 
 struct Entrant {
   std::unique_ptr<Executor> executor;
+  std::vector<std::string> assignments;
   std::vector<Tensor> params;
 
   const ProgramInfo &program() const { return executor->program(); }
@@ -28,7 +29,7 @@ Expected<Entrant> prepare(CommandOptions options, const CompareOptions::Side &si
   Expected<std::vector<Tensor>> params =
       resolveParams(runnable->executor->program(), options.run.assignments);
   EVOC_TRY(params);
-  return Entrant{std::move(runnable->executor), std::move(*params)};
+  return Entrant{std::move(runnable->executor), options.run.assignments, std::move(*params)};
 }
 
 std::string labelOf(const CompareOptions::Side &side) {
@@ -183,6 +184,10 @@ Expected<Trial> runTrial(const CommandOptions &options) {
   Expected<std::optional<uint64_t>> budget = chooseBudget(entrants, options.run);
   EVOC_TRY(budget);
   trial.evaluations = *budget;
+  for (Entrant &entrant : entrants) {
+    planOver(budget->value_or(0), entrant.program(), entrant.assignments);
+    entrant.params = *resolveParams(entrant.program(), entrant.assignments);
+  }
 
   const uint32_t generations =
       trial.evaluations ? mostGenerations
