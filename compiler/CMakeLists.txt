@@ -10,6 +10,7 @@ add_library(EvocFrontend STATIC
   frontend/Coercions.cpp
   frontend/Context.cpp
   frontend/Control.cpp
+  frontend/Defines.cpp
   frontend/Expressions.cpp
   frontend/Externs.cpp
   frontend/Frontend.cpp
@@ -26,6 +27,7 @@ add_library(EvocFrontend STATIC
   frontend/Sameness.cpp
   frontend/Scores.cpp
   frontend/Statements.cpp
+  frontend/Untyped.cpp
   frontend/builtins/Elementwise.cpp
   frontend/builtins/Making.cpp
   frontend/builtins/Ordering.cpp

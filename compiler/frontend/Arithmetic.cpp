@@ -1,6 +1,7 @@
 #include "compiler/frontend/Arithmetic.h"
 
 #include "compiler/frontend/Records.h"
+#include "compiler/frontend/Untyped.h"
 
 using namespace mlir;
 using evoc::evo::Fn;
@@ -111,19 +112,14 @@ static Value integerPower(Context &context, Span symbol, ArrayRef<Object> operan
 
 static Value power(Context &context, Span symbol, const Object &base, const Object &exponent) {
   const auto *written = exponent.as<Literal>();
-  if (const auto *root = base.as<Literal>();
-      root && written && root->isInteger && written->isInteger &&
-      std::abs(std::pow(root->value, written->value)) > 0x1p31 - (root->value > 0))
-    context.fail(symbol, "this number is too large for an int", "add .0 to make it a real");
   bool isFraction = written && written->value < 0;
   SmallVector<Value> tensors =
       toCommonType(context, {base, exponent}, isFraction ? Need::Float : Need::Number);
   if (!isFloat(elementTypeOf(tensors[0])))
     return integerPower(context, symbol, {base, exponent}, tensors[0], tensors[1]);
   // Only a literal: a const must give the bits that a param of the same value would.
-  const auto *literal = exponent.as<Literal>();
-  if (literal && llvm::is_contained({2.0, 3.0, 4.0}, literal->value))
-    return multiplyOut(context.at(symbol), tensors[0], static_cast<int64_t>(literal->value));
+  if (written && llvm::is_contained({2.0, 3.0, 4.0}, written->value))
+    return multiplyOut(context.at(symbol), tensors[0], static_cast<int64_t>(written->value));
   return applyBroadcast(context, symbol, Fn::Pow, {base, exponent}, tensors);
 }
 
@@ -224,7 +220,7 @@ Value convert(Context &context, Span span, const Object &object, Type element) {
     tensor = graph.apply(Fn::Maximum, {tensor, graph.number(elementTypeOf(tensor), INT32_MIN)});
     tensor = graph.apply(Fn::Minimum, {tensor, graph.number(elementTypeOf(tensor), INT32_MAX)});
   }
-  return graph.convert(tensor, element);
+  return fixType(context, convertTensor(context, span, tensor, element));
 }
 
 Object choose(Context &context, Span span, const Object &condition, const Object &a,

@@ -39,6 +39,25 @@ static Object hasField(Context &context, Span span, ArrayRef<Object> arguments) 
   return {context.at(span).boolConstant(record && llvm::any_of(record->fields, isNamed))};
 }
 
+/// For the library: this place's share of the run's budget of evaluations, or 0 if it has none.
+/// The rows of a map share it equally, and an objective's own evaluations are outside it.
+static Object shareOfBudget(Context &context, Span span, ArrayRef<Object>) {
+  evo::GraphBuilder graph = context.at(span);
+  const Type count = context.builder.getI64Type();
+  if (!context.place.countsEvaluations)
+    return {graph.number(count, 0)};
+  if (!context.budget) {
+    Block *top = context.builder.getInsertionBlock();
+    while (!isa<evo::ProgramOp>(top->getParentOp()))
+      top = top->getParentOp()->getBlock();
+    OpBuilder first = OpBuilder::atBlockBegin(top);
+    context.budget = evo::ParamOp::create(first, first.getUnknownLoc(),
+                                          RankedTensorType::get({}, count), budgetParam, 0);
+  }
+  return {
+      graph.apply(evo::Fn::FloorDiv, {context.budget, graph.number(count, context.place.rows)})};
+}
+
 /// "objective", "function", "record", "none" or "value".
 static Object kindOf(Context &, Span, ArrayRef<Object> arguments) {
   const Object &object = arguments[0];
@@ -127,6 +146,7 @@ Scope &makeBuiltinScope(Context &context) {
                                {"_fold", {"function", "first", "items"}, fold},
                                {"_has", {"record", "field"}, hasField},
                                {"_kind", {"value"}, kindOf},
+                               {"_share_of_budget", {}, shareOfBudget},
                                {"map", {"function and arguments..."}, map}};
     addElementwiseBuiltins(table);
     addMakingBuiltins(table);

@@ -12,6 +12,8 @@ struct Builtin {
   std::vector<std::string_view> parameters;
   /// Gets the call's span, and one argument for each parameter.
   std::function<Object(Context &, Span, llvm::ArrayRef<Object>)> build;
+  /// Whether it is arithmetic on its first argument, whose integers may overflow.
+  bool mayWrap = false;
 };
 
 void addElementwiseBuiltins(std::vector<Builtin> &table);

@@ -2,6 +2,7 @@
 #include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Builtins.h"
 #include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Untyped.h"
 
 #include <fmt/ranges.h>
 
@@ -67,7 +68,12 @@ static Object callBuiltin(Context &context, Span span, const Object &callee,
   std::vector<Object> values;
   for (const std::optional<Object> &value : match(context, callee.span, slots, arguments))
     values.push_back(value.value_or(Object{None{}, span}));
-  return builtin.build(context, span, values);
+  if (!builtin.mayWrap)
+    return builtin.build(context, span, values);
+  return applyWithoutWrapping(context, span, Object(values.front()), [&](ArrayRef<Object> first) {
+    values.front() = first.front();
+    return builtin.build(context, span, values);
+  });
 }
 
 Object conform(Context &context, Scope &scope, const Annotation &annotation, Object value,
@@ -75,7 +81,7 @@ Object conform(Context &context, Scope &scope, const Annotation &annotation, Obj
   Value tensor;
   if (annotation.type) {
     Object type{lookUp(context, scope, *annotation.type).content, *annotation.type};
-    tensor = toTensorOf(context, value, toElementType(context, type), what);
+    tensor = fixType(context, toTensorOf(context, value, toElementType(context, type), what));
   } else {
     tensor = toTensor(context, value);
   }

@@ -1,5 +1,7 @@
 #include "compiler/frontend/Coercions.h"
 
+#include "compiler/frontend/Untyped.h"
+
 #include <fmt/ranges.h>
 
 #include <cmath>
@@ -94,13 +96,17 @@ static Value literalsToTensor(Context &context, Span span, ArrayRef<Object> lite
   if (wanted && (isa<FloatType>(wanted) || (areWhole && wanted.isInteger(64))))
     element = wanted;
   Type written = isStorage(element) ? context.builder.getF64Type() : element;
-  reference::Array elements;
-  for (const Object &literal : literals)
-    elements.push_back(toElement(context, literal, written));
+  auto attributeOf = [&](Type type) {
+    reference::Array elements;
+    for (const Object &literal : literals)
+      elements.push_back(toElement(context, literal, type));
+    return reference::toAttribute(elements, RankedTensorType::get(shape, type));
+  };
   evo::GraphBuilder graph = context.at(span);
-  return graph.convert(
-      graph.constant(reference::toAttribute(elements, RankedTensorType::get(shape, written))),
-      element);
+  Value tensor = graph.constant(attributeOf(written));
+  if (written.isF32())
+    context.origins[tensor].digits = attributeOf(context.builder.getF64Type());
+  return graph.convert(tensor, element);
 }
 
 /// A literal, or a list of nothing else: whether it has a fraction. Nothing for other objects.
@@ -195,8 +201,8 @@ SmallVector<Value> toCommonType(Context &context, ArrayRef<Object> objects, Need
   }
   Type common = commonTypeOf(context, types, hasFractions, hasLiterals, need);
   for (auto [object, tensor] : llvm::zip(objects, tensors))
-    tensor = context.at(object.span)
-                 .convert(tensor ? tensor : toTensor(context, object, common), common);
+    tensor = convertTensor(context, object.span,
+                           tensor ? tensor : toTensor(context, object, common), common);
   return tensors;
 }
 
@@ -205,7 +211,7 @@ Value toTensorOf(Context &context, const Object &object, Type element, std::stri
   Value tensor = toTensor(context, object, element);
   Type own = elementTypeOf(tensor);
   if (own == element || (widthOf(own) < widthOf(element) && !isStorage(element)))
-    return context.at(object.span).convert(tensor, element);
+    return convertTensor(context, object.span, tensor, element);
   std::string_view name = formatElement(context, element);
   if (element.isInteger(1))
     hint = "compare it with something, as in x != 0";

@@ -134,6 +134,7 @@ Value Context::reach(Span span, Value value) {
       self(self, input);
     countStep(span);
     builder.clone(*op, copies);
+    origins[copies.lookup(needed)] = origins.lookup(needed);
   };
   copy(copy, value);
   return copies.lookupOrDefault(value);

@@ -41,6 +41,8 @@ struct Place {
   mlir::Value faulted;
   /// Whether inside a map or an objective; and inside a loop or a branch, which may not be reached.
   bool isInRow = false, isConditional = false;
+  /// The rows of all the open maps together.
+  int64_t rows = 1;
 };
 
 struct OpenCall {
@@ -48,6 +50,14 @@ struct OpenCall {
   Span span;
   /// The location of everything inside, as seen from the top of the program.
   mlir::Location caller;
+};
+
+/// What Untyped.h knows of a value.
+struct Origin {
+  std::optional<bool> isUntyped;
+  /// Of an f32 that was written as a number or a list: the same as f64.
+  mlir::DenseElementsAttr digits;
+  mlir::Value inF64;
 };
 
 class Context {
@@ -65,6 +75,11 @@ public:
   /// The built-ins, with those that are written in Evo.
   Scope *core = nullptr;
   bool readsEvaluations = false;
+  /// Whether the value of a `const` or of a `param` is being found.
+  bool isInConst = false;
+  llvm::DenseMap<mlir::Value, Origin> origins;
+  /// The param `budgetParam`, once something has read it. It gets its number last.
+  evo::ParamOp budget;
 
   /// Lives as long as the context.
   Scope &newScope(Scope *parent, bool isFunction = false) {

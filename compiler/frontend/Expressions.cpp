@@ -2,6 +2,7 @@
 #include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Regions.h"
+#include "compiler/frontend/Untyped.h"
 
 #include <set>
 
@@ -133,12 +134,16 @@ static Object evaluateContent(Context &context, Scope &scope, const Expr &expr) 
     return {list};
   }
   case Expr::Kind::Unary:
-    return applyUnary(context, expr.token, operand(0));
+    return applyWithoutWrapping(context, expr.token, operand(0), [&](ArrayRef<Object> one) {
+      return applyUnary(context, expr.token, one[0]);
+    });
   case Expr::Kind::Binary: {
     if (expr.token.text() == "and" || expr.token.text() == "or")
       return {logical(context, scope, expr)};
-    Object left = operand(0);
-    return {applyBinary(context, expr.token, left, operand(1))};
+    const std::array sides{operand(0), operand(1)};
+    return applyWithoutWrapping(context, expr.token, sides, [&](ArrayRef<Object> two) {
+      return Object{applyBinary(context, expr.token, two[0], two[1])};
+    });
   }
   case Expr::Kind::Member:
     return member(context, operand(0), expr.token);

@@ -2,6 +2,7 @@
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Library.h"
 #include "compiler/frontend/Records.h"
+#include "compiler/frontend/Untyped.h"
 
 using namespace mlir;
 
@@ -68,7 +69,7 @@ static Object lookUp(Context &context, Scope &scope, const Scope *end, Span name
     if (found == each->variables.end() || isHidden(name.text(), found->second, name))
       continue;
     if (!each->parent && name.text() == "evaluations")
-      return {context.evaluations(name)};
+      return {fixType(context, context.evaluations(name))};
     return reachAll(context, name, found->second.value);
   }
   std::vector<std::string> known;

@@ -1,5 +1,6 @@
 #include "compiler/frontend/ProgramBuilder.h"
 
+#include "compiler/frontend/Defines.h"
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Inputs.h"
 #include "compiler/frontend/Records.h"
@@ -41,6 +42,11 @@ public:
     observe();
     evo::YieldOp::create(builder, nowhere, ValueRange());
     settleEvaluations(loop, initialCount, generationCount);
+    if (context.budget) {
+      context.budget.setNumber(context.info.params.size());
+      context.info.params.push_back(
+          {std::string(budgetParam), reference::toTensor({{}}, context.budget.getType())});
+    }
   }
 
 private:
@@ -120,19 +126,9 @@ private:
 
   void declareConst(const Stmt &stmt) {
     auto given = overrides.consts.find(stmt.name.text());
-    if (given == overrides.consts.end())
-      return declare(context, scope, stmt, evaluateDeclared(context, scope, stmt, stmt.value));
-    Object value = evaluateDeclared(context, scope, stmt, given->second);
-    // An override keeps the element type that the program was written for.
-    Object written = evaluateDeclared(context, scope, stmt, stmt.value);
-    if (written.isFunction() != value.isFunction())
-      context.fail(value.span, fmt::format("'{}' must {}be a function", stmt.name.text(),
-                                           written.isFunction() ? "" : "not "));
-    if (written.as<Value>() || written.as<Literal>() || written.as<List>())
-      value.content = toTensorOf(context, value, elementTypeOf(toTensor(context, written)),
-                                 fmt::format("'{}'", stmt.name.text()),
-                                 "for it to take fractions, declare it as a real, as in 5.0");
-    declare(context, scope, stmt, value);
+    declare(context, scope, stmt,
+            given == overrides.consts.end() ? evaluateDeclared(context, scope, stmt, stmt.value)
+                                            : evaluateDefine(context, scope, stmt, given->second));
   }
 
   void declareParam(const Stmt &stmt) {

@@ -181,6 +181,7 @@ Object buildMap(Context &context, Span span, int64_t rows, ArrayRef<Object> inpu
   nestDraws(context, draws, body, place.draws && place.draws->isCommon ? Value() : row);
   Value noEvaluations = graph.number(builder.getI64Type(), 0), noFault = graph.boolConstant(false);
   place.isInRow = true;
+  place.rows = llvm::SaturatingMultiply<uint32_t>(place.rows, rows);
   place.countsEvaluations &= objective.empty();
   place.evaluations.push_back(noEvaluations);
   place.faulted = place.faulted ? noFault : Value();

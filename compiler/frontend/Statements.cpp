@@ -1,6 +1,7 @@
 // Declarations and assignments.
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Records.h"
+#include "compiler/frontend/Untyped.h"
 #include "dialects/evo/Origin.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -30,6 +31,7 @@ Object evaluateDeclared(Context &context, Scope &scope, const Stmt &stmt, const 
   bool atCompileTime = stmt.kind == Stmt::Kind::Const || stmt.kind == Stmt::Kind::Param;
   llvm::SaveAndRestore uncounted(context.place.countsEvaluations,
                                  context.place.countsEvaluations && !atCompileTime);
+  llvm::SaveAndRestore inConst(context.isInConst, context.isInConst || atCompileTime);
   Object object = evaluate(context, scope, value);
   if (stmt.annotation)
     object = conform(context, scope, *stmt.annotation, object,
@@ -42,15 +44,32 @@ Object evaluateDeclared(Context &context, Scope &scope, const Stmt &stmt, const 
   return object;
 }
 
+/// Whether an int or a real holds it, if only roughly.
+static bool fitsOwnType(const Context &context, const Literal &literal) {
+  if (literal.isInteger)
+    return literal.whole && llvm::isInt<32>(*literal.whole);
+  const auto narrow = static_cast<float>(literal.value);
+  return context.real.isF64() || !std::isnormal(literal.value) ||
+         (narrow != 0 && std::isfinite(narrow));
+}
+
+static void fixTypes(Context &context, Object &variable) {
+  replaceTensors(variable, [&](Value tensor) { return fixType(context, tensor); });
+}
+
 void declare(Context &context, Scope &scope, const Stmt &stmt, Object value) {
   if (auto earlier = scope.variables.find(stmt.name.text()); earlier != scope.variables.end())
     context.fail(stmt.name, fmt::format("'{}' is already declared, on line {}", stmt.name.text(),
                                         earlier->second.declared.line()));
-  // A named number has a type of its own, and a variable keeps its type for good.
-  bool mustBeTensor =
-      stmt.kind == Stmt::Kind::Var || (value.as<Literal>() && stmt.kind == Stmt::Kind::Const);
-  if (mustBeTensor)
+  const auto *literal = value.as<Literal>();
+  if (stmt.kind == Stmt::Kind::Var || stmt.kind == Stmt::Kind::State ||
+      stmt.kind == Stmt::Kind::Track) {
     value = toRunTime(context, value);
+    fixTypes(context, value);
+  } else if (stmt.kind == Stmt::Kind::Const && literal && fitsOwnType(context, *literal)) {
+    // As an exponent, it must give the bits that a param would.
+    value = toRunTime(context, value);
+  }
   nameTensors(value, stmt.name);
   scope.variables[stmt.name.text()] = {std::move(value), stmt.kind, stmt.name};
 }
@@ -126,6 +145,7 @@ void assign(Context &context, Scope &scope, const Stmt &stmt) {
     path.insert(path.begin(), &path.front()->operands.front());
   Object value = evaluate(context, scope, stmt.value);
   variable.value = replacePart(context, scope, variable.value, path, value, /*isIndexed=*/false);
+  fixTypes(context, variable.value);
   nameTensors(variable.value, stmt.name);
 }
 

@@ -16,7 +16,8 @@ void addElementwiseBuiltins(std::vector<Builtin> &table) {
     table.push_back({stringifyFn(fn), std::move(parameters),
                      [fn](Context &context, Span span, ArrayRef<Object> arguments) {
                        return Object{applyToNumbers(context, span, fn, arguments)};
-                     }});
+                     },
+                     /*mayWrap=*/fn == Fn::Abs});
   };
   for (Fn fn : {Fn::Abs, Fn::Sqrt, Fn::Floor, Fn::Ceil, Fn::Round, Fn::Exp, Fn::Log, Fn::Sin,
                 Fn::Cos, Fn::Tan, Fn::SinPi, Fn::CosPi, Fn::Tanh})

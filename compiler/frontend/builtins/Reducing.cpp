@@ -118,7 +118,8 @@ void addReducingBuiltins(std::vector<Builtin> &table) {
                      {"x", "axis?", "keepdims?"},
                      [=](Context &context, Span span, ArrayRef<Object> arguments) {
                        return reduce(context, span, arguments, kind, givePosition);
-                     }});
+                     },
+                     /*mayWrap=*/kind == Reduction::Sum || kind == Reduction::Prod});
   };
   add("sum", Reduction::Sum);
   add("prod", Reduction::Prod);
@@ -126,7 +127,7 @@ void addReducingBuiltins(std::vector<Builtin> &table) {
   add("max", Reduction::Max);
   add("argmin", Reduction::Min, /*givePosition=*/true);
   add("argmax", Reduction::Max, /*givePosition=*/true);
-  table.push_back({"cumsum", {"x", "axis?"}, cumsum});
+  table.push_back({"cumsum", {"x", "axis?"}, cumsum, /*mayWrap=*/true});
 }
 
 } // namespace evoc::frontend
