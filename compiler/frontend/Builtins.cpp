@@ -3,6 +3,8 @@
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Regions.h"
 
+#include <fmt/ranges.h>
+
 #include <numbers>
 
 using namespace mlir;
@@ -28,6 +30,40 @@ static Object forbid(Context &context, Span span, ArrayRef<Object> arguments) {
   context.forbid(span, toTensor(context, arguments[0]),
                  std::string(arguments[1].as<Text>()->characters));
   return {};
+}
+
+/// For the library: an error at the user's call, with the lines of a hint.
+static Object refuse(Context &context, Span span, ArrayRef<Object> arguments) {
+  std::vector<std::string_view> lines;
+  for (const Object &line : arguments[1].as<List>()->items)
+    if (!line.as<Text>()->characters.empty())
+      lines.push_back(line.as<Text>()->characters);
+  context.fail(span, std::string(arguments[0].as<Text>()->characters),
+               fmt::format("{}", fmt::join(lines, "\n  ")));
+}
+
+/// For the library's messages: joins text, and anything else as its author wrote it.
+static Object joinText(Context &context, Span, ArrayRef<Object> arguments) {
+  std::string joined;
+  for (const Object &part : arguments[0].as<List>()->items) {
+    if (const auto *text = part.as<Text>())
+      joined += text->characters;
+    else
+      joined += part.span.file ? part.span.text() : "?";
+  }
+  return {Text{context.keep(std::move(joined))}};
+}
+
+/// For the library: a list of `{value, subscript}`, where the text reaches that field of a record.
+static Object fieldsOf(Context &context, Span span, ArrayRef<Object> arguments) {
+  List entries;
+  for (const Field &field : arguments[0].as<Record>()->fields) {
+    const Text subscript{context.keep(fmt::format("[\"{}\"]", field.name))};
+    const Record entry{{{"value", field.value, field.isStatic},
+                        {"subscript", {subscript, span}, /*isStatic=*/true}}};
+    entries.items.push_back({entry, span});
+  }
+  return {entries};
 }
 
 /// For the library, as is the next.
@@ -143,6 +179,9 @@ Scope &makeBuiltinScope(Context &context) {
   static const std::vector<Builtin> functions = [] {
     std::vector<Builtin> table{{"require", {"condition", "message"}, require},
                                {"_forbid", {"fault", "message"}, forbid},
+                               {"_refuse", {"message", "hint"}, refuse},
+                               {"_text", {"parts..."}, joinText},
+                               {"_fields", {"record"}, fieldsOf},
                                {"_fold", {"function", "first", "items"}, fold},
                                {"_has", {"record", "field"}, hasField},
                                {"_kind", {"value"}, kindOf},

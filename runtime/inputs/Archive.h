@@ -16,6 +16,8 @@ struct Archive {
   std::vector<std::string> names;
   /// `index` follows `names`.
   std::function<Expected<Tensor>(size_t index, const Convert &)> read;
+  /// How many of the last names are further names of earlier arrays.
+  size_t aliasCount = 0;
 };
 
 } // namespace evoc::inputs

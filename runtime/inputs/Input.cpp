@@ -94,7 +94,8 @@ Expected<Tensor> decodeInput(std::string_view bytes, std::string_view key,
   }
   Expected<Archive> archive = openArchive(bytes);
   EVOC_TRY(archive);
-  Expected<size_t> chosen = chooseArray(archive->names, key);
+  const bool holdsOne = key.empty() && archive->names.size() - archive->aliasCount == 1;
+  Expected<size_t> chosen = holdsOne ? Expected<size_t>(0) : chooseArray(archive->names, key);
   EVOC_TRY(chosen);
   Expected<Tensor> tensor = archive->read(*chosen, convert);
   if (!tensor)

@@ -54,6 +54,16 @@ Expected<StoredArray> parseEntry(const Json &entry, std::string_view data) {
   return StoredArray{*type, *shape, false, data.substr(begin, end - begin)};
 }
 
+/// PyTorch's `save_model` stores an array that several layers share once, and maps each of its
+/// other names to that one in the metadata. Other metadata is free text.
+bool isAlias(const std::string &name, const Json &value, const Json::object_t &entries) {
+  if (name == "format" || !value.is_string() || entries.contains(name) ||
+      !entries.contains(value.get_ref<const std::string &>()))
+    return false;
+  auto inner = entries.lower_bound(name + '.');
+  return inner == entries.end() || !inner->first.starts_with(name + '.');
+}
+
 } // namespace
 
 bool isSafetensors(std::string_view bytes) {
@@ -72,16 +82,28 @@ Expected<Archive> openSafetensors(std::string_view bytes) {
   Json header = Json::parse(bytes.substr(0, headerBytes), nullptr, /*allow_exceptions=*/false);
   if (!header.is_object())
     return badInput("its .safetensors header is damaged");
+  const Json metadata = std::move(header["__metadata__"]);
   header.erase("__metadata__");
+  const auto &stored = header.get_ref<const Json::object_t &>();
   std::vector<std::string> names;
-  for (const auto &entry : header.items())
-    names.push_back(entry.key());
+  names.reserve(stored.size());
+  for (const auto &[name, entry] : stored)
+    names.push_back(name);
+  std::vector<std::string> storedAs = names;
+  if (metadata.is_object())
+    for (const auto &[name, value] : metadata.get_ref<const Json::object_t &>())
+      if (isAlias(name, value, stored)) {
+        names.push_back(name);
+        storedAs.push_back(value.get<std::string>());
+      }
+  const size_t aliasCount = names.size() - stored.size();
   // Shared, since to copy JSON takes as much stack as it is deep.
   return Archive{names,
-                 [names, entries = std::make_shared<const Json>(std::move(header)),
+                 [storedAs, entries = std::make_shared<const Json>(std::move(header)),
                   data = bytes.substr(headerBytes)](size_t index, const Archive::Convert &convert) {
-                   return parseEntry(entries->at(names[index]), data).and_then(convert);
-                 }};
+                   return parseEntry(entries->at(storedAs[index]), data).and_then(convert);
+                 },
+                 aliasCount};
 }
 
 } // namespace evoc::inputs

@@ -1,6 +1,7 @@
 """The nn module and record inputs, against NumPy and SciPy."""
 
 import json
+import re
 import struct
 from pathlib import Path
 
@@ -40,10 +41,37 @@ def apply(arrays, name, x):
     return (x - mean) / np.sqrt(variance + 1e-5) * weight + bias
 
 
-def save(path, arrays):
+def layers(keys):
+    """Layers of width 4, from words such as `0`, which is dense, and `1:batch`."""
+    kinds = {
+        "": lambda name: linear(name, 4, 4),
+        "batch": lambda name: norm(name, 4, running=True),
+        "affine": lambda name: norm(name, 4),
+        "scale": lambda name: {f"{name}.weight": RANDOM.normal(size=4)},
+        "plane": lambda name: norm(name, (4, 4)),
+        "masked": lambda name: linear(name, 4, 4) | {f"{name}.mask": np.eye(4)},
+        "bias": lambda name: {f"{name}.bias": np.ones(4)},
+    }
+    arrays = {}
+    for name, _, kind in (word.partition(":") for word in keys.split()):
+        arrays |= kinds[kind](name)
+    return arrays
+
+
+def chain(arrays, steps, x):
+    for step in steps.split():
+        x = np.tanh(x) if step == "tanh" else apply(arrays, step, x)
+    return x
+
+
+def program(call, path="model.npz"):
+    return f'import nn\ninput net: record = "{path}"\nstate v = normal([3, 4])\nstate y = {call}\n'
+
+
+def save(path, arrays, metadata=None):
     if path.endswith(".npz"):
         return np.savez(path, **arrays)
-    header, data = {}, b""
+    header, data = {"__metadata__": metadata} if metadata else {}, b""
     for name, array in sorted(arrays.items()):
         dtype = {"float64": "F64", "int64": "I64"}[array.dtype.name]
         ends = [len(data), len(data := data + array.tobytes())]
@@ -55,7 +83,7 @@ def save(path, arrays):
 @pytest.mark.parametrize("path", ["model.npz", "model.safetensors"])
 def test_a_sequential_network_in_one_declaration(path):
     arrays = linear("net.0", 3, 8) | norm("net.1", 8, running=True) | linear("net.3", 8, 8)
-    arrays |= norm("net.5", 8) | linear("net.6", 8, 8) | linear("net.10", 8, 2)
+    arrays |= norm("net.6", 8, running=True) | linear("net.7", 8, 8) | linear("net.10", 8, 2)
     save(path, arrays | {"scale": np.ones(3)})
     source = f"""
 import nn
@@ -64,17 +92,119 @@ input all: record = "{path}"
 state x = normal([2, 5, 3])
 state y = nn.mlp(net, x, tanh)
 state one = nn.mlp(all.net, x[0, 0] * all.scale, tanh)
-state listed = nn.sequential([net["0"], nn.relu, net["1"], net["5"], net["10"]], x)
+state listed = nn.sequential([net["0"], nn.relu, net["1"], net["6"], net["10"]], x)
 """
     values = final_values(Path(), source, *F64)
     y = listed = values["x"]
-    for step in ["0", "1", np.tanh, "3", np.tanh, "5", "6", np.tanh, "10"]:
+    for step in ["0", "1", np.tanh, "3", np.tanh, "6", "7", np.tanh, "10"]:
         y = step(y) if callable(step) else apply(arrays, f"net.{step}", y)
-    for step in ["0", lambda x: np.maximum(x, 0), "1", "5", "10"]:
+    for step in ["0", lambda x: np.maximum(x, 0), "1", "6", "10"]:
         listed = step(listed) if callable(step) else apply(arrays, f"net.{step}", listed)
     np.testing.assert_allclose(values["y"], y, rtol=1e-12)
     np.testing.assert_allclose(values["one"], y[0, 0], rtol=1e-12)
     np.testing.assert_allclose(values["listed"], listed, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("keys", "steps"),
+    [
+        ("0", "0"),
+        ("0 2 4", "0 tanh 2 tanh 4"),
+        ("1 4 6", "1 tanh 4 tanh 6"),
+        ("0 1 2", "0 tanh 1 tanh 2"),
+        ("fc9 fc10 fc11", "fc9 tanh fc10 tanh fc11"),
+        ("0 1:batch 4", "0 1 tanh 4"),
+        ("0 2:batch 3", "0 tanh 2 3"),
+        ("0:batch 2 4 5:batch", "0 2 tanh 4 5"),
+    ],
+)
+def test_files_with_one_reading(keys, steps):
+    save("model.npz", arrays := layers(keys))
+    values = final_values(Path(), program("nn.mlp(net, v, tanh)"), *F64)
+    np.testing.assert_allclose(values["y"], chain(arrays, steps, values["v"]), rtol=1e-12)
+
+
+def refused(keys, call):
+    """The message, and the call that it offers."""
+    save("model.npz", arrays := layers(keys))
+    Path("a.evo").write_text(program(call))
+    message = evoc("run", "a.evo", status=2).stderr
+    assert message.startswith("a.evo:4:11: error: ")
+    return arrays, message, re.search(r"code:\n  (.*)", message)[1]
+
+
+@pytest.mark.parametrize(
+    ("keys", "doubt", "items"),
+    [
+        ("0 1 3", 'before net["1"]', "<0>, ?, <1>, tanh, <3>"),
+        ("0 2 3", 'before net["3"]', "<0>, tanh, <2>, ?, <3>"),
+        ("fc1 fc2 fc4", 'before net["fc2"]', "<fc1>, ?, <fc2>, tanh, <fc4>"),
+        ("0 2 6", 'before net["6"]', "<0>, tanh, <2>, ?, <6>"),
+        ("0 2:batch 4", 'before net["2"]', "<0>, ?, <2>, ?, <4>"),
+        ("0 1:batch 2", 'before net["1"]', "<0>, ?, <1>, ?, <2>"),
+        ("0 2 4:batch", 'before net["4"]', "<0>, tanh, <2>, ?, <4>"),
+        ("0:batch 3", 'before net["3"]', "<0>, ?, <3>"),
+        ("0 1:affine 3", "layer_norm or a group_norm", "<0>, fn(x) = ?(<1>, x), tanh, <3>"),
+        ("0 1:scale 2", "or a prelu", "<0>, ?, fn(x) = ?(<1>, x), ?, <2>"),
+        ("0 2:plane", 'net["2"] does not have the arrays', "<0>, ?, fn(x) = ?(<2>, x)"),
+        ("0:masked", 'net["0"] does not have the arrays', "fn(x) = ?(<0>, x)"),
+        ("0 2:bias", 'net["2"] does not have the arrays', "<0>, ?, fn(x) = ?(<2>, x)"),
+        ("fc1 bn1:batch", "in order", "<bn1>, ?, <fc1>"),
+        ("0.0 0.2 1", "numbered layers alone", '<0>["0"], ?, <0>["2"], ?, <1>'),
+    ],
+)
+def test_other_files_are_refused_with_the_call_to_complete(keys, doubt, items):
+    _, message, call = refused(keys, "nn.mlp(net, 2 * v, tanh)")
+    assert doubt in message
+    assert call == "nn.sequential([" + re.sub(r"<(\w+)>", r'net["\1"]', items) + "], 2 * v)"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "nn.mlp(net, v, tanh, 0.5)",
+        'nn.sequential([net["0"], net["1"], tanh, net["3"]], v, epsilon = 0.5)',
+    ],
+)
+def test_the_completed_call_runs_with_the_same_epsilon(call):
+    arrays, _, offered = refused("0 1:affine 3", call)
+    completed = offered.replace('?(net["1"], x', 'nn.group_norm(net["1"], x, 2')
+    values = final_values(Path(), program(completed), *F64)
+    pairs = apply(arrays, "0", values["v"]).reshape(3, 2, 2)
+    pairs = (pairs - pairs.mean(-1, keepdims=True)) / np.sqrt(pairs.var(-1, keepdims=True) + 0.5)
+    hidden = pairs.reshape(3, 4) * arrays["1.weight"] + arrays["1.bias"]
+    np.testing.assert_allclose(values["y"], chain(arrays, "tanh 3", hidden), rtol=1e-12)
+
+
+def test_the_layers_that_must_be_named():
+    save("model.npz", arrays := layers("a:affine b:scale"))
+    calls = "[nn.layer_norm(net.a, v)[0], nn.group_norm(net.a, v[0], 1), nn.prelu(net.b, v)[0]]"
+    values = final_values(Path(), program(calls), *F64)
+    v = values["v"][0]
+    normalised, bent = apply(arrays, "a", v), np.where(v < 0, v * arrays["b.weight"], v)
+    np.testing.assert_allclose(values["y"], [normalised, normalised, bent], rtol=1e-12)
+    Path("a.evo").write_text(program("nn.group_norm(net.a, v, 3)"))
+    assert "must divide the number of channels" in evoc("run", "a.evo", status=2).stderr
+
+
+def test_tied_layers_have_all_their_names():
+    arrays = layers("0 2 6:bias")
+    tied = {"4.weight": "2.weight", "4.bias": "2.bias", "6.weight": "0.weight"}
+    remarks = {"format": "0.bias", "author": "me", "0": "0.weight", "0.bias": "2.bias"}
+    save("model.safetensors", arrays, tied | remarks)
+    source = program("nn.mlp(net, v, tanh)", "model.safetensors")
+    source += 'input last: real[4, 4] = "model.safetensors:6.weight"\nstate w = last\n'
+    values = final_values(Path(), source, *F64)
+    arrays |= {name: arrays[stored] for name, stored in tied.items()}
+    expected = chain(arrays, "0 tanh 2 tanh 4 tanh 6", values["v"])
+    np.testing.assert_allclose(values["y"], expected, rtol=1e-12)
+    np.testing.assert_array_equal(values["w"], arrays["0.weight"])
+
+
+def test_one_array_with_two_names_needs_no_key():
+    save("a.safetensors", {"b": np.arange(3.0)}, {"a": "b"})
+    values = final_values(Path(), 'input b: real[3] = "a.safetensors"\nstate y = b\n', *F64)
+    np.testing.assert_array_equal(values["y"], [0, 1, 2])
 
 
 def test_a_batch_norm_without_weights():
