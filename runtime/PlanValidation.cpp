@@ -43,7 +43,7 @@ template <class Info>
 Expected<void> validateNames(const std::vector<Info> &infos, std::string_view kind) {
   std::set<std::string_view> seen;
   for (const Info &info : infos) {
-    if (!isName(info.name))
+    if (!isName(info.name) && info.name != budgetParam)
       return badInput("a {} has a name that Evo does not allow", kind);
     if (!seen.insert(info.name).second)
       return badInput("there is more than one {} named '{}'", kind, info.name);
