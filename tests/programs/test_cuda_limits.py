@@ -12,7 +12,7 @@ from support import BUILD, ON_EMULATOR, evoc, evoc_json, tool
 pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("in_tmp_path")]
 
 LARGE_STACK = """
-const D = 2400
+const D = 300
 objective f(x: [d]) {
   var h = zeros([D])
   for i in 0..d {
@@ -23,7 +23,7 @@ objective f(x: [d]) {
   for i in 0..D { s = s * 0.5 + h[i] }
   return s
 }
-state X = uniform([64, 8])
+state X = uniform([10000, 8])
 state F = f(X)
 """
 
@@ -69,12 +69,12 @@ def test_the_stacks_count_as_memory(monkeypatch):
     Path("a.evo").write_text(LARGE_STACK)
     expected = evoc_json("run", "a.evo", "-g", 0, "--target", "cpu")["state_hash"]
     evoc("compile", "a.evo", *ON_EMULATOR, "-o", "roomy.evob")
-    evoc("compile", "a.evo", *ON_EMULATOR, "--memory-limit", "1M", "-o", "tight.evob")
+    evoc("compile", "a.evo", *ON_EMULATOR, "--memory-limit", "4M", "-o", "tight.evob")
     assert expected in tool("evo-run", "roomy.evob", "-g", 0, *ON_EMULATOR).stdout
 
-    monkeypatch.setenv("EVOC_EMULATOR_TAKEN_MIB", str(8192 - 100))
+    monkeypatch.setenv("EVOC_EMULATOR_TAKEN_MIB", str(8192 - 30))
     refused = tool("evo-run", "roomy.evob", *ON_EMULATOR, status=3).stderr
-    assert "GiB of that is for the kernels' stacks" in refused
+    assert "MiB of that is for the kernels' stacks" in refused
     assert expected in tool("evo-run", "tight.evob", "-g", 0, *ON_EMULATOR).stdout
     assert expected in evoc("run", "a.evo", "-g", 0, *ON_EMULATOR).stdout
 
