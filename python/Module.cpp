@@ -1,4 +1,5 @@
 // pyevoc._runtime: a Session, with arrays as bytes. pyevoc/_runtime.pyi describes it.
+#include "python/Gil.h"
 #include "runtime/Hash.h"
 #include "runtime/embed/Session.h"
 #include "runtime/formats/Bundle.h"
@@ -95,7 +96,7 @@ class PythonSession {
 public:
   PythonSession(const Bundle &bundle, const std::string &target, int threads) {
     auto made = [&] {
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       return Session::create(bundle.plan, target, threads);
     }();
     session = orRaise(std::move(made));
@@ -112,7 +113,7 @@ public:
       std::optional<SigintRelay> relay;
       if (isMainThread)
         relay.emplace(interrupted);
-      const nb::gil_scoped_release released;
+      const GilReleased released;
       outcome = work();
     }
     interrupted = false;
@@ -185,10 +186,15 @@ private:
     explicit Callable(PythonSession &owner) : owner(owner) {}
 
     Expected<void> evaluate(const ExternBatch &batch) override {
-      const nb::gil_scoped_acquire held;
+      const GilHeld held;
       try {
+        const nb::tuple arguments = owner.describeBatch(batch);
+        const nb::object scores = nb::steal(outlastingPython(
+            [&] { return PyObject_CallObject(owner.dispatcher.ptr(), arguments.ptr()); }));
+        if (!scores)
+          throw nb::python_error();
         return putScores(owner.session->program().externs[batch.number], batch,
-                         nb::cast<nb::bytes>(owner.dispatcher(*owner.describeBatch(batch))));
+                         nb::cast<nb::bytes>(scores));
       } catch (...) {
         owner.raised = std::current_exception();
         return runFailure("the objective raised an exception");
@@ -310,7 +316,7 @@ void addReading(nb::class_<PythonSession> &type) {
       .def("take_warnings", [](PythonSession &self) { return std::exchange(self.warnings, {}); })
       .def("checkpoint", [](PythonSession &self, const std::string &path) {
         auto written = [&] {
-          const nb::gil_scoped_release released;
+          const GilReleased released;
           return self.session->writeCheckpoint(path);
         }();
         orRaise(written);

@@ -327,3 +327,51 @@ print(bound.target, bound.state_hash, asked.state_hash)
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     expected = climb.run(3, externs={"f": sphere}).state_hash
     assert printed.split() == ["cuda", expected, expected]
+
+
+# Each daemon thread is in one of the places where Python's lock is taken again when Python exits.
+DAEMONS = f"""import sys, threading, time, pyevoc
+program = pyevoc.compile({CLIMB!r}, target="cpu")
+compiled = pyevoc.compile("state x = 0.0\\ngeneration {{ x = x + normal([]) }}\\n", target="cpu")
+mixed = pyevoc.compile('''extern objective a(x: real[2]) -> real
+extern objective b(x: real[2]) -> real
+state y = zeros([3])
+generation {{ y = a(normal([3, 2])) + b(normal([3, 2])) }}
+''', target="cpu")
+quick, slow = lambda x: x[:, 0], lambda x: time.sleep(0.001) or x[:, 0]
+quiet = dict(threads=1, history=False)
+
+def answer(run):
+    while True:
+        run.tell(quick(run.ask()))
+
+def repeat(call):
+    while True:
+        call()
+
+jobs = [
+    lambda: pyevoc.minimize(lambda x: x @ x, [(-5, 5)] * 2, evaluations=10**12, tol=None),
+    lambda: program.run(seconds=60, externs=dict(f=quick), **quiet),
+    lambda: program.run(seconds=60, externs=dict(f=slow), **quiet),
+    lambda: answer(program.start(**quiet)),
+    lambda: answer(mixed.start(externs=dict(a=slow), **quiet)),
+    lambda: compiled.run(seconds=60, **quiet),
+    lambda: repeat(lambda: compiled.start(**quiet).checkpoint("a.ckpt")),
+]
+pyevoc.minimize(sum, [(-5, 5)] * 2, evaluations=1)
+for job in jobs:
+    threading.Thread(target=job, daemon=True).start()
+time.sleep(0.3)
+
+class Lingers:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.1)
+
+sys.lingers = Lingers()
+"""
+
+
+def test_python_exits_while_daemon_threads_are_in_calls(tmp_path):
+    command = [sys.executable, "-c", DAEMONS]
+    done = subprocess.run(command, capture_output=True, timeout=60, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, b"")
