@@ -193,6 +193,27 @@ def test_ipop_leaves_a_plateau_and_without_bounds_returns_to_its_start(tmp_path)
     assert s.mean.tolist() == [3, -1, 2, 1]
 
 
+ROSENBROCK = "sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)"
+
+
+@pytest.mark.parametrize(
+    ("objective", "bound", "error"),
+    [
+        ("sum((x - 1) ** 2)", 1e15, 1e-6),
+        (f"1e-18 * {ROSENBROCK}", 5, 1e-6),
+        (f"{ROSENBROCK} + 1e11", 5, 0.03),
+    ],
+)
+def test_ipop_restarts_at_a_minimum_whatever_the_bounds_and_units(
+    tmp_path, objective, bound, error
+):
+    source = program("cmaes", objective, f"fill([3], -{bound}), {bound}, max_size = 14")
+    options = ("-g", 3000, "--precision", "f64")
+    final = final_values(tmp_path, source + "stop when s.restarts == 1", *options)
+    assert final["s.restarts"] == 1
+    assert_allclose(final["s.best_x"], 1, atol=error)
+
+
 def test_sep_cmaes_learns_the_diagonal_faster(tmp_path):
     old, new, z = one_step(tmp_path, "sep_cmaes")
     expected = tutorial_step(old, z, z, np.eye(D), speedup=(D + 2) / 3, active=False)

@@ -68,6 +68,15 @@ def test_it_recovers_from_generations_in_which_every_score_is_bad(tmp_path, name
     assert best[-1] < min(0.05, best[3])
 
 
+def test_it_finds_the_one_part_of_the_box_that_does_not_fail(tmp_path, name):
+    objective = "where(all(abs(x - 3) < 0.5), sum((x - 3) ** 2), nan)"
+    start = "mean" if "mean" in start_parameters(name) else "population"
+    source = program(name, objective, f"{BOX}, size = 13, {start} = [-4, -4, -4]")
+    source += "stop when s.best_fitness < 0.3"
+    final = final_values(tmp_path, source, "--evaluations", 30_000, *INTERPRETED)
+    assert final["s.best_fitness"] < 0.3
+
+
 def test_a_score_of_minus_infinity_wins_and_harms_nothing(tmp_path, name):
     objective = "where(gen == 2, -inf, sum(x * x))"
     final = final_values(tmp_path, program(name, objective, BOX), "-g", 10, *INTERPRETED)
