@@ -7,6 +7,7 @@ dependencies:
   - cmake
   - cpp-expected
   - fmt
+  - icu
   - libzip
   - llvmdev
   - mlir>=21,<23

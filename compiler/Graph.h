@@ -40,6 +40,8 @@ struct SourceOptions {
   /// So many at the end of each list come from a stored run. They are left out if the program no
   /// longer has that name.
   size_t storedDefines = 0, storedInputs = 0;
+  /// The rows that each input has in a stored run. They settle a table that has two readings.
+  std::map<std::string, int64_t> storedRows;
 };
 
 } // namespace evoc

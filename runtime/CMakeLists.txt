@@ -8,6 +8,7 @@ add_subdirectory(cuda)
 find_path(EVOC_ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
 find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
 
 add_subdirectory(inputs)
 

@@ -22,8 +22,9 @@ Expected<void> replaceData(ParamInfo &input, Tensor data, const std::string &sou
 Expected<void> replaceTensor(ParamInfo &input, const std::string &source) {
   const TensorType &type = input.defaultValue.type;
   // Any sizes are read, so that the refusal can say why only one will do.
-  Expected<Tensor> data = readInput(
-      source, {input.name, type.element, std::vector<std::optional<int64_t>>(type.shape.size())});
+  Expected<Tensor> data = readInput(source, {input.name, type.element,
+                                             std::vector<std::optional<int64_t>>(type.shape.size()),
+                                             type.shape.empty() ? 0 : type.shape[0]});
   EVOC_TRY(data);
   return replaceData(input, std::move(*data), source);
 }

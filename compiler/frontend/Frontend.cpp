@@ -63,8 +63,10 @@ static Expected<void> build(Context &context, Modules &modules, std::deque<Sourc
     if (!given && number + options.storedInputs >= options.inputs.size())
       continue;
     EVOC_TRY(given);
-    overrides.inputs[given->first] = given->second;
+    overrides.inputs[given->first].source = given->second;
   }
+  for (const auto &[name, rows] : options.storedRows)
+    overrides.inputs[name].expectedRows = rows;
   buildProgram(context, modules, statements, overrides);
   return {};
 }

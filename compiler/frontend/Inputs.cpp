@@ -42,14 +42,15 @@ Value addInput(Context &context, Span span, const std::string &name, Tensor data
   return input;
 }
 
-Object readTensor(Context &context, Scope &scope, const Stmt &stmt, const Source &source) {
+Object readTensor(Context &context, Scope &scope, const Stmt &stmt, const Source &source,
+                  int64_t expectedRows) {
   const std::string name(stmt.name.text());
   const Annotation &annotation = *stmt.annotation;
   Type element = annotation.type
                      ? toElementType(context, {lookUp(context, scope, *annotation.type).content,
                                                *annotation.type})
                      : context.real;
-  InputRequest request{name, reference::toElementType(element)};
+  InputRequest request{name, reference::toElementType(element), {}, expectedRows};
   for (const Expr &size : annotation.shape ? ArrayRef(*annotation.shape) : ArrayRef<Expr>()) {
     bool isNew = size.kind == Expr::Kind::Name && !scope.variables.contains(size.token.text());
     request.shape.push_back(
@@ -89,14 +90,15 @@ Object readRecord(Context &context, const Stmt &stmt, const Source &source) {
 
 } // namespace
 
-void declareInput(Context &context, Scope &scope, const Stmt &stmt, const std::string &option) {
-  const Source source = findSource(context, stmt, option);
+void declareInput(Context &context, Scope &scope, const Stmt &stmt, const InputOverride &given) {
+  const Source source = findSource(context, stmt, given.source);
   // Either may be the file's name.
   context.info.readPaths.insert(context.info.readPaths.end(),
                                 {source.path, source.path.substr(0, source.path.rfind(':'))});
   const bool isRecord = stmt.annotation->span.text() == "record";
   declare(context, scope, stmt,
-          isRecord ? readRecord(context, stmt, source) : readTensor(context, scope, stmt, source));
+          isRecord ? readRecord(context, stmt, source)
+                   : readTensor(context, scope, stmt, source, given.expectedRows));
 }
 
 } // namespace evoc::frontend

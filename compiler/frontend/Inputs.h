@@ -6,8 +6,14 @@
 
 namespace evoc::frontend {
 
-/// `source` is the FILE[:KEY] of --input, or empty for the declaration's own default.
-void declareInput(Context &context, Scope &scope, const Stmt &stmt, const std::string &option);
+struct InputOverride {
+  /// The FILE[:KEY] of --input, or empty for the declaration's own default.
+  std::string source;
+  /// As in InputRequest.
+  int64_t expectedRows = 0;
+};
+
+void declareInput(Context &context, Scope &scope, const Stmt &stmt, const InputOverride &given);
 
 } // namespace evoc::frontend
 

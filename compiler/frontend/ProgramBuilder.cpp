@@ -2,7 +2,6 @@
 
 #include "compiler/frontend/Defines.h"
 #include "compiler/frontend/Evaluate.h"
-#include "compiler/frontend/Inputs.h"
 #include "compiler/frontend/Records.h"
 
 using namespace mlir;
@@ -161,7 +160,8 @@ private:
       else if (stmt.kind == Kind::Param)
         declareParam(stmt);
       else if (stmt.kind == Kind::Input)
-        declareInput(context, scope, stmt, file == overrides.inputs.end() ? "" : file->second);
+        declareInput(context, scope, stmt,
+                     file == overrides.inputs.end() ? InputOverride() : file->second);
       else if (stmt.kind == Kind::State)
         declareState(stmt);
       else if (stmt.kind == Kind::Var)

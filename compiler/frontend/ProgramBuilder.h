@@ -2,6 +2,7 @@
 #ifndef EVOC_COMPILER_FRONTEND_PROGRAMBUILDER_H
 #define EVOC_COMPILER_FRONTEND_PROGRAMBUILDER_H
 
+#include "compiler/frontend/Inputs.h"
 #include "compiler/frontend/Modules.h"
 
 namespace evoc::frontend {
@@ -9,7 +10,7 @@ namespace evoc::frontend {
 /// What the command line gives, by the name of the const or the input.
 struct Overrides {
   std::map<std::string_view, Expr> consts;
-  std::map<std::string_view, std::string> inputs;
+  std::map<std::string_view, InputOverride> inputs;
 };
 
 /// Fills the evo.program that the builder stands in, and `context.info`.

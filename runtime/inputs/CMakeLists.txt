@@ -1,6 +1,5 @@
 add_library(EvocInputs STATIC
   Cells.cpp
-  DecimalMarks.cpp
   Elements.cpp
   Encoding.cpp
   Fields.cpp
@@ -14,10 +13,13 @@ add_library(EvocInputs STATIC
   Safetensors.cpp
   Shapes.cpp
   StoredArray.cpp
+  Survey.cpp
   Table.cpp
   TableColumns.cpp
-  TableHead.cpp)
+  TableHead.cpp
+  TableKey.cpp
+  Tsplib.cpp)
 target_include_directories(EvocInputs SYSTEM PRIVATE ${EVOC_ZIP_INCLUDE_DIR})
 target_link_libraries(EvocInputs
   PUBLIC EvocPlan
-  PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY})
+  PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY} ICU::uc)

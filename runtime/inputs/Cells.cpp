@@ -2,26 +2,16 @@
 // is reported, and away from a name, which may be skipped.
 #include "runtime/inputs/Cells.h"
 
-#include "runtime/inputs/Names.h"
-#include "runtime/inputs/Numerals.h"
-
 #include <algorithm>
+#include <regex>
 
 namespace evoc::inputs {
 namespace {
 
-bool isAsciiLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-/// Counts the first byte of any character beyond ASCII, except signs such as ° and €.
-bool isLetter(char c) { return isAsciiLetter(c) || (c >= '\xc3' && c <= '\xf4' && c != '\xe2'); }
-
-bool isMissing(std::string_view cell) {
-  constexpr std::string_view markers[] = {"na",   "n/a", "n.a.",    "<na>", "null",
-                                          "none", "nil", "missing", "\\n"};
-  auto matches = [&](std::string_view marker) { return equalIgnoringCase(cell, marker); };
-  bool isPunctuation =
-      (cell.size() <= 2 && cell.find_first_not_of("-?.*") == std::string_view::npos) ||
-      cell == "\u2013" || cell == "\u2014";
-  return isPunctuation || std::ranges::any_of(markers, matches) || startsWithSheetError(cell);
+/// Counts the first byte of any character beyond ASCII, except signs such as °, € and U+FFFD.
+bool isLetter(char c) {
+  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') ||
+         (c >= '\xc3' && c <= '\xf4' && c != '\xe2' && c != '\xef');
 }
 
 bool isMistyped(std::string_view cell) {
@@ -38,52 +28,48 @@ bool isMistyped(std::string_view cell) {
   return letters == 1 && (hasFraction || before.find_first_of("OolI") != std::string_view::npos);
 }
 
+bool matches(std::string_view cell, const std::regex &pattern) {
+  // The matcher recurses for each character.
+  constexpr size_t longestMatched = 100;
+  return cell.size() <= longestMatched && std::regex_match(cell.begin(), cell.end(), pattern);
+}
+
 } // namespace
 
-CellKind classify(std::string_view cell) {
-  if (cell.empty())
-    return CellKind::Empty;
-  if (parseNumeral(cell))
-    return CellKind::Number;
-  if (isMissing(cell))
-    return CellKind::Missing;
-  return isMistyped(cell) ? CellKind::Mistyped : CellKind::Word;
+bool isMissing(std::string_view cell) {
+  static const std::regex missing(
+      R"([-?.*]{1,2}|–|—|n/?a|n\.[ad]\.|<na>|null|none|nil|missing|unknown|undefined|\\n)",
+      std::regex::icase);
+  return cell.empty() || matches(cell, missing) || startsWithSheetError(cell);
+}
+
+bool isWord(std::string_view cell) {
+  return !isNumber(cell) && !isMissing(cell) && (!isMistyped(cell) || isUnit(cell));
+}
+
+bool isUnit(std::string_view cell) {
+  static const std::regex unit(
+      R"(([a-z%]|°|µ|μ|\xef\xbf\xbd){1,2}|deg|rad|mol|min|sec|bar|ppm|rpm|[kmg]pa|)"
+      R"([a-z1]+/[a-z][\w^]*|\[1\]|[[(](-|.*[a-z%].*)[\])])",
+      std::regex::icase);
+  return matches(cell, unit);
 }
 
 bool hasThousandsSeparators(std::string_view cell) {
-  constexpr std::string_view digits = "0123456789";
-  if (cell.starts_with('-'))
-    cell.remove_prefix(1);
-  size_t end = cell.find_first_not_of(digits);
-  if (end < 1 || end > 3)
-    return false;
-  for (std::string_view mark : {",", ".", "'", " ", "\u00a0", "\u202f"})
-    if (cell.substr(end).starts_with(mark)) {
-      std::string_view rest = cell.substr(end + mark.size());
-      return std::min(rest.find_first_not_of(digits), rest.size()) == 3 &&
-             rest.find_first_not_of(std::string(digits) + ",." + std::string(mark)) ==
-                 std::string_view::npos;
-    }
-  return false;
+  static const std::regex grouped("-?\\d{1,3}([,.' ]|\u00a0|\u202f)\\d{3}((\\1|[,.])\\d+)*");
+  return matches(cell, grouped);
 }
 
 bool labelsSummary(std::string_view cell) {
-  constexpr std::string_view labels[] = {"total", "totals", "grand total", "sum",
-                                         "summe", "gesamt", "mean",        "average"};
-  if (cell.ends_with(':'))
-    cell.remove_suffix(1);
-  return std::ranges::any_of(labels, [&](auto label) { return equalIgnoringCase(cell, label); });
+  static const std::regex label("((grand )?totals?|sum|summe|gesamt|mean|average):?",
+                                std::regex::icase);
+  return matches(cell, label);
 }
 
 bool startsWithSheetError(std::string_view text) {
-  constexpr std::string_view errors[] = {"#N/A",    "#NV",     "#NAME?", "#DIV/0!",
-                                         "#ERROR!", "#SPILL!", "#CALC!"};
-  if (!text.starts_with('#'))
-    return false;
-  // The others are capitals and an exclamation mark, in every language: #REF!, #WERT!.
-  size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1);
-  return (end > 1 && end < text.size() && text[end] == '!') ||
-         std::ranges::any_of(errors, [&](auto error) { return text.starts_with(error); });
+  // Most are capitals and an exclamation mark, in every language: #REF!, #WERT!.
+  static const std::regex error(R"(#(N/A|NV|NAME\?|DIV/0!|[A-Z]+!)[^]*)");
+  return text.starts_with('#') && matches(text.substr(0, 20), error);
 }
 
 } // namespace evoc::inputs

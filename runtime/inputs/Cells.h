@@ -2,21 +2,20 @@
 #ifndef EVOC_RUNTIME_INPUTS_CELLS_H
 #define EVOC_RUNTIME_INPUTS_CELLS_H
 
-#include <string_view>
+#include "runtime/inputs/Numerals.h"
 
 namespace evoc::inputs {
 
-enum class CellKind {
-  Empty,
-  Number,
-  /// Stands for a value that is not there: NA, ?, #DIV/0!.
-  Missing,
-  /// Not a number, but more like one than like a name: 1.O, 2.5kg, $3.
-  Mistyped,
-  Word,
-};
+inline bool isNumber(std::string_view cell) { return parseNumeral(cell).has_value(); }
 
-CellKind classify(std::string_view cell);
+/// Whether it is empty, or stands for a value that is not there: NA, ?, #DIV/0!.
+bool isMissing(std::string_view cell);
+
+/// Whether it is more like a name than like a number, which 1.O, 2.5kg and $3 are not.
+bool isWord(std::string_view cell);
+
+/// As in kg, 1/s or [m^2].
+bool isUnit(std::string_view cell);
 
 /// As in 1,234.5 or 1'234.
 bool hasThousandsSeparators(std::string_view cell);

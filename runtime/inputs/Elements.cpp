@@ -1,7 +1,8 @@
 // Rounding and range checks for each element type.
 #include "runtime/inputs/Elements.h"
 
-#include <algorithm>
+#include "runtime/NarrowFloats.h"
+
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -10,29 +11,6 @@ namespace evoc::inputs {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-/// The layout of a 16-bit float.
-struct HalfFormat {
-  int fractionBits, leastExponent;
-
-  explicit HalfFormat(ElementType type)
-      : fractionBits(type == ElementType::F16 ? 10 : 7),
-        leastExponent(type == ElementType::F16 ? -14 : -126) {}
-  int infinity() const { return 0x7fff >> fractionBits << fractionBits; }
-};
-constexpr int halfSign = 0x8000;
-
-/// Without the sign. At least `format.infinity()` if the value overflows.
-int roundToHalf(Exact magnitude, HalfFormat format) {
-  if (std::isnan(magnitude))
-    return format.infinity() | 1 << (format.fractionBits - 1);
-  if (std::isinf(magnitude))
-    return format.infinity();
-  int exponent = std::max(std::ilogb(magnitude), format.leastExponent);
-  int significand = std::lrint(std::ldexp(magnitude, format.fractionBits - exponent));
-  // The leading bit of the significand, and any carry from rounding, add to the exponent.
-  return ((exponent - format.leastExponent) << format.fractionBits) + significand;
-}
 
 template <class T> Expected<void> store(T value, std::byte *element) {
   std::memcpy(element, &value, sizeof value);
@@ -44,11 +22,14 @@ tl::unexpected<Error> tooLarge(ElementType type) {
 }
 
 Expected<void> storeHalf(Exact value, ElementType type, std::byte *element) {
-  HalfFormat format(type);
-  int bits = roundToHalf(std::abs(value), format);
-  if (std::isfinite(value) && bits >= format.infinity())
+  // An odd double is no tie, so going through it rounds only once.
+  auto odd = static_cast<double>(value);
+  if ((std::bit_cast<uint64_t>(odd) & 1) == 0)
+    odd = std::nexttoward(odd, value);
+  const uint16_t bits = narrowForStorage(type, odd) | (std::signbit(value) ? 0x8000 : 0);
+  if (std::isfinite(value) && std::isinf(widenStored(type, bits)))
     return tooLarge(type);
-  return store<uint16_t>(bits | (std::signbit(value) ? halfSign : 0), element);
+  return store(bits, element);
 }
 
 template <class T> Expected<void> storeFloat(Exact value, ElementType type, std::byte *element) {
@@ -71,17 +52,6 @@ template <class T> Expected<void> storeInteger(Exact value, ElementType type, st
 
 bool isFloat(ElementType type) {
   return type != ElementType::I32 && type != ElementType::I64 && type != ElementType::Bool;
-}
-
-Exact widenHalf(ElementType type, uint16_t bits) {
-  HalfFormat format(type);
-  int magnitudeBits = bits & ~halfSign;
-  int steps = std::max((magnitudeBits >> format.fractionBits) - 1, 0);
-  double magnitude = std::ldexp(magnitudeBits - (steps << format.fractionBits),
-                                format.leastExponent + steps - format.fractionBits);
-  if (magnitudeBits >= format.infinity())
-    magnitude = magnitudeBits == format.infinity() ? INFINITY : NAN;
-  return bits & halfSign ? -magnitude : magnitude;
 }
 
 Expected<void> storeElement(Exact value, ElementType type, std::byte *element) {

@@ -15,9 +15,6 @@ static_assert(std::numeric_limits<Exact>::digits >= 64);
 
 bool isFloat(ElementType type);
 
-/// The value of an F16 or a BF16.
-Exact widenHalf(ElementType type, uint16_t bits);
-
 /// Writes one element. A float is rounded to nearest, ties to even; an integer or a bool must be
 /// exact. The error completes a sentence that begins with the value.
 Expected<void> storeElement(Exact value, ElementType type, std::byte *element);

@@ -1,9 +1,10 @@
-#include "runtime/inputs/Fields.h"
-
+// Makes the arrays of an archive the fields of a record.
+#include "runtime/inputs/Archive.h"
 #include "runtime/inputs/Names.h"
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -24,20 +25,6 @@ std::string toPath(std::string_view name) {
   return path.substr(0, path.find_last_not_of('.') + 1);
 }
 
-/// Sorts "fc2" before "fc10".
-std::string sortKeyOf(std::string_view path) {
-  constexpr size_t paddedDigits = 20;
-  std::string key;
-  while (!path.empty()) {
-    const size_t digits = std::min(path.find_first_not_of("0123456789"), path.size());
-    if (digits > 0)
-      key.append(paddedDigits - std::min(digits, paddedDigits), '0');
-    key += path.substr(0, digits + 1);
-    path.remove_prefix(std::min(digits + 1, path.size()));
-  }
-  return key;
-}
-
 Expected<Tensor> convertAsStored(const StoredArray &array, ElementType real) {
   using Kind = StoredType::Kind;
   ElementType element = real;
@@ -51,19 +38,19 @@ Expected<Tensor> convertAsStored(const StoredArray &array, ElementType real) {
   return convertArray(array, {"", element, {array.shape.begin(), array.shape.end()}});
 }
 
-Error describeMissingPrefix(const Archive &archive, std::string_view prefix) {
+tl::unexpected<Error> missingPrefix(const Archive &archive, std::string_view prefix) {
   std::set<std::string> prefixes;
   for (const std::string &name : archive.names) {
     const std::string path = toPath(name);
     if (path == prefix)
-      return badInput("{} is one array, not a record; declare it with its shape", quote(prefix))
-          .value();
+      return badInput("{} is one array, not a record; declare it with its shape", quote(prefix));
     for (size_t dot = 0; (dot = path.find('.', dot + 1)) != std::string::npos;)
       prefixes.insert(path.substr(0, dot));
   }
   if (prefixes.empty())
-    return badInput("no array's name begins with {}", quote(std::string(prefix) + '.')).value();
-  return findName(std::vector(prefixes.begin(), prefixes.end()), prefix, "group").error();
+    return badInput("no array's name begins with {}", quote(std::string(prefix) + '.'));
+  const std::vector groups(prefixes.begin(), prefixes.end());
+  return tl::unexpected(findName(groups, prefix, "group").error());
 }
 
 } // namespace
@@ -84,8 +71,7 @@ Expected<std::vector<InputField>> readFields(const Archive &archive, std::string
                       quote(archive.names[other->second]), quote(archive.names[index]));
   }
   if (chosen.empty())
-    return group.empty() ? badInput("it holds no arrays")
-                         : tl::unexpected(describeMissingPrefix(archive, group));
+    return missingPrefix(archive, group);
 
   std::vector<InputField> fields;
   for (const auto &[path, index] : chosen) {
@@ -100,7 +86,9 @@ Expected<std::vector<InputField>> readFields(const Archive &archive, std::string
       return badInput("array {}: {}", name, tensor.error().message);
     fields.push_back({path, std::move(*tensor)});
   }
-  std::ranges::stable_sort(fields, {}, [](const InputField &each) { return sortKeyOf(each.path); });
+  std::ranges::stable_sort(fields, [](const InputField &a, const InputField &b) {
+    return strverscmp(a.path.c_str(), b.path.c_str()) < 0;
+  });
   return fields;
 }
 

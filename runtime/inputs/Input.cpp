@@ -1,13 +1,10 @@
 // Finds the file that a source names, and tells its format from its contents.
 #include "runtime/inputs/Input.h"
 
-#include "runtime/inputs/Fields.h"
+#include "runtime/inputs/BinaryFormats.h"
 #include "runtime/inputs/FileBytes.h"
 #include "runtime/inputs/Names.h"
-#include "runtime/inputs/Npy.h"
-#include "runtime/inputs/Npz.h"
-#include "runtime/inputs/Safetensors.h"
-#include "runtime/inputs/Table.h"
+#include "runtime/inputs/TextFormats.h"
 
 #include <unistd.h>
 
@@ -29,7 +26,7 @@ Source splitSource(const std::string &source) {
   return {source, ""};
 }
 
-/// Names the formats that people are likely to try.
+/// Names an empty file, and the formats that people are likely to try.
 Expected<void> refuseForeign(std::string_view bytes) {
   constexpr std::pair<std::string_view, std::string_view> formats[] = {
       {"\x1f\x8b", "compressed with gzip; unpack it first"},
@@ -49,7 +46,7 @@ Expected<void> refuseForeign(std::string_view bytes) {
   for (auto [magic, description] : formats)
     if (bytes.starts_with(magic))
       return badInput("it is {}", description);
-  return {};
+  return bytes.empty() ? badInput("it is empty") : Expected<void>();
 }
 
 bool isArchive(std::string_view bytes) { return isZip(bytes) || isSafetensors(bytes); }
@@ -79,10 +76,8 @@ Expected<Result> readSource(const std::string &source, const std::string &name, 
 } // namespace
 
 Expected<Tensor> decodeInput(std::string_view bytes, std::string_view key,
-                             const InputRequest &request) {
+                             const InputRequest &request, TableOutline *outline) {
   auto convert = [&](const StoredArray &array) { return convertArray(array, request); };
-  if (bytes.empty())
-    return badInput("it is empty");
   if (isNpy(bytes)) {
     if (!key.empty())
       return badInput("a .npy file holds one array, with no name; leave out ':{}'", key);
@@ -90,16 +85,27 @@ Expected<Tensor> decodeInput(std::string_view bytes, std::string_view key,
   }
   if (!isArchive(bytes)) {
     EVOC_TRY(refuseForeign(bytes));
-    return readTable(bytes, key, request);
+    Expected<std::string> text = decodeText(bytes);
+    EVOC_TRY(text);
+    TableOutline unused;
+    Expected<Tensor> tensor = isTsplib(*text)
+                                  ? readTsplib(*text, key, request)
+                                  : readTable(*text, key, request, outline ? *outline : unused);
+    if (!tensor && tensor.error().message.find("\ufffd") != std::string::npos)
+      tensor.error().message += "; \ufffd stands for bytes that are not UTF-8, so save it as UTF-8";
+    return tensor;
   }
   Expected<Archive> archive = openArchive(bytes);
   EVOC_TRY(archive);
-  const bool holdsOne = key.empty() && archive->names.size() - archive->aliasCount == 1;
-  Expected<size_t> chosen = holdsOne ? Expected<size_t>(0) : chooseArray(archive->names, key);
+  const std::vector<std::string> &names = archive->names;
+  if (key.empty() && names.size() - archive->aliasCount > 1)
+    return badInput("it holds {} arrays, {}; choose one with FILE:KEY", names.size(),
+                    listNames(names));
+  Expected<size_t> chosen = key.empty() ? Expected<size_t>(0) : findName(names, key, "array");
   EVOC_TRY(chosen);
   Expected<Tensor> tensor = archive->read(*chosen, convert);
   if (!tensor)
-    return badInput("array {}: {}", quote(archive->names[*chosen]), tensor.error().message);
+    return badInput("array {}: {}", quote(names[*chosen]), tensor.error().message);
   return tensor;
 }
 
@@ -115,8 +121,6 @@ Expected<std::vector<InputField>> readRecordInput(const std::string &source,
   using Fields = std::vector<InputField>;
   return readSource<Fields>(
       source, name, [&](std::string_view bytes, std::string_view prefix) -> Expected<Fields> {
-        if (bytes.empty())
-          return badInput("it is empty");
         EVOC_TRY(refuseForeign(bytes));
         if (!isArchive(bytes))
           return badInput(

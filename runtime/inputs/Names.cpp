@@ -39,7 +39,9 @@ std::string suggest(std::span<const std::string> names, std::string_view wanted)
   return nearest ? fmt::format("; did you mean {}?", quote(*nearest)) : "";
 }
 
-std::string list(std::span<const std::string> names) {
+} // namespace
+
+std::string listNames(std::span<const std::string> names) {
   constexpr size_t mostListed = 12;
   std::string text;
   for (const std::string &name : names.first(std::min(names.size(), mostListed)))
@@ -48,8 +50,6 @@ std::string list(std::span<const std::string> names) {
     text += fmt::format(" and {} more", names.size() - mostListed);
   return text;
 }
-
-} // namespace
 
 bool equalIgnoringCase(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower, lower);
@@ -71,21 +71,11 @@ Expected<size_t> findName(std::span<const std::string> names, std::string_view w
                           std::string_view kind) {
   auto found = std::ranges::find(names, wanted);
   if (found == names.end())
-    return badInput("it has no {} {}, only {}{}", kind, quote(wanted), list(names),
+    return badInput("it has no {} {}, only {}{}", kind, quote(wanted), listNames(names),
                     suggest(names, wanted));
   if (std::find(found + 1, names.end(), wanted) != names.end())
     return badInput("it has more than one {} named {}", kind, quote(wanted));
   return found - names.begin();
-}
-
-Expected<size_t> chooseArray(std::span<const std::string> names, std::string_view key) {
-  if (names.empty())
-    return badInput("it holds no arrays");
-  if (!key.empty())
-    return findName(names, key, "array");
-  if (names.size() > 1)
-    return badInput("it holds {} arrays, {}; choose one with FILE:KEY", names.size(), list(names));
-  return 0;
 }
 
 } // namespace evoc::inputs

@@ -1,9 +1,11 @@
 // Parses the header of a .npy file, which is a Python dictionary.
-#include "runtime/inputs/Npy.h"
+#include "runtime/inputs/BinaryFormats.h"
 
 #include "runtime/inputs/Names.h"
 
-#include <charconv>
+#include <algorithm>
+#include <regex>
+#include <sstream>
 
 namespace evoc::inputs {
 namespace {
@@ -33,80 +35,29 @@ Expected<StoredType> parseDescr(std::string_view dtype) {
   return badInput("it holds {} (dtype {}); save floats, integers or bools", contents, quote(dtype));
 }
 
-class HeaderParser {
-public:
-  explicit HeaderParser(std::string_view text) : rest(text) {}
-
-  Expected<StoredArray> parse() {
-    std::optional<std::string_view> dtype;
-    std::optional<bool> isColumnMajor;
-    std::optional<std::vector<int64_t>> shape;
-    if (!take("{"))
-      return damaged();
-    while (!take("}")) {
-      std::optional<std::string_view> key = takeString();
-      if (!take(":"))
-        return damaged();
-      if (key == "descr" && take("["))
-        return badInput("it holds records with named fields; save each field as an array");
-      bool isUnderstood = (key == "descr" && (dtype = takeString())) ||
-                          (key == "fortran_order" && (isColumnMajor = takeBool()).has_value()) ||
-                          (key == "shape" && (shape = takeShape()));
-      if (!isUnderstood || (!take(",") && !rest.starts_with('}')))
-        return damaged();
-    }
-    if (!dtype || !isColumnMajor.has_value() || !shape)
-      return damaged();
-    Expected<StoredType> type = parseDescr(*dtype);
-    EVOC_TRY(type);
-    return StoredArray{*type, std::move(*shape), *isColumnMajor, {}};
-  }
-
-private:
-  static tl::unexpected<Error> damaged() { return badInput("its .npy header is damaged"); }
-
-  /// Skips blanks even if the token is not there.
-  bool take(std::string_view token) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n"), rest.size()));
-    if (!rest.starts_with(token))
-      return false;
-    rest.remove_prefix(token.size());
-    return true;
-  }
-
-  std::optional<std::string_view> takeString() {
-    size_t end = take("'") ? rest.find('\'') : take("\"") ? rest.find('"') : std::string::npos;
-    if (end == std::string::npos)
-      return std::nullopt;
-    return std::exchange(rest, rest.substr(end + 1)).substr(0, end);
-  }
-
-  std::optional<bool> takeBool() {
-    if (take("True"))
-      return true;
-    return take("False") ? std::optional(false) : std::nullopt;
-  }
-
-  std::optional<std::vector<int64_t>> takeShape() {
-    if (!take("("))
-      return std::nullopt;
-    std::vector<int64_t> shape;
-    while (!take(")")) {
-      int64_t size = 0;
-      auto [end, error] = std::from_chars(rest.begin(), rest.end(), size);
-      if (error != std::errc() || size < 0)
-        return std::nullopt;
-      shape.push_back(size);
-      rest = {end, rest.end()};
-      take("L"); // Python 2 marked its long integers.
-      if (!take(",") && !rest.starts_with(')'))
-        return std::nullopt;
-    }
-    return shape;
-  }
-
-  std::string_view rest;
-};
+Expected<StoredArray> parseHeader(std::string_view padded, std::string_view data) {
+  // The matcher recurses for each character. No array of numbers has a longer header.
+  constexpr size_t longestHeader = 2000;
+  std::string text(padded);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
+  std::ranges::replace(text, '"', '\'');
+  if (text.find("'descr':[") != std::string::npos)
+    return badInput("it holds records with named fields; save each field as an array");
+  // Python 2 marked its long integers.
+  static const std::regex descr("'descr':'([^']*)'[,}]"), order("'fortran_order':(True|False)[,}]"),
+      sizes(R"('shape':\(((\d{1,18}L?,)*(\d{1,18}L?)?)\)[,}])");
+  std::smatch dtype, isFortran, shape;
+  if (text.size() > longestHeader || !std::regex_search(text, dtype, descr) ||
+      !std::regex_search(text, isFortran, order) || !std::regex_search(text, shape, sizes))
+    return badInput("its .npy header is damaged");
+  Expected<StoredType> type = parseDescr(dtype.str(1));
+  EVOC_TRY(type);
+  StoredArray array{*type, {}, isFortran[1] == "True", data};
+  std::istringstream list(shape.str(1));
+  for (std::string size; std::getline(list, size, ',');)
+    array.shape.push_back(std::stoll(size));
+  return array;
+}
 
 } // namespace
 
@@ -126,11 +77,7 @@ Expected<StoredArray> parseNpy(std::string_view bytes) {
   bytes.remove_prefix(lengthStart + lengthBytes);
   if (headerBytes > bytes.size())
     return badInput("it is cut short in its header");
-
-  Expected<StoredArray> array = HeaderParser(bytes.substr(0, headerBytes)).parse();
-  EVOC_TRY(array);
-  array->data = bytes.substr(headerBytes);
-  return array;
+  return parseHeader(bytes.substr(0, headerBytes), bytes.substr(headerBytes));
 }
 
 } // namespace evoc::inputs

@@ -1,8 +1,6 @@
 // Unpacks only the member that is asked for.
-#include "runtime/inputs/Npz.h"
-
+#include "runtime/inputs/BinaryFormats.h"
 #include "runtime/inputs/FileBytes.h"
-#include "runtime/inputs/Npy.h"
 
 #include <zip.h>
 

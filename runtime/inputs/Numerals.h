@@ -5,6 +5,7 @@
 #include "runtime/Error.h"
 #include "runtime/Tensor.h"
 
+#include <cmath>
 #include <optional>
 
 namespace evoc::inputs {
@@ -12,6 +13,8 @@ namespace evoc::inputs {
 struct Numeral {
   /// In the form that std::from_chars reads.
   std::string text;
+  /// NaN if it is beyond the range of a double.
+  double nearest = NAN;
   /// The decimal mark as it was written: '.', ',', or 0 for none.
   char mark = 0;
   /// Only digits and a sign.
@@ -25,8 +28,9 @@ inline bool isDigit(char32_t c) { return c >= '0' && c <= '9'; }
 /// A decimal number with either mark; or nan, inf, true or false in any case.
 std::optional<Numeral> parseNumeral(std::string_view cell);
 
-/// As storeElement, from the exact value of the digits.
-Expected<void> storeNumeral(const Numeral &numeral, ElementType type, std::byte *element);
+/// Adds an element to `data` as storeElement makes it, from the exact value of the digits.
+Expected<void> appendNumeral(const Numeral &numeral, ElementType type,
+                             std::vector<std::byte> &data);
 
 } // namespace evoc::inputs
 

@@ -12,31 +12,20 @@ namespace {
 bool isBlank(char c) { return c == ' ' || c == '\t'; }
 
 std::string_view trim(std::string_view text) {
-  while (!text.empty() && isBlank(text.front()))
-    text.remove_prefix(1);
-  while (!text.empty() && isBlank(text.back()))
-    text.remove_suffix(1);
-  return text;
+  text.remove_prefix(std::ranges::find_if_not(text, isBlank) - text.begin());
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
 bool startsComment(std::string_view text) {
   return (text.starts_with('#') && !startsWithSheetError(text)) || text.starts_with('%') ||
-         text.starts_with("//") || text.starts_with("```");
+         text.starts_with("//") || text.starts_with("```") || text.starts_with("sep=");
 }
 
 } // namespace
 
 bool RowReader::next(Row &row) {
-  while (!rest.empty()) {
-    readLine(row);
-    // A lone "" is how a table of one column says that a value is missing.
-    if (!row.cells.empty() || (row.startsWithQuote && row.writtenCells == 1))
-      return true;
-  }
-  return false;
-}
-
-void RowReader::readLine(Row &row) {
+  if (rest.empty())
+    return false;
   row.line = line;
   row.cells.clear();
   lineStart = rest.begin();
@@ -46,17 +35,14 @@ void RowReader::readLine(Row &row) {
     rest = unindented.substr(std::min(unindented.find_first_not_of("#%/"), unindented.size()));
 
   row.quotedCells = 0;
-  row.startsWithQuote = false;
   for (row.writtenCells = 1;; ++row.writtenCells) {
     skipBlanks();
     std::string_view cell;
-    if (takeQuoted(cell, /*mayHoldLines=*/!row.isComment)) {
+    if (takeQuoted(cell, /*mayHoldLines=*/!row.isComment))
       ++row.quotedCells;
-      row.startsWithQuote |= row.writtenCells == 1;
-    } else {
+    else
       cell = takePlain();
-    }
-    if (!cell.empty() || separator == ' ') {
+    if (!cell.empty()) {
       row.cells.resize(row.writtenCells);
       row.cells.back() = cell;
     }
@@ -64,11 +50,10 @@ void RowReader::readLine(Row &row) {
       break;
     rest.remove_prefix(1);
   }
-  while (!row.cells.empty() && row.cells.back().empty())
-    row.cells.pop_back();
-  size_t end = rest.find('\n');
-  rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + 1);
+  row.text = {lineStart, rest.begin()};
+  rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
   ++line;
+  return true;
 }
 
 void RowReader::skipBlanks() {
@@ -119,11 +104,10 @@ bool RowReader::atTrailingComment() const {
     return false;
   std::string_view before(lineStart, rest.begin()), after = rest.substr(rest[0] == '#' ? 1 : 2);
   if (before.empty() || !isBlank(before.back()))
-    return !before.empty() && before.back() >= '0' && before.back() <= '9' &&
-           after.starts_with(' ');
+    return !before.empty() && isDigit(before.back()) && after.starts_with(' ');
   before = trim(before);
   return after.empty() || isBlank(after[0]) || after[0] == '\n' ||
-         (!before.empty() && before.back() >= '0' && before.back() <= '9');
+         (!before.empty() && isDigit(before.back()));
 }
 
 std::string nameIn(std::string_view cell) {

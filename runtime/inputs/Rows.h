@@ -11,12 +11,12 @@ namespace evoc::inputs {
 
 struct Row {
   int64_t line = 0;
+  std::string_view text;
   /// Without quotes and the blanks around them. Empty cells at the end are left out.
   std::vector<std::string_view> cells;
   /// With the empty ones at the end.
   size_t writtenCells = 0;
   size_t quotedCells = 0;
-  bool startsWithQuote = false;
   /// The cells are those after the comment's mark.
   bool isComment = false;
 
@@ -29,12 +29,10 @@ public:
   /// `text` comes from decodeText. The separator ' ' means any run of spaces and tabs.
   RowReader(std::string_view text, char separator) : rest(text), separator(separator) {}
 
-  /// Skips lines that are blank or hold only separators. False at the end.
+  /// False at the end. A blank line is a row with no cells.
   bool next(Row &row);
-  size_t bytesLeft() const { return rest.size(); }
 
 private:
-  void readLine(Row &row);
   void skipBlanks();
   bool isSeparator(char c) const { return c == separator || (separator == ' ' && c == '\t'); }
   bool takeQuoted(std::string_view &cell, bool mayHoldLines);

@@ -1,5 +1,5 @@
 // The format is a length, a JSON header of that length, and the data.
-#include "runtime/inputs/Safetensors.h"
+#include "runtime/inputs/BinaryFormats.h"
 
 #include "runtime/inputs/Names.h"
 
@@ -85,6 +85,8 @@ Expected<Archive> openSafetensors(std::string_view bytes) {
   const Json metadata = std::move(header["__metadata__"]);
   header.erase("__metadata__");
   const auto &stored = header.get_ref<const Json::object_t &>();
+  if (stored.empty())
+    return badInput("it holds no arrays");
   std::vector<std::string> names;
   names.reserve(stored.size());
   for (const auto &[name, entry] : stored)

@@ -1,6 +1,7 @@
 // Converts between element types, byte orders and axis orders.
 #include "runtime/inputs/StoredArray.h"
 
+#include "runtime/NarrowFloats.h"
 #include "runtime/inputs/Elements.h"
 #include "runtime/inputs/Shapes.h"
 
@@ -60,59 +61,22 @@ Exact load(StoredType type, const char *stored) {
     return static_cast<int64_t>(bits << unusedBits) >> unusedBits;
   }
   case Kind::BrainFloat:
-    return widenHalf(ElementType::BF16, bits);
+    return widenStored(ElementType::BF16, bits);
   case Kind::Float:
     break;
   }
   if (type.sizeBytes == 2)
-    return widenHalf(ElementType::F16, bits);
+    return widenStored(ElementType::F16, bits);
   if (type.sizeBytes == 4)
     return std::bit_cast<float>(static_cast<uint32_t>(bits));
   return type.sizeBytes == 8 ? std::bit_cast<double>(bits) : std::bit_cast<Exact>(bytes);
 }
 
-/// Visits the elements of a stored array in row-major order.
-class Cursor {
-public:
-  explicit Cursor(const StoredArray &array)
-      : index(array.shape.size()), shape(array.shape), strideBytes(shape.size()) {
-    int64_t stride = array.type.sizeBytes;
-    for (size_t i = 0; i < shape.size(); ++i) {
-      size_t axis = array.isColumnMajor ? i : shape.size() - 1 - i;
-      strideBytes[axis] = stride;
-      stride *= shape[axis];
-    }
-  }
-
-  void advance() {
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      offsetBytes += strideBytes[axis];
-      if (++index[axis] < shape[axis])
-        return;
-      offsetBytes -= strideBytes[axis] * shape[axis];
-      index[axis] = 0;
-    }
-  }
-
-  std::vector<int64_t> index;
-  int64_t offsetBytes = 0;
-
-private:
-  std::vector<int64_t> shape, strideBytes;
-};
-
 std::string valueText(Exact value, StoredType type) {
-  if (type.kind == Kind::Signed)
-    return std::to_string(static_cast<int64_t>(value));
-  if (type.kind == Kind::Unsigned)
-    return std::to_string(static_cast<uint64_t>(value));
-  if (type.sizeBytes <= 4)
-    return fmt::format("{}", static_cast<float>(value));
-  if (type.sizeBytes == 8)
-    return fmt::format("{}", static_cast<double>(value));
-  std::array<char, 40> text;
-  std::snprintf(text.data(), text.size(), "%.21Lg", value);
-  return text.data();
+  if (type.kind == Kind::Signed || type.kind == Kind::Unsigned || type.sizeBytes > 8)
+    return fmt::format("{:.21g}", value);
+  return type.sizeBytes == 8 ? fmt::format("{}", static_cast<double>(value))
+                             : fmt::format("{}", static_cast<float>(value));
 }
 
 } // namespace
@@ -134,14 +98,21 @@ Expected<Tensor> convertArray(const StoredArray &array, const InputRequest &requ
     return tensor;
   }
 
-  Cursor cursor(array);
-  size_t elementBytes = sizeInBytes(request.element);
-  for (size_t at = 0; at < data.size(); at += elementBytes, cursor.advance()) {
-    Exact value = load(array.type, array.data.data() + cursor.offsetBytes);
+  const std::vector<int64_t> &shape = array.shape;
+  std::vector<int64_t> index(shape.size());
+  for (size_t at = 0, elementBytes = sizeInBytes(request.element); at < data.size();
+       at += elementBytes) {
+    int64_t position = 0;
+    for (size_t i = 0; i < shape.size(); ++i) {
+      const size_t axis = array.isColumnMajor ? shape.size() - 1 - i : i;
+      position = position * shape[axis] + index[axis];
+    }
+    Exact value = load(array.type, array.data.data() + position * array.type.sizeBytes);
     if (Expected<void> stored = storeElement(value, request.element, &data[at]); !stored)
       return badInput("the value {}{} {}", valueText(value, array.type),
-                      array.shape.empty() ? "" : " at " + shapeText(cursor.index),
-                      stored.error().message);
+                      shape.empty() ? "" : " at " + shapeText(index), stored.error().message);
+    for (size_t axis = shape.size(); axis > 0 && ++index[axis - 1] == shape[axis - 1]; --axis)
+      index[axis - 1] = 0;
   }
   return tensor;
 }

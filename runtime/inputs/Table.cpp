@@ -1,79 +1,106 @@
-// Goes through the rows twice: to check them and count them, then to store their values.
-#include "runtime/inputs/Table.h"
+// Reads the rows of a table, and words what is wrong or uncertain in them.
+#include "runtime/inputs/TextFormats.h"
 
 #include "runtime/inputs/Cells.h"
-#include "runtime/inputs/DecimalMarks.h"
-#include "runtime/inputs/Encoding.h"
 #include "runtime/inputs/Names.h"
 #include "runtime/inputs/Shapes.h"
-#include "runtime/inputs/TableColumns.h"
+#include "runtime/inputs/Survey.h"
 
 #include <algorithm>
 
 namespace evoc::inputs {
 namespace {
 
-constexpr std::string_view decimalCommaHint =
-    "; if the commas are decimal commas, write points, or put semicolons after the values";
+struct TableReader {
+  const TableKey &key;
+  const TableHead &head;
+  const TableColumns &columns;
+  const InputRequest &request;
+  Survey survey{head, columns.chosen.size()};
+  std::vector<std::byte> data;
+  /// The first value that the type cannot hold. It waits for the faults that may explain it.
+  Expected<void> misfit;
 
-std::vector<std::string> splitKey(std::string_view key) {
-  std::vector<std::string> names;
-  while (!key.empty()) {
-    std::string_view name = key.substr(0, key.find(','));
-    key.remove_prefix(std::min(name.size() + 1, key.size()));
-    name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
-    names.emplace_back(name.substr(0, name.find_last_not_of(' ') + 1));
-  }
-  return names;
-}
+  Expected<Tensor> read(std::string_view text, std::vector<int64_t> &setSizes) {
+    RowReader reader(text, head.separator);
+    Row last;
+    int64_t gapLine = 0;
+    bool endsSet = true;
+    for (Row row; reader.next(row);) {
+      if (row.line < columns.firstLine)
+        continue;
+      if (row.isComment || (row.cells.empty() && !mayBeAllNan(row))) {
+        // A row that is commented out parts no sets.
+        endsSet |= !isNumber(row.cell(0));
+      } else if (row.cells.empty() && !key.takesEmptyAsNan) {
+        if (row.quotedCells == 1)
+          return emptyRow(row.line);
+        gapLine = gapLine ? gapLine : row.line;
+      } else {
+        EVOC_TRY(readRow(row));
+        if (std::exchange(endsSet, false))
+          setSizes.push_back(0);
+        ++setSizes.back();
+        std::swap(row, last);
+      }
+    }
+    if (!key.to && labelsSummary(last.cell(0)))
+      return badInput("line {}, column 1: {} could label values, or sum up the others; give {} to "
+                      "keep the line, or {} to skip it",
+                      last.line, quote(last.cell(0)), keyTo(last.line), keyTo(last.line - 1));
+    EVOC_TRY(survey.checkMarks(request.element));
+    if (request.shape.empty() || request.shape[0].value_or(request.expectedRows) != survey.rows())
+      EVOC_TRY(checkRowsAreCertain(gapLine, last.line));
 
-class TableReader {
-public:
-  TableReader(std::string_view text, const TableHead &head, TableColumns columns, bool isByName)
-      : text(text), head(head), columns(std::move(columns)), isByName(isByName) {}
-
-  Expected<Tensor> read(const InputRequest &request) const {
-    DecimalMarks marks;
-    int64_t count = 0, width = std::ssize(columns.chosen);
-    EVOC_TRY(forEachValue([&](const Numeral &numeral, const Row &row, size_t column) {
-      ++count;
-      return marks.note(numeral, row.cell(column), row.line);
-    }));
-    EVOC_TRY(marks.checkUnambiguous(head.separator, request.element));
-
-    Expected<Tensor> tensor = allocateFor(std::vector{count / width, width}, request);
+    auto tensor = allocateFor(std::vector{survey.rows(), std::ssize(columns.chosen)}, request);
     if (!tensor)
-      return badInput("{}{}", tensor.error().message, shapeHint(request));
-    std::byte *element = tensor->data.data();
-    EVOC_TRY(forEachValue([&](const Numeral &numeral, const Row &row, size_t column) {
-      Expected<void> stored = storeNumeral(numeral, request.element, element);
-      element += sizeInBytes(request.element);
-      return stored ? stored : badCell(row, column, stored.error().message);
-    }));
+      return badInput("{}{}", tensor.error().message, shapeHint());
+    EVOC_TRY(misfit);
+    tensor->data = std::move(data);
     return tensor;
   }
 
-private:
-  template <class Visit> Expected<void> forEachValue(Visit visit) const {
-    RowReader reader(text, head.separator);
-    Row last;
-    for (Row row; reader.next(row);) {
-      if (row.isComment || row.line < columns.firstLine)
-        continue;
-      EVOC_TRY(checkWidth(row));
-      for (size_t column : columns.chosen) {
-        std::optional<Numeral> numeral = parseNumeral(row.cell(column));
-        if (!numeral)
-          return notANumber(row, column);
-        EVOC_TRY(visit(*numeral, row, column));
-      }
-      std::swap(row, last);
+  Expected<void> readRow(const Row &row) {
+    EVOC_TRY(checkWidth(row));
+    for (size_t column : columns.chosen) {
+      const std::string_view cell = row.cell(column);
+      std::optional<Numeral> numeral = parseNumeral(cell);
+      if (!numeral && key.takesEmptyAsNan && isMissing(cell))
+        numeral = Numeral{"nan"};
+      EVOC_TRY(numeral ? survey.note(*numeral, cell, row.line) : notANumber(row, column));
+      if (auto stored = appendNumeral(*numeral, request.element, data); !stored && misfit)
+        misfit = badCell(row, column, stored.error().message);
     }
-    if (labelsSummary(last.cell(0)))
-      return badCell(last, 0,
-                     "seems to sum up the other rows; start the line with # to skip it, or rename "
-                     "it to keep it");
     return {};
+  }
+
+  /// `gapLine` is the first row of only separators, if there is one.
+  Expected<void> checkRowsAreCertain(int64_t gapLine, int64_t lastLine) const {
+    if (const int64_t line = head.sample[0].line; mayStartWithHeader())
+      return badInput("line {} could be values, or a header of numbers; give {} for values, or {} "
+                      "for a header",
+                      line, keyFrom(line), keyFrom(line + 1));
+    // Spreadsheets pad a table's end with separators, and editors leave blanks anywhere.
+    if (gapLine && (survey.mayBeFloatsOfPandas() || (gapLine < lastLine && head.separator != ' ')))
+      return emptyRow(gapLine);
+    return {};
+  }
+
+  /// For a row with no cells. pandas writes its separators, or "" if it has none.
+  bool mayBeAllNan(const Row &row) const {
+    const bool hasSeparators =
+        head.separator == ' ' ? row.text.size() + 1 == columns.width : row.writtenCells > 1;
+    return !key.skipsEmptyRows && !row.text.empty() && (row.quotedCells > 0 || hasSeparators);
+  }
+
+  bool mayStartWithHeader() const {
+    if (key.from || !columns.names.empty() || survey.rows() < 2)
+      return false;
+    // A first column that is not chosen may have a name, or none, where labels should be.
+    const std::string_view corner = head.sample[0].cell(0), label = head.sample.back().cell(0);
+    return survey.mayStartWithHeader() ||
+           (columns.chosen[0] > 0 &&
+            (isNumber(corner) != isNumber(label) || corner.empty() != label.empty()));
   }
 
   Expected<void> checkWidth(const Row &row) const {
@@ -81,24 +108,38 @@ private:
       if (!row.cell(column).empty())
         return badCell(row, column, "is in a column that is empty in the rows above");
     // Between blanks an empty cell cannot be seen, so none is assumed.
-    size_t written = head.separator == ' ' ? row.cells.size() : row.writtenCells;
-    if (row.cells.size() <= columns.width && written >= columns.width)
+    const size_t count = row.cells.size(),
+                 written = head.separator == ' ' ? count : row.writtenCells;
+    if (count == 0 || (count <= columns.width && written >= columns.width))
       return {};
-    size_t count = row.cells.size();
-    if (count == 1 && classify(row.cells[0]) != CellKind::Number)
-      return badInput("line {}: {} is not a row of {} numbers; start the line with # to skip it",
-                      row.line, quote(row.cells[0]), columns.width - columns.margin);
+    if (count == 1 && !isNumber(row.cells[0]))
+      return badInput("line {}: {} is not a row of {} numbers; {}", row.line, quote(row.cells[0]),
+                      columns.width - columns.margin, skipHint(row.line));
     return badInput("line {} has {} column{}, and line {} has {}{}", row.line, count,
                     count == 1 ? "" : "s", columns.widthLine, columns.width,
-                    mayHaveDecimalCommas(row) && count <= 2 * columns.width ? decimalCommaHint
-                                                                            : "");
+                    count > columns.width && count <= 2 * columns.width && mayHaveDecimalCommas(row)
+                        ? "; if it has decimal commas, put semicolons between the values"
+                    : isFirst(columns.widthLine) || isFirst(row.line)
+                        ? "; " + skipHint(head.sample[0].line)
+                        : "");
   }
 
-  bool mayHaveDecimalCommas(const Row &row) const {
-    return head.separator == ',' && std::ranges::all_of(row.cells, [](std::string_view cell) {
-             std::optional<Numeral> numeral = parseNumeral(cell);
-             return numeral && numeral->isPlainInteger;
-           });
+  Expected<void> notANumber(const Row &row, size_t column) const {
+    const std::string_view cell = row.cell(column);
+    const std::string hint =
+        isFirst(row.line) || labelsSummary(cell) ? "; " + skipHint(row.line) : "";
+    if (isMissing(cell))
+      return badInput("line {}, column {}: {}; write a number, or give {}{}", row.line, column + 1,
+                      cell.empty() ? "a value is missing" : quote(cell) + " marks a missing value",
+                      key.with("empty=nan"), hint);
+    if (hasThousandsSeparators(cell))
+      return badCell(row, column, "is not a number; leave out separators of thousands");
+    auto holdsNumber = [&](const Row &other) { return isNumber(other.cell(column)); };
+    const auto rows = std::span(head.sample).subspan(head.sample.size() > 2 ? 1 : 0);
+    if (key.columns.empty() && columns.width > 1 && std::ranges::none_of(rows, holdsNumber))
+      return badCell(row, column,
+                     "is not a number" + choiceHint(column, column + 1 < columns.width));
+    return badCell(row, column, "is not a number" + hint);
   }
 
   static Expected<void> badCell(const Row &row, size_t column, std::string_view complaint) {
@@ -106,56 +147,73 @@ private:
                     complaint);
   }
 
-  Expected<void> notANumber(const Row &row, size_t column) const {
-    std::string_view cell = row.cell(column);
-    CellKind kind = classify(cell);
-    if (kind == CellKind::Empty)
-      return badInput("line {}, column {}: a value is missing; write a number, or nan", row.line,
-                      column + 1);
-    if (kind == CellKind::Missing)
-      return badCell(row, column, "marks a missing value; write a number, or nan");
-    if (hasThousandsSeparators(cell))
-      return badCell(row, column, "is not a number; leave out separators of thousands");
-    bool isTextColumn = std::ranges::none_of(head.sample, [&](const Row &other) {
-      return classify(other.cell(column)) == CellKind::Number;
-    });
-    if (isTextColumn && !isByName && columns.chosen.size() > 1)
-      return badCell(row, column, "is not a number; choose columns by name, as in FILE:x,y");
-    if (row.line == columns.firstLine && kind == CellKind::Word)
-      return badCell(row, column, "is not a number; if the line is a title, start it with #");
-    return badCell(row, column, "is not a number");
+  tl::unexpected<Error> emptyRow(int64_t line) const {
+    return badInput("line {} has only empty cells, so it could be a row of NaN or a spacer; give "
+                    "{} or {}",
+                    line, key.with("empty=nan"), key.with("empty=skip"));
   }
 
-  std::string shapeHint(const InputRequest &request) const {
-    if (isByName || request.shape.size() > 2)
+  bool isFirst(int64_t line) const { return line == head.sample[0].line; }
+  std::string keyFrom(int64_t line) const { return key.with(fmt::format("from={}", line)); }
+  std::string keyTo(int64_t line) const { return key.with(fmt::format("to={}", line)); }
+
+  std::string skipHint(int64_t line) const {
+    return isFirst(line) ? fmt::format("if line {} is a title, names or units, give {}", line,
+                                       keyFrom(line + 1))
+                         : fmt::format("if the table ends above it, give {}", keyTo(line - 1));
+  }
+
+  std::string choiceHint(size_t unwanted, bool keepsRest) const {
+    const std::string before = unwanted > 1 ? fmt::format("@1-{}", unwanted)
+                               : unwanted   ? "@1"
+                                            : "",
+                      rest =
+                          keepsRest ? fmt::format("{}@{}-", unwanted ? "," : "", unwanted + 2) : "";
+    return fmt::format("; choose columns by {}position, as in {}",
+                       columns.names.empty() ? "" : "name or ", key.with(before + rest));
+  }
+
+  bool mayHaveDecimalCommas(const Row &row) const {
+    return head.separator == ',' &&
+           row.text.find_first_not_of("+-0123456789,") == std::string::npos;
+  }
+
+  std::string shapeHint() const {
+    const size_t wanted = request.shape.size() == 2 ? request.shape[1].value_or(INT64_MAX) : 1;
+    if (!key.columns.empty() || request.shape.size() > 2 || columns.chosen.size() <= wanted)
       return "";
-    size_t wanted = request.shape.size() == 2 ? request.shape[1].value_or(INT64_MAX) : 1;
-    if (columns.chosen.size() == 2 * wanted && mayHaveDecimalCommas(head.sample[0]))
-      return std::string(decimalCommaHint);
-    if (columns.chosen.size() > wanted && columns.widthLine < columns.firstLine)
-      return fmt::format("; choose columns by their names on line {}, as in FILE:x,y",
-                         columns.widthLine);
-    return "";
+    return choiceHint(wanted, false) +
+           (columns.width == 2 && mayHaveDecimalCommas(head.sample[0])
+                ? "; for decimal commas, give " + key.with("decimal=comma")
+                : "");
   }
-
-  std::string_view text;
-  const TableHead &head;
-  TableColumns columns;
-  bool isByName;
 };
+
+Expected<Tensor> readWith(std::string_view text, const TableKey &key, const InputRequest &request,
+                          TableOutline &outline) {
+  size_t end = 0;
+  for (int64_t line = 0; line < key.to && end < text.size(); ++line)
+    end = std::min(text.find('\n', end), text.size()) + 1;
+  text = key.to ? text.substr(0, end) : text;
+  Expected<TableHead> head = readHead(text, key);
+  EVOC_TRY(head);
+  Expected<TableColumns> columns = chooseColumns(*head);
+  EVOC_TRY(columns);
+  for (size_t column : columns->chosen)
+    outline.names.push_back(columns->names.empty() ? "" : columns->names[column]);
+  return TableReader{key, *head, *columns, request}.read(text, outline.setSizes);
+}
 
 } // namespace
 
-Expected<Tensor> readTable(std::string_view bytes, std::string_view key,
-                           const InputRequest &request) {
-  Expected<std::string> text = decodeText(bytes);
-  EVOC_TRY(text);
-  std::vector<std::string> names = splitKey(key);
-  Expected<TableHead> head = readHead(*text, names);
-  EVOC_TRY(head);
-  Expected<TableColumns> columns = chooseColumns(*head, names);
-  EVOC_TRY(columns);
-  return TableReader(*text, *head, std::move(*columns), !names.empty()).read(request);
+Expected<Tensor> readTable(std::string_view text, std::string_view key, const InputRequest &request,
+                           TableOutline &outline) {
+  // A column that is named like a position or a setting is found by its name.
+  const TableKey literal(key, /*isLiteral=*/true), parsed(key, /*isLiteral=*/false);
+  if (literal.names != parsed.names)
+    if (Expected<Tensor> tensor = readWith(text, literal, request, outline); !outline.names.empty())
+      return tensor;
+  return readWith(text, parsed, request, outline);
 }
 
 } // namespace evoc::inputs

@@ -1,9 +1,8 @@
 // Finds the header, and knows the ways in which pandas and R label rows and columns.
-#include "runtime/inputs/TableColumns.h"
+#include "runtime/inputs/TableLayout.h"
 
 #include "runtime/inputs/Cells.h"
 #include "runtime/inputs/Names.h"
-#include "runtime/inputs/Numerals.h"
 
 #include <algorithm>
 
@@ -11,8 +10,6 @@ namespace evoc::inputs {
 namespace {
 
 using Rows = std::span<const Row>;
-
-bool isWord(std::string_view cell) { return classify(cell) == CellKind::Word; }
 
 bool countsDown(Rows rows, size_t from) {
   return std::ranges::all_of(rows,
@@ -24,117 +21,127 @@ bool hasRowLabels(Rows rows) {
          std::ranges::all_of(rows, [](const Row &row) { return isWord(row.cell(0)); });
 }
 
-/// pandas names unnamed columns 0, 1, 2. That shows above a column with no plain integer in it.
-bool mayBeNumericHeader(Rows rows) {
-  if (rows.size() < 2 || !countsAcross(rows[0], 0))
-    return false;
-  for (size_t column = 0; column < rows[0].cells.size(); ++column)
-    if (std::ranges::all_of(rows.subspan(1), [&](const Row &row) {
-          std::optional<Numeral> numeral = parseNumeral(row.cell(column));
-          return numeral && !numeral->isPlainInteger;
-        }))
-      return true;
-  return false;
+bool isListOfNames(const Row &row) {
+  return std::ranges::all_of(row.cells, [](std::string_view cell) {
+    return isWord(cell) && cell.find(' ') == std::string_view::npos;
+  });
 }
 
-/// R's write.table quotes the row labels, and has no cell above them in the header.
+/// There is no cell above the row labels from R's write.table, which quotes them by default, nor
+/// from pandas between blanks, which indents the header.
 bool omitsLabelColumn(const Row &header, Rows rows) {
-  return header.cells.size() + 1 == rows[0].cells.size() && header.startsWithQuote &&
-         rows[0].startsWithQuote && rows[0].quotedCells == 1 && hasRowLabels(rows);
+  const bool isOfR =
+      header.text.starts_with('"') && rows[0].text.starts_with('"') && rows[0].quotedCells == 1;
+  const bool isOfPandas = header.text.starts_with(' ') && !rows[0].text.starts_with(' ');
+  const bool isUnquoted = header.cells.size() > 1 && rows.size() > 1 && isListOfNames(header) &&
+                          header.line + 1 == rows[0].line;
+  return header.cells.size() + 1 == rows[0].cells.size() &&
+         (isOfR || ((isOfPandas || isUnquoted) && hasRowLabels(rows)));
 }
 
-size_t emptyColumnsAtLeft(Rows rows) {
-  size_t margin = rows.size() < 2 ? 0 : rows[0].cells.size();
-  for (const Row &row : rows)
+/// The row with the key's names; or else the last above the values, unless it is a title or units.
+const Row *findHeader(const TableHead &head, size_t width) {
+  const Row *named = nullptr, *last = nullptr, *previous = nullptr;
+  for (const Row &row : head.above) {
+    named = holdsNames(row, head.key.names) ? &row : named;
+    const bool isValues =
+        last && last->cells.size() == width && std::ranges::any_of(row.cells, isNumber);
+    if (!row.isComment && !isValues)
+      previous = std::exchange(last, &row);
+  }
+  if (named || (last && omitsLabelColumn(*last, head.sample)))
+    return named ? named : last;
+  if (previous && previous->line + 1 == last->line && previous->cells.size() == width &&
+      std::ranges::all_of(previous->cells, isWord) &&
+      (last->cells.size() < width ||
+       std::ranges::any_of(last->cells, [](auto cell) { return isUnit(cell) || !isWord(cell); })))
+    return previous;
+  const size_t count = last ? last->cells.size() : 0;
+  if (count == width || (head.separator != ' ' && count >= 2 &&
+                         (count == head.sample[0].writtenCells || isListOfNames(*last))))
+    return last;
+  last = head.above.empty() ? nullptr : &head.above.back();
+  return last && last->cells.size() == width && isListOfNames(*last) ? last : nullptr;
+}
+
+Expected<void> chooseByKey(const TableKey &key, TableColumns &columns) {
+  const std::vector<std::string> &names = columns.names;
+  for (const auto &[name, first, last] : key.columns) {
+    if (std::max(first, last) > columns.width)
+      return badInput("it has no column {}; line {} has {}", std::max(first, last),
+                      columns.widthLine, columns.width);
+    for (size_t position = first; first && position <= (last ? last : columns.width); ++position)
+      columns.chosen.push_back(position - 1);
+    if (first)
+      continue;
+    auto isLike = [&](const std::string &other) { return equalIgnoringCase(other, name); };
+    Expected<size_t> column = std::ranges::count_if(names, isLike) == 1
+                                  ? std::ranges::find_if(names, isLike) - names.begin()
+                                  : findName(names, name, "column");
+    if (!column && (names.empty() || name.find_first_of("=@") != std::string::npos))
+      return badInput("it has no header with a column {}; a key may also hold positions such as @1 "
+                      "or @2-4, from=LINE, to=LINE, empty=nan|skip and decimal=comma|point",
+                      quote(name));
+    if (!column)
+      return badInput("line {}: {}", columns.widthLine, column.error().message);
+    columns.chosen.push_back(*column);
+  }
+  return {};
+}
+
+} // namespace
+
+Expected<TableColumns> chooseColumns(const TableHead &head) {
+  const TableKey &key = head.key;
+  Rows rows = head.sample;
+  size_t width = 0, margin = rows.size() < 2 || !key.columns.empty() ? 0 : SIZE_MAX;
+  for (const Row &row : rows) {
+    const bool mayEndEmpty = head.separator != ' ' && row.cells.size() <= rows[0].writtenCells;
+    width = &row == rows.data() || mayEndEmpty ? std::max(width, row.cells.size()) : width;
     margin = std::min<size_t>(
         margin, std::ranges::find_if_not(row.cells, &std::string_view::empty) - row.cells.begin());
-  return margin;
-}
-
-/// The last row above the values that satisfies `test`.
-template <class Test> const Row *findAbove(const TableHead &head, Test test) {
-  auto found = std::find_if(head.above.rbegin(), head.above.rend(), test);
-  return found == head.above.rend() ? nullptr : &*found;
-}
-
-Expected<TableColumns> chooseByName(const TableHead &head, std::span<const std::string> names) {
-  const Row &first = head.sample[0];
-  const Row *header = findAbove(head, [&](const Row &row) { return holdsNames(row, names); });
-  if (!header)
-    header =
-        findAbove(head, [&](const Row &row) { return row.cells.size() == first.cells.size(); });
-  if (!header)
-    header = findAbove(head, [](const Row &row) { return !row.isComment; });
-  if (!header)
-    return badInput("it has no header with a column {}; the values start on line {}",
-                    quote(names[0]), first.line);
-
-  std::vector<std::string> present;
-  for (std::string_view cell : header->cells)
-    present.push_back(nameIn(cell));
-  size_t shift = omitsLabelColumn(*header, head.sample) ? 1 : 0;
-  TableColumns columns{{}, 0, present.size() + shift, header->line, first.line};
-  for (const std::string &name : names) {
-    auto isLike = [&](const std::string &other) { return equalIgnoringCase(other, name); };
-    Expected<size_t> column = std::ranges::count_if(present, isLike) == 1
-                                  ? std::ranges::find_if(present, isLike) - present.begin()
-                                  : findName(present, name, "column");
-    if (!column)
-      return badInput("line {}: {}", header->line, column.error().message);
-    columns.chosen.push_back(*column + shift);
   }
-  return columns;
-}
-
-/// Whether a row that is not as wide as the values is a header all the same, and not a title.
-bool isListOfNames(const Row &row, char separator) {
-  return separator != ' ' && row.cells.size() >= 2 &&
-         std::ranges::all_of(row.cells, [](std::string_view cell) {
-           return isWord(cell) && cell.find(' ') == std::string_view::npos;
-         });
-}
-
-Expected<TableColumns> chooseAll(const TableHead &head) {
-  Rows rows = head.sample;
-  const Row *header = findAbove(head, [](const Row &row) { return !row.isComment; });
-  if (!header && rows.size() >= 2 && rows[0].cell(0).empty() && countsAcross(rows[0], 1) &&
-      countsDown(rows.subspan(1), 0)) {
+  const Row *header = findHeader(head, width);
+  // pandas puts no name above its index, so the names beside it may be numbers.
+  if (!header && !key.from && rows.size() >= 2 && rows[0].cell(0).empty() &&
+      (countsAcross(rows[0], 1) ? hasRowLabels(rows.subspan(1))
+                                : rows.size() >= 3 && countsDown(rows.subspan(1), 0))) {
     header = rows.data();
     rows = rows.subspan(1);
   }
-  if ((!header || header->cells.size() != rows[0].cells.size()) && mayBeNumericHeader(rows))
-    return badInput("line {} could be values, or a header that numbers the columns as pandas does; "
-                    "if values, write its 0 as 0.0; if a header, delete it or name the columns, as "
-                    "in FILE:{}",
-                    rows[0].line, rows[0].cells.size() == 1 ? "0" : "0,1");
 
-  size_t width = rows[0].cells.size(), margin = emptyColumnsAtLeft(rows);
-  TableColumns columns{{}, margin, width, rows[0].line, rows[0].line};
+  TableColumns columns{.width = width, .margin = margin, .widthLine = rows[0].line};
   bool hasLabels = header && omitsLabelColumn(*header, rows);
-  if (header && !hasLabels &&
-      (header->cells.size() == width || isListOfNames(*header, head.separator))) {
-    columns.width = header->cells.size();
+  if (header) {
+    columns.names.resize(hasLabels ? 1 : 0);
+    std::ranges::transform(header->cells, std::back_inserter(columns.names), nameIn);
+    columns.width = columns.names.size();
     columns.widthLine = header->line;
     while (columns.margin > 0 && !header->cell(columns.margin - 1).empty())
       --columns.margin;
-    hasLabels =
+    hasLabels |=
         margin == 0 && width > 1 && (header->cell(0).empty() || header->cell(0) == "Unnamed: 0");
-    if (hasLabels && !hasRowLabels(rows))
-      return badInput("line {}: the first column has no name, so it could be values or row "
-                      "labels; give it a name, or choose columns, as in FILE:x,y",
-                      header->line);
   }
+  // Rows of only separators may be the first values, unless they part a title from the table.
+  const bool hasTitle = !header && !std::ranges::all_of(head.above, &Row::isComment);
+  const int64_t lineAbove =
+      std::max(header ? header->line : 0, head.above.empty() ? 0 : head.above.back().line);
+  columns.firstLine = key.from                     ? key.from
+                      : hasTitle || columns.margin ? rows[0].line
+                                                   : lineAbove + 1;
+  if (!key.columns.empty())
+    return chooseByKey(key, columns).map([&] { return columns; });
+  // Between blanks, plain words may as well be a title.
+  if (hasLabels &&
+      (!hasRowLabels(rows) || (head.separator == ' ' && header->text.find_first_of(" \"") != 0)))
+    return badInput("line {}: the first column has no name, so it could be values or row labels; "
+                    "give {} for values, or {} for labels",
+                    header->line, key.with("@1-"), key.with("@2-"));
   for (size_t column = hasLabels ? 1 : columns.margin; column < columns.width; ++column)
     columns.chosen.push_back(column);
   if (columns.chosen.empty())
     return badInput("line {}: a value is missing", rows[0].line);
   return columns;
-}
-
-} // namespace
-
-Expected<TableColumns> chooseColumns(const TableHead &head, std::span<const std::string> names) {
-  return names.empty() ? chooseAll(head) : chooseByName(head, names);
 }
 
 } // namespace evoc::inputs

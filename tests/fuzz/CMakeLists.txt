@@ -37,7 +37,7 @@ evoc_add_fuzzer(fuzz-npz NpzFuzzer.cpp LIBRARIES EvocInputs SEEDS ${samples}/*.n
 evoc_add_fuzzer(fuzz-safetensors SafetensorsFuzzer.cpp LIBRARIES EvocInputs
   SEEDS ${samples}/*.safetensors)
 evoc_add_fuzzer(fuzz-table TableFuzzer.cpp LIBRARIES EvocInputs
-  SEEDS ${samples}/*.csv ${samples}/*.txt)
+  SEEDS ${samples}/*.csv ${samples}/*.txt ${samples}/*.tsp)
 evoc_add_fuzzer(fuzz-bundle BundleFuzzer.cpp LIBRARIES EvocCounterPlan)
 evoc_add_fuzzer(fuzz-stored-run StoredRunFuzzer.cpp LIBRARIES EvocRuntime
   SEEDS tests/programs/stored/*.ckpt tests/programs/stored/*.jsonl)

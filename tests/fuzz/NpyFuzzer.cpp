@@ -1,5 +1,5 @@
 // Fuzzes the reader of .npy files.
-#include "runtime/inputs/Npy.h"
+#include "runtime/inputs/BinaryFormats.h"
 #include "tests/fuzz/Inputs.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)

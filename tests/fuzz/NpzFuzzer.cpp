@@ -1,5 +1,5 @@
 // Fuzzes the reader of .npz files.
-#include "runtime/inputs/Npz.h"
+#include "runtime/inputs/BinaryFormats.h"
 #include "tests/fuzz/Inputs.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)

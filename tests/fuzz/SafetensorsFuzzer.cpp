@@ -1,5 +1,5 @@
 // Fuzzes the reader of .safetensors files.
-#include "runtime/inputs/Safetensors.h"
+#include "runtime/inputs/BinaryFormats.h"
 #include "tests/fuzz/Inputs.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)

@@ -1,3 +1,3 @@
 evoc_add_tests(InputTests
-  SOURCES BinaryTest.cpp NumberTest.cpp SourceTest.cpp TableTest.cpp
+  SOURCES BinaryTest.cpp NumberTest.cpp SourceTest.cpp TableTest.cpp TsplibTest.cpp
   LIBRARIES EvocInputs)

@@ -73,6 +73,10 @@ TEST(InputNumbers, SpecialValuesAreKept) {
   EXPECT_TRUE(gives<uint64_t>("5e-324", F64, 1));
   EXPECT_TRUE(gives<uint16_t>("6e-8", F16, 1));
   EXPECT_TRUE(gives("1.5D+01", F64, 15.0));
+  EXPECT_TRUE(gives<uint32_t>("-nan", F32, 0x7fc00000));
+  EXPECT_TRUE(gives<uint32_t>("-0", F32, 0x80000000));
+  for (const char *text : {"+", "-", "+-1", "--1", "1e", "1D5", ".", "0x10", "1.5.2", "-true"})
+    EXPECT_FALSE(decode(text, F64)) << text;
 }
 
 TEST(InputNumbers, EveryHalfSurvivesWideningAndNarrowing) {

@@ -21,7 +21,9 @@ def install(folder):
 def unpack_deb(folder):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
     (package,) = folder.glob("evoc_*.deb")
-    assert "libzip" in run("dpkg-deb", "--field", package, "Depends")
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert "libzip" in depends
+    assert "libicu" in depends
     run("dpkg-deb", "--extract", package, folder / "root")
     return folder / "root" / "usr"
 

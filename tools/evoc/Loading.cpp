@@ -8,10 +8,11 @@
 namespace evoc {
 
 static Expected<std::shared_ptr<const Graph>> load(const CommandOptions &options,
-                                                   size_t storedDefines, size_t storedInputs) {
-  auto graph =
-      readProgram(options.path, {options.defines, options.run.inputs,
-                                 options.precision.value_or("f32"), storedDefines, storedInputs});
+                                                   SourceOptions source) {
+  source.defines = options.defines;
+  source.inputs = options.run.inputs;
+  source.precision = options.precision.value_or("f32");
+  auto graph = readProgram(options.path, source);
   EVOC_TRY(graph);
   for (const std::string &warning : (*graph)->warnings)
     if (options.run.speaks())
@@ -20,7 +21,7 @@ static Expected<std::shared_ptr<const Graph>> load(const CommandOptions &options
 }
 
 Expected<std::shared_ptr<const Graph>> loadProgram(const CommandOptions &options) {
-  return load(options, 0, 0);
+  return load(options, {});
 }
 
 static Expected<std::shared_ptr<const Graph>> loadWithSettings(CommandOptions &options,
@@ -30,12 +31,15 @@ static Expected<std::shared_ptr<const Graph>> loadWithSettings(CommandOptions &o
   for (const auto &[name, value] : stored.defines)
     assignUnlessGiven(options.defines, name, value);
   adoptInputs(options.run, stored, options.path);
-  const size_t storedDefines = options.defines.size() - givenDefines,
-               storedInputs = options.run.inputs.size() - givenInputs;
-  Expected<std::shared_ptr<const Graph>> graph = load(options, storedDefines, storedInputs);
+  SourceOptions source{.storedDefines = options.defines.size() - givenDefines,
+                       .storedInputs = options.run.inputs.size() - givenInputs};
+  for (const Settings::Input &input : stored.inputs)
+    if (!input.type.shape.empty())
+      source.storedRows[input.name] = input.type.shape[0];
+  Expected<std::shared_ptr<const Graph>> graph = load(options, source);
   if (graph)
     adoptSeedAndParams(options.run, stored, (*graph)->info);
-  else if (storedDefines + storedInputs > 0)
+  else if (source.storedDefines + source.storedInputs > 0)
     graph.error().message += "\nnote: the -D and --input of the stored run apply here too";
   return graph;
 }

@@ -48,9 +48,19 @@ def start_folder(out: Path) -> None:
     (out / MANIFEST).write_text("[]\n")
 
 
+def write_empty_icu_data(library: Path) -> None:
+    """Stands in for ICU's 30 MiB of locales and code pages, which no form of Unicode needs."""
+    source = library.with_suffix(".c")
+    source.write_text(f"const char icudt{library.suffix[1:]}_dat[64] = {{0}};\n")
+    call(["cc", "-shared", "-o", str(library), str(source)])
+    source.unlink()
+
+
 def copy_programs(evo_run: Path, kit: Kit) -> None:
     for name, path in re.findall(r"(\S+) => (/.*) \(0x", call(["ldd", str(evo_run)])):
-        if not C_LIBRARY.match(name):
+        if name.startswith("libicudata"):
+            write_empty_icu_data(kit.folder / "lib" / name)
+        elif not C_LIBRARY.match(name):
             shutil.copy(path, kit.folder / "lib" / name)
     shutil.copy(evo_run, kit.evo_run)
     for script in SCRIPTS:
