@@ -332,6 +332,56 @@ def test_fronts_of_seeds_are_filtered_apart():
     assert figure.legend == ["de (2 runs)"]
 
 
+@pytest.mark.parametrize("gap", ["\n", "  \n\n", "# the next run\n"])
+def test_sets_of_a_table_are_filtered_apart(tmp_path, gap):
+    (tmp_path / "runs.dat").write_text(f"\n1 4\n# 2 3\n3 1\n3 2\n{gap}5 9\n8 6\n{gap}")
+    figure = Figure("runs.dat")
+    figure.assert_at(figure.markers(), [1, 3, 5, 8], [4, 1, 9, 6])
+    assert figure.legend == ["runs (2 sets)"]
+    assert "4 of 5 are drawn" in figure.warnings
+    assert len(Figure("runs.dat:to=5", "runs.dat:from=6").legend) == 2
+
+
+def test_double_spacing_makes_no_sets(tmp_path):
+    (tmp_path / "front.csv").write_bytes(b"1,4\r\r\n3,1\r\r\n5,9\r\r\n")
+    figure = Figure("front.csv")
+    assert (figure.legend, len(figure.markers())) == (["front"], 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("0,1\n1,4\n3,2\n", ":from=2"),
+        ("a 1 4\nb 3 2\n", ":@2-"),
+        ("f1,f2,x1\n1,4,7\n3,2,7\n", ""),
+        ('\ufeff"x1";"f2";"f1"\r\n7;4;1\r\n7;2;3\r\n', ""),
+        ("generation_cost,emissions\n1,4\n3,2\n", ""),
+    ],
+)
+def test_forms_of_a_front(tmp_path, text, key):
+    (tmp_path / "front.csv").write_bytes(text.encode())
+    figure = Figure("front.csv" + key)
+    figure.assert_at(figure.markers(), [1, 3], [4, 2])
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        b"Run report,\n,\ngeneration,best\n0,2.5\n1,1\n",
+        b'"generation";"best"\r0;2,5\r1;1\r',
+        b"best,generation\n2.5,0\n1,1\n",
+        "generation\tbest\r\n0\t2.5\r\n1\t1\r\n".encode("utf-16"),
+        b"generation,best\n0,2.5\n1,1\n2,1e",
+    ],
+)
+def test_forms_of_a_trace(tmp_path, contents):
+    (tmp_path / "trace.csv").write_bytes(contents)
+    figure = Figure("trace.csv")
+    figure.assert_at(figure.curves[0][0], [0, 1], [2.5, 1])
+    assert figure.titles == ["Generation", "best"]
+    assert ("cut short" in figure.warnings) == contents.endswith(b"e")
+
+
 def test_a_large_front_is_thinned_evenly():
     x = np.linspace(0, 1, 20000)
     np.save("line.npy", np.column_stack([x, 1 - x]))
@@ -409,7 +459,9 @@ REFUSALS = {
     "front.jsonl two.csv": "'de' has 3 objectives, and 'two' has 2",
     "front.jsonl --view nan,0": "--view takes",
     "trace.csv two.csv": "is a trace",
-    "trace.csv:generation,best": "takes no key",
+    "a.jsonl:best": "takes no key",
+    "numbered.csv": "FILE:from=2 for a header",
+    "joint.csv": "not the trace of one run",
     "trace.csv --x evaluations": "counts no evaluations",
     "a.jsonl -o out.png": "should end in .svg",
     "-o a.jsonl late.jsonl": "should end in .svg",
@@ -431,6 +483,8 @@ def test_refusals_destroy_nothing(tmp_path, command):
         "walk.evo": "state x = 1\n",
         "wide.csv": "1,2,3,4\n",
         "two.csv": "1,2\n2,1\n",
+        "numbered.csv": "0,1\n5,2\n3,4\n",
+        "joint.csv": "seed,generation,best\n0,0,2\n0,1,1\n1,0,3\n",
         "trace.csv": "generation,best\n0,2\n1,1\n",
         "out.svg": "an older figure",
     }

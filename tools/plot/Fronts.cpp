@@ -1,4 +1,4 @@
-// Draws the non-dominated rows of each run as markers, the farthest first.
+// Draws the non-dominated rows of each run or set as markers, the farthest first.
 #include "tools/plot/Fronts.h"
 
 #include "runtime/FinalFront.h"
@@ -56,20 +56,28 @@ Front collect(const Selection &selection, Warnings &warnings) {
   const std::vector<int64_t> &shape = selection.track().type.shape;
   Front front{{selection.label}};
   for (const Source &run : runs) {
-    std::vector<Objectives> points = nonDominated(run.tracks[selection.position].values, shape[1]);
-    const bool hasOthers = std::ssize(points) < shape[0];
-    points.erase(std::ranges::unique(points).begin(), points.end());
-    front.points.insert(front.points.end(), points.begin(), points.end());
+    std::span<const double> rest = run.tracks[selection.position].values;
+    int64_t kept = 0, drawn = 0;
+    for (int64_t rows : run.setSizes.empty() ? std::vector{shape[0]} : run.setSizes) {
+      std::vector<Objectives> points = nonDominated(rest.first(rows * shape[1]), shape[1]);
+      rest = rest.subspan(rows * shape[1]);
+      kept += std::ssize(points);
+      points.erase(std::ranges::unique(points).begin(), points.end());
+      drawn += std::ssize(points);
+      front.points.insert(front.points.end(), points.begin(), points.end());
+    }
     // A population is expected to hold dominated rows, and a table is not.
-    if (points.empty())
+    if (drawn == 0)
       warnings.push_back(fmt::format("'{}' has no finite row to draw", run.name));
-    else if (isTable(selection) && hasOthers)
+    else if (isTable(selection) && kept < shape[0])
       warnings.push_back(fmt::format("'{}' has rows that are dominated or not finite; {} of {} are "
                                      "drawn",
-                                     run.name, points.size(), shape[0]));
+                                     run.name, drawn, shape[0]));
   }
   if (runs.size() > 1)
     front.entry.label += fmt::format(" ({} runs)", runs.size());
+  else if (runs[0].setSizes.size() > 1)
+    front.entry.label += fmt::format(" ({} sets)", runs[0].setSizes.size());
   return front;
 }
 

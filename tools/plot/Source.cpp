@@ -82,10 +82,11 @@ Expected<Source> fromRecording(const std::string &path, const std::vector<std::s
   return source;
 }
 
-Expected<Tensor> decodeMatrix(const std::string &path, std::string_view bytes,
-                              std::string_view key) {
+Expected<Tensor> decodeMatrix(const std::string &path, std::string_view bytes, std::string_view key,
+                              TableOutline &outline) {
+  outline = {};
   Expected<Tensor> matrix =
-      decodeInput(bytes, key, {"", ElementType::F64, {std::nullopt, std::nullopt}});
+      decodeInput(bytes, key, {"", ElementType::F64, {std::nullopt, std::nullopt}}, &outline);
   if (matrix)
     return matrix;
   std::string cause = matrix.error().message;
@@ -94,57 +95,67 @@ Expected<Tensor> decodeMatrix(const std::string &path, std::string_view bytes,
   return badInput("cannot read '{}': {}", path, cause);
 }
 
-Expected<Source> fromTrace(const std::string &path, std::string_view bytes, Warnings &warnings) {
-  const size_t headerEnd = bytes.find('\n'), end = bytes.rfind('\n');
-  if (headerEnd == end)
-    return badInput("'{}' holds no generation", path);
-  if (end + 1 != bytes.size())
-    warnings.push_back(
-        fmt::format("'{}' is cut short or still being written; its last line is left out", path));
-  Expected<Tensor> table = decodeMatrix(path, bytes.substr(0, end + 1), "");
-  EVOC_TRY(table);
+/// The position of the column, or the number of columns.
+size_t findColumn(const TableOutline &outline, std::string_view name) {
+  auto isIt = [&](const std::string &other) { return inputs::equalIgnoringCase(other, name); };
+  return std::ranges::find_if(outline.names, isIt) - outline.names.begin();
+}
 
-  Source source{Source::Kind::Trace, path};
-  const int64_t rows = table->type.shape[0], columns = table->type.shape[1];
-  std::string_view header = bytes.substr(0, bytes.find_first_of("\r\n"));
-  if (std::ranges::count(header, ',') + 1 != columns)
-    return badInput("'{}' begins like a trace, but its header does not name {} columns between "
-                    "commas",
-                    path, columns);
-  for (int64_t column = 1; column < columns; ++column) {
-    header.remove_prefix(header.find(',') + 1);
-    source.tracks.push_back({std::string(header.substr(0, header.find(','))), {ElementType::F64}});
+Expected<Source> fromTrace(const std::string &name, const Tensor &table,
+                           const std::vector<std::string> &columns, size_t generationColumn) {
+  Source source{Source::Kind::Trace, name};
+  for (size_t column = 0; column < columns.size(); ++column) {
+    std::vector<double> &values =
+        column == generationColumn
+            ? source.generations
+            : source.tracks.emplace_back(Track{columns[column], {ElementType::F64}}).values;
+    for (int64_t row = 0; row < table.type.shape[0]; ++row)
+      values.push_back(table.numberAt(row * columns.size() + column));
   }
-  for (int64_t row = 0; row < rows; ++row) {
-    const double generation = table->numberAt(row * columns);
-    if (!std::isfinite(generation) || (row > 0 && generation <= source.generations.back()))
-      return badInput("'{}' is not the trace of one run: its generations do not ascend", path);
-    source.generations.push_back(generation);
-    for (int64_t column = 1; column < columns; ++column)
-      source.tracks[column - 1].values.push_back(table->numberAt(row * columns + column));
-  }
+  const std::vector<double> &generations = source.generations;
+  if (!std::ranges::all_of(generations, [](double each) { return std::isfinite(each); }) ||
+      std::ranges::adjacent_find(generations, std::greater_equal()) != generations.end())
+    return badInput("'{}' is not the trace of one run: its generations do not ascend", name);
   return source;
 }
 
-Expected<Source> fromTable(const std::string &name, const std::string &path,
-                           std::string_view bytes) {
+Expected<Source> fromTable(const std::string &name, const std::string &path, std::string_view bytes,
+                           Warnings &warnings) {
   std::string key = name.substr(std::min(path.size() + 1, name.size()));
-  // A file of --front has the genes after the objectives.
-  if (key.empty() && bytes.starts_with("f1,f2,"))
-    key = bytes.substr(0, std::min(bytes.find(",x1"), bytes.find_first_of("\r\n")));
-  Expected<Tensor> table = decodeMatrix(path, bytes, key);
+  TableOutline outline;
+  Expected<Tensor> table = decodeMatrix(path, bytes, key, outline);
+  auto has = [&](std::string_view column) {
+    return findColumn(outline, column) < outline.names.size();
+  };
+  if (has("generation") || has("generations")) {
+    const size_t column = findColumn(outline, has("generation") ? "generation" : "generations");
+    if (const size_t end = bytes.find_last_of("\r\n"); end != bytes.find_last_not_of('\0')) {
+      warnings.push_back(
+          fmt::format("'{}' is cut short or still being written; its last line is left out", path));
+      table = decodeMatrix(path, bytes.substr(0, end + 1), key, outline);
+    }
+    EVOC_TRY(table);
+    return fromTrace(name, *table, outline.names, column);
+  }
+  // A file of --front has the genes beside the objectives.
+  if (key.empty() && has("f1") && has("f2") && has("x1")) {
+    key = "f1";
+    for (int objective = 2; has(fmt::format("f{}", objective)); ++objective)
+      key += fmt::format(",f{}", objective);
+    table = decodeMatrix(path, bytes, key, outline);
+  }
   EVOC_TRY(table);
   Track track{"", table->type, numbersOf(*table)};
   if (!track.isFront())
     return badInput("'{}' is not a recording, nor a front of 2 or 3 columns: it has {}", name,
                     table->type.shape[1]);
-  return Source{.kind = Source::Kind::Table, .name = name, .tracks = {std::move(track)}};
-}
-
-bool isTrace(std::string_view bytes) {
-  constexpr std::string_view firstColumn = "generation";
-  const size_t start = std::min(bytes.find_first_not_of("\xef\xbb\xbf\"# \r\n"), bytes.size());
-  return inputs::equalIgnoringCase(bytes.substr(start, firstColumn.size()), firstColumn);
+  // A blank line after every row is double spacing.
+  if (std::ssize(outline.setSizes) == table->type.shape[0])
+    outline.setSizes.clear();
+  return Source{.kind = Source::Kind::Table,
+                .name = name,
+                .tracks = {std::move(track)},
+                .setSizes = std::move(outline.setSizes)};
 }
 
 } // namespace
@@ -170,13 +181,11 @@ Expected<Source> readSource(const std::string &name, const std::vector<std::stri
   const std::string_view bytes = file->bytes();
   if (path.ends_with(".evo"))
     return badInput("'{}' is a program; `evoc run --record` makes a recording to plot", path);
-  const bool isRecording = path.ends_with(".jsonl") || bytes.starts_with("{\"");
-  if (!isRecording && !isTrace(bytes))
-    return fromTable(name, path, bytes);
+  if (!path.ends_with(".jsonl") && !bytes.starts_with("{\""))
+    return fromTable(name, path, bytes, warnings);
   if (path != name)
-    return badInput("'{}' is a {}, and takes no key; name a track with --track", path,
-                    isRecording ? "recording" : "trace");
-  return isRecording ? fromRecording(path, wanted, warnings) : fromTrace(path, bytes, warnings);
+    return badInput("'{}' is a recording, and takes no key; name a track with --track", path);
+  return fromRecording(path, wanted, warnings);
 }
 
 } // namespace evoc::plot

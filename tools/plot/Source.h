@@ -32,6 +32,8 @@ struct Source {
   std::vector<double> generations;
   /// A table has one, a front.
   std::vector<Track> tracks;
+  /// The rows in each set of a text table; none if it is all one.
+  std::vector<int64_t> setSizes;
 };
 
 /// The FILE of FILE[:KEY].
