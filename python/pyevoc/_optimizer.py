@@ -8,17 +8,22 @@ from typing import Any
 import numpy as np
 
 from ._arguments import whole_number
-from ._arrays import Array, to_numpy, to_scores
+from ._arrays import Array, to_scores
 from ._compiler import FilePath
 from ._errors import LOCATED, Error, InputError, RunError
-from ._library import Algorithm, find_algorithm
 from ._program import Precision, Program, Target, compile
 from ._run import Run
-from ._search import Search, read_bounds
+from ._search import Search
+from ._setup import AUTO, add_first_steps, count_variables, gaussian_size, read_setup
+
+# With "auto", CMA-ES's restarts double its population up to this many times the first.
+_GROWTH = 16
 
 
 class Optimizer:
     """One of the library's algorithms, whose candidates you evaluate. Smaller scores are better.
+
+    "auto" picks one that suits the other arguments, and may pick another in a later release.
 
     `bounds` is a pair (low, high) for each variable, or SciPy's `Bounds`. `x0` is the first mean,
     or a point or rows of the first population. `options` holds any other arguments of the
@@ -43,14 +48,19 @@ class Optimizer:
         threads: int | None = None,
         resume: FilePath | None = None,
     ) -> None:
-        found = find_algorithm(algorithm)
-        self._algorithm = algorithm
         self._columns = {
             "objectives": whole_number("objectives", objectives, 1),
             "constraints": whole_number("constraints", constraints),
             "descriptors": whole_number("descriptors", descriptors),
         }
-        search = Search(found, _arguments(found, bounds, x0, size, options), **self._columns)
+        found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, descriptors)
+        if algorithm == AUTO:
+            add_first_steps(found, arguments)
+            if "max_size" in found.start:
+                first = arguments.get("size", gaussian_size(count_variables(arguments)))
+                arguments.setdefault("max_size", _GROWTH * first)
+        self._algorithm = found.name
+        search = Search(found, arguments, **self._columns)
         shapes = tuple((name, array.shape) for name, array in search.inputs.items())
         with self._without_places():
             program = _compile(search.source, shapes, precision, target)
@@ -164,30 +174,6 @@ class Optimizer:
             if place := LOCATED.match(str(error)):
                 raise InputError(f"{self._algorithm}: {place['reason']}") from None
             raise
-
-
-def _arguments(
-    algorithm: Algorithm, bounds: Any, x0: Any, size: int | None, options: Mapping[str, Any] | None
-) -> dict[str, Any]:
-    arguments: dict[str, Any] = {}
-    if size is not None:
-        arguments["size"] = whole_number("size", size, 1)
-    if x0 is not None:
-        x0 = np.atleast_1d(to_numpy(x0, "`x0`"))
-        arguments["mean" if "mean" in algorithm.start else "population"] = x0
-    if bounds is not None:
-        arguments["lower"], arguments["upper"] = lower, upper = read_bounds(bounds, x0)
-        # The library's own checks end the run only after the first candidates have been scored.
-        if (lower > upper).any():
-            raise InputError(f"{algorithm.name}: a lower bound is above its upper bound")
-        if x0 is None and not np.isfinite([lower, upper]).all():
-            raise InputError(f"{algorithm.name}: a random start needs finite bounds; or give `x0`")
-    given = {name: value for name, value in (options or {}).items() if value is not None}
-    if repeated := sorted(given.keys() & arguments.keys()):
-        raise InputError(f"the option `{repeated[0]}` is also given by `bounds`, `x0` or `size`")
-    if not (arguments.keys() - {"size"} or given):
-        raise InputError("give `bounds` or `x0`")
-    return arguments | given
 
 
 @functools.lru_cache(maxsize=32)

@@ -56,6 +56,7 @@ class Search:
         self.params: dict[str, Any] = {}
         self.inputs: dict[str, Array] = {}
         self._modules = {algorithm.name}
+        self._has_integers = str(arguments.get("genes")) == "integer"
         self._lines = _objective(objectives, constraints)
         start, step = ["f"], ["s"]
         if descriptors:
@@ -96,7 +97,10 @@ class Search:
         is_real = array.dtype.kind == "f"
         if name in _DATA or (is_real and array.ndim > 0):
             self.inputs[variable] = array
-            self._lines.append(f"input {variable}: real{list(array.shape) or ''}")
+            # Up to this size, every `real` holds each integer.
+            is_wide = self._has_integers and np.any(abs(array.astype(float)) > 2**24)
+            element = "f64" if is_wide and name in _DATA else "real"
+            self._lines.append(f"input {variable}: {element}{list(array.shape) or ''}")
         elif is_real and of_step:
             self.params[variable] = array
             self._lines.append(f"param {variable} = 0.0")

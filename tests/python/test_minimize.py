@@ -1,4 +1,4 @@
-"""pyevoc.minimize. Most tests share two compiled programs."""
+"""pyevoc.minimize. Most tests share a few compiled programs."""
 
 import pickle
 import sys
@@ -25,22 +25,23 @@ def test_the_result_is_like_scipys():
         x[:] = np.nan
         return score
 
-    result = pyevoc.minimize(f, Bounds([-5, -4], [5, 6]), args=(3,))
+    result = pyevoc.minimize(f, Bounds([-5, -4], [5, 6]), "cmaes", args=(3,))
     assert (result.success, result.status, result["message"]) == (True, 0, result.message)
     assert result.x == pytest.approx([1, 1], abs=1e-5)
     assert result.fun == rosen(result.x) + 3 == min(map(rosen, points)) + 3
-    assert result.nfev == len(points) == 6 * (result.nit + 1) < 2000
+    assert result.nfev == len(points) < 2000
+    assert 0 < result.nfev - 6 * (result.nit + 1) < 30
     assert points[0].dtype == np.float64
     assert not hasattr(result, "jac")
     assert pickle.loads(pickle.dumps(result)).fun == result.fun
-    batched = pyevoc.minimize(lambda x: rosen(x.T) + 3, BOX, vectorized=True)
-    assert str(batched) == str(result) != str(pyevoc.minimize(f, BOX, seed=1, args=3))
+    batched = pyevoc.minimize(lambda x: rosen(x.T) + 3, BOX, "cmaes", vectorized=True)
+    assert str(batched) == str(result) != str(pyevoc.minimize(f, BOX, "cmaes", seed=1, args=3))
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-20, 0), (1e20, 0), (1, 1e6)])
 def test_convergence_does_not_depend_on_the_units(scale, offset):
     bounds = np.array(BOX) + offset
-    result = pyevoc.minimize(lambda x: scale * sphere(x - offset - 1), bounds, vectorized=True)
+    result = pyevoc.minimize(lambda x: scale * sphere(x - offset - 1), bounds, "cmaes")
     assert result.success
     assert result.x - offset == pytest.approx([1, 1], abs=1e-8)
 
@@ -53,7 +54,7 @@ def test_the_budget_is_kept_exactly(budget):
     )
     assert (result.nfev, len(scores), result.fun) == (budget, budget, min(scores))
     assert (result.status, result.success) == (1, False)
-    assert pyevoc.minimize(sphere, BOX, **DE, evaluations=budget, tol=None).success
+    assert not pyevoc.minimize(sphere, BOX, **DE, evaluations=budget, tol=None).success
 
 
 def test_a_start_needs_no_bounds_and_restarts_use_the_whole_budget():
@@ -74,7 +75,7 @@ def test_a_start_needs_no_bounds_and_restarts_use_the_whole_budget():
     ],
 )
 def test_constraints(constraints):
-    result = pyevoc.minimize(sphere, BOX, constraints=constraints, tol=1e-6)
+    result = pyevoc.minimize(sphere, BOX, constraints=constraints, tol=1e-6, evaluations=3000)
     assert (result.success, result.violation) == (True, 0)
     assert result.x == pytest.approx([1, 1], abs=1e-2)
 
@@ -116,6 +117,22 @@ def test_a_callback_watches_and_stops():
     assert pyevoc.minimize(sphere, BOX, callback=lambda r: next(iter(()))).nit == 0
 
 
+def test_a_callback_takes_scipys_forms():
+    def run(callback):
+        return pyevoc.minimize(sphere, BOX, "cmaes", callback=callback)
+
+    results, points, pairs = [], [], []
+    run(lambda *, intermediate_result: results.append(intermediate_result))
+    run(lambda xk: points.append(xk.copy()) or xk.fill(np.nan))
+    last = run(lambda point, progress: pairs.append((point, progress)))
+    assert np.array_equal(points, [each.x for each in results])
+    assert np.array_equal(points, [point for point, _ in pairs])
+    assert len(points) == last.nit + 1
+    assert pairs[0][1] < 1e-12 and pairs[-1][1] >= 1
+    assert run(lambda intermediate_result: intermediate_result.fun < 1e-3).status == 2
+    assert run(lambda xk, convergence=0: convergence > 1e-9).status == 2
+
+
 def test_an_exception_passes_through_with_a_hint_only_if_it_is_about_axes():
     with pytest.raises(IndexError) as caught:
         pyevoc.minimize(lambda x: x[:, 0], BOX)
@@ -132,6 +149,7 @@ def test_an_exception_passes_through_with_a_hint_only_if_it_is_about_axes():
         ({"f": np.sum, "vectorized": True}, r"shape \(6,\)"),
         ({"f": lambda x: None}, "not None"),
         ({"algorithm": "nsga2"}, "at least 2 scores"),
+        ({"callback": "print"}, "must be a function"),
         ({"evaluations": 0}, "whole number"),
         ({"constraints": {"type": "eq", "fun": np.sum}}, "equality"),
         ({"constraints": lambda x: x[0] < 1}, "not bools"),

@@ -103,6 +103,25 @@ def test_map_elites_files_by_the_descriptors_that_it_is_told():
     assert abs(optimizer.states["archive.x"][:, 0]).astype(int).tolist() == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+def test_integer_bounds_and_starts_are_exact(precision):
+    arguments = {"x0": [100000003], "options": {"genes": "integer"}, "precision": precision}
+    optimizer = pyevoc.Optimizer("ga", [(100000001, 100000003)], size=13, **arguments)
+    rows = drive(optimizer, 3, lambda x: x[:, 0] % 4)
+    assert rows[0] == 100000003
+    assert set(rows.flat) == {100000001, 100000002, 100000003}
+
+
+def test_auto_restarts_or_takes_an_algorithm_for_several_objectives():
+    optimizer = pyevoc.Optimizer("auto", x0=[1e11, 0.2])
+    drive(optimizer, 400, lambda x: sphere(x / [2e11, 0.3] - 1))
+    assert optimizer.best_x == pytest.approx([2e11, 0.3])
+    assert optimizer.states["restarts"] > 0
+    optimizer = pyevoc.Optimizer("auto", BOX, size=13, objectives=2)
+    drive(optimizer, 1, two_spheres)
+    assert optimizer.states["fitness"].shape == (13, 2)
+
+
 def test_genes_that_are_not_real():
     optimizer = pyevoc.Optimizer("ga", size=13, options={"genes": "binary", "length": 6})
     assert drive(optimizer, 20, lambda x: (~x).sum(axis=1)).dtype == bool

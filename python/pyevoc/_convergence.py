@@ -1,0 +1,131 @@
+"""Tells from its recent batches whether one search has come to rest."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from ._arrays import Array
+from ._space import NEAR, Space
+
+CALM_BATCHES = 10
+# The rounding errors of a whole computation stay below this share of its result.
+_NOISE = 1e-10
+
+
+class Point(NamedTuple):
+    x: Array
+    score: float
+    violation: float
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """As in the library: feasible points first, and failed ones last."""
+        if math.isnan(self.score) or math.isnan(self.violation):
+            return math.inf, math.inf
+        return self.violation, self.score
+
+    @property
+    def is_valid(self) -> bool:
+        return self.violation == 0 and self.score < math.inf
+
+
+def best_of(rows: Array, scores: Array, violations: Array) -> Point:
+    i = np.lexsort((scores, np.where(np.isnan(scores), np.nan, violations)))[0]
+    return Point(rows[i].copy(), float(scores[i]), float(violations[i]))
+
+
+class _Batch(NamedTuple):
+    best: Point
+    # Of the valid scores; NaN if there are none.
+    median: float
+    low: Array
+    high: Array
+    rows: int
+
+
+class Watch:
+    """Points are compared by each variable's own size, and scores by their rounding.
+
+    So the width of the bounds, and the units and offset of the scores, end no search.
+    """
+
+    def __init__(self, space: Space, tolerance: float) -> None:
+        self._space, self._tolerance = space, max(tolerance, 2 * space.rounding)
+        self._batches: deque[_Batch] = deque(maxlen=CALM_BATCHES)
+        self._record = (math.inf, math.inf)
+        self._idle_batches = 0
+        # The best point of the recent batches, and how far their usual scores lie above it.
+        self.leader = Point(np.zeros(space.variables), math.nan, math.nan)
+        self.scatter = math.inf
+
+    def add(self, rows: Array, scores: Array, violations: Array) -> None:
+        valid = np.sort(scores[(scores < np.inf) & (violations == 0)])
+        median = float(valid[valid.size // 2]) if valid.size else math.nan
+        best = best_of(rows, scores, violations)
+        self._batches.append(_Batch(best, median, rows.min(axis=0), rows.max(axis=0), len(rows)))
+        self._idle_batches = 0 if best.rank < self._record else self._idle_batches + 1
+        self._record = min(self._record, best.rank)
+
+        self.leader = min((batch.best for batch in self._batches), key=lambda point: point.rank)
+        medians = [batch.median for batch in self._batches if not math.isnan(batch.median)]
+        self.scatter = math.inf
+        if medians and len(self._batches) == CALM_BATCHES:
+            self.scatter = (
+                0.0 if max(medians) == self.leader.score else max(medians) - self.leader.score
+            )
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether the better half of the scores are the same but for rounding."""
+        return self.scatter == 0 or self._scores_agree(self._space.rounding)
+
+    @property
+    def is_gathered(self) -> bool:
+        """Whether the points are at one place."""
+        if len(self._batches) < CALM_BATCHES:
+            return False
+        return self._space.is_near(*self.corners(), max(NEAR, self._tolerance))
+
+    @property
+    def has_collapsed(self) -> bool:
+        """Whether the points have gathered, and the search has nothing more to gain."""
+        if self.is_tied or (self._idle_batches >= CALM_BATCHES and self._scores_agree(_NOISE)):
+            return self.is_gathered
+        # One batch is quicker to look at, and usually decides.
+        last = self._batches[-1]
+        if len(self._batches) < CALM_BATCHES or self._closeness(last.low, last.high) < 1:
+            return False
+        return self.convergence >= 1
+
+    @property
+    def convergence(self) -> float:
+        """The tolerance over the points' relative spread."""
+        return self._closeness(*self.corners())
+
+    def is_at(self, point: Point) -> bool:
+        """Whether the search is at that point, or as good as it can tell."""
+        if self._space.is_near(self.leader.x, point.x, max(NEAR, self._tolerance)):
+            return True
+        return point.is_valid and self.leader.score - point.score <= self.scatter < math.inf
+
+    def _scores_agree(self, share: float) -> bool:
+        return self.scatter <= share * abs(self.leader.score) < math.inf
+
+    def corners(self, points: int | None = None) -> tuple[Array, Array]:
+        """Of the box round the recent batches, or round the last that hold about so many points."""
+        count = math.ceil(points / self._batches[-1].rows) if points else CALM_BATCHES
+        lows, highs = zip(
+            *((each.low, each.high) for each in list(self._batches)[-count:]), strict=True
+        )
+        return np.min(lows, axis=0), np.max(highs, axis=0)
+
+    def _closeness(self, low: Array, high: Array) -> float:
+        if self._space.genes != "real":
+            return float(np.array_equal(low, high))
+        low = low.astype(float)
+        allowed = np.maximum(
+            self._tolerance * self._space.size(low), self._space.rounding * abs(low)
+        )
+        return float(np.where(high > low, allowed / (high - low), np.inf).min())

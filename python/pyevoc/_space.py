@@ -1,0 +1,56 @@
+"""Where a search looks, and how large each variable is."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Array, to_numpy
+
+# Points that agree to this share of each variable's size are at one place.
+NEAR = 1e-4
+# The size of a variable that tends to 0, as a share of its unit.
+_LEAST_SIZE = 1e-6
+
+
+class Space:
+    """Made from an algorithm's arguments, and a row of the type and length that it asks for."""
+
+    def __init__(self, arguments: Mapping[str, Any], row: Array) -> None:
+        def side(name: str, absent: float) -> Array:
+            given = to_numpy(arguments.get(name, absent), "the bounds").astype(float)
+            return np.broadcast_to(given, row.shape)
+
+        self.variables, self.dtype = row.size, row.dtype
+        self.genes: str = arguments.get("genes", "real")
+        self.lower, self.upper = side("lower", -np.inf), side("upper", np.inf)
+        if self.genes == "real":
+            self.lower, self.upper = (
+                self.to_rows(b).astype(float) for b in (self.lower, self.upper)
+            )
+        else:
+            self.lower, self.upper = np.ceil(self.lower), np.floor(self.upper)
+        self.width = self.upper - self.lower
+        # How far apart rounding alone may keep two values, relative to their size.
+        self.rounding = 4 * float(np.finfo(row.dtype if self.genes == "real" else float).eps)
+        self.start: Array | None = None
+        # What stands for a variable's size where its value tells none.
+        self.unit = np.minimum(self.width, 1)
+        if "mean" in arguments:
+            self.start = self.to_rows(to_numpy(arguments["mean"], "`x0`"))
+            given = abs(self.start.astype(float))
+            self.unit = np.where(given > 0, np.minimum(self.unit, given), self.unit)
+
+    def to_rows(self, points: Array) -> Array:
+        """The nearest points that the objective may get."""
+        return np.clip(points, self.lower, self.upper).astype(self.dtype)
+
+    def size(self, x: Array) -> Array:
+        """Wide bounds do not add to it, and narrow ones take an offset away."""
+        return np.asarray(np.clip(abs(x), _LEAST_SIZE * self.unit, self.width))
+
+    def is_near(self, a: Array, b: Array, share: float = NEAR) -> bool:
+        """Variables that tend to 0 need only be near in their unit."""
+        if self.genes != "real":
+            return np.array_equal(a, b)
+        return bool(np.all(abs(a - b) <= share * np.maximum(self.size(a), self.unit)))
