@@ -1,5 +1,7 @@
 """What sets apart the genetic algorithm, the evolution strategy and MAP-Elites."""
 
+from decimal import Decimal
+
 import numpy as np
 import pytest
 from algorithms import history, program
@@ -190,6 +192,59 @@ def test_map_elites_files_each_batch_as_a_loop_would(tmp_path, constrained):
             assert np.array_equal(state[f"{s}.archive.x"][cell], x)
             assert state[f"{s}.archive.fitness"][cell] == fitness
             assert not constrained or state[f"{s}.archive.violation"][cell] == violation
+
+
+def cells_of(folder, precision, values, lower, upper, cells):
+    """The cell in which each of the `values`, an expression, is filed."""
+    source = f"""import map_elites
+fn filed(value) {{
+  let s = map_elites.start(fn(x) = 1.0, size = 1, population = [value], cells = {cells},
+                           descriptor_lower = {lower}, descriptor_upper = {upper})
+  return argmin(s.archive.fitness)
+}}
+state cell = map(filed, {values})
+"""
+    return final_values(folder, source, "-g", 0, "--precision", precision, *INTERPRETED)["cell"]
+
+
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+@pytest.mark.parametrize(
+    ("lower", "width", "cells"),
+    [
+        ("0", "1", 100),
+        ("0", "1", 49),
+        ("-300", "7", 93),
+        ("1000000", "1", 41),
+        ("0", "0.1", 10),
+        ("-1", "0.01", 200),
+        ("-5.12", "0.32", 32),
+        ("100.1", "0.3", 30),
+        ("0", "1e-30", 70),
+        ("-1e38", "1e37", 30),
+    ],
+)
+def test_map_elites_files_an_edge_in_the_cell_that_begins_there(
+    tmp_path, precision, lower, width, cells
+):
+    def at(place):
+        return f"{Decimal(lower) + Decimal(place) * Decimal(width):e}"
+
+    written = ", ".join(at(k + shift) for shift in (0, -0.125) for k in range(cells + 1))
+    computed = f"{lower} + real(arange({cells + 1})) * {width}"
+    values = f"concat([{written}], {computed})"
+    found = cells_of(tmp_path, precision, values, at(0), at(cells), cells)
+    edges = np.arange(cells + 1)
+    expected = np.clip([edges, edges - 1, edges], 0, cells - 1)
+    np.testing.assert_array_equal(found.reshape(3, -1), expected)
+
+
+@pytest.mark.parametrize(("precision", "real"), [("f32", np.float32), ("f64", np.float64)])
+def test_map_elites_files_the_number_below_an_exact_edge_in_the_cell_before(
+    tmp_path, precision, real
+):
+    below = np.nextafter(np.arange(-49, 50, dtype=real), real(-np.inf))
+    found = cells_of(tmp_path, precision, below.tolist(), -50, 50, 100)
+    assert found.tolist() == list(range(99))
 
 
 # Three elites, of which the first has a crowded cell.
