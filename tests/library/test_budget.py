@@ -30,6 +30,13 @@ def test_the_runs_budget_acts_as_its_own_would(name):
     assert evoc_json(*RUN, "--evaluations", 1500)["state_hash"] == own["state_hash"]
 
 
+@pytest.mark.parametrize("name", ["rvea", "rveaa"])
+def test_rvea_plans_for_500_generations_unless_the_run_has_a_budget(name):
+    write(name, f"{BOX}, size = 12")
+    assert budget_of(*RUN, "-g", 1) == 6000
+    assert budget_of(*RUN, "--evaluations", 900) == 900
+
+
 def test_recordings_checkpoints_batches_and_bundles_keep_it():
     write("lshade")
     assert budget_of(*RUN, "-g", 2, "--checkpoint", "without.ckpt") == 30000

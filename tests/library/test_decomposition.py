@@ -51,6 +51,14 @@ def pbi(offset, weights):
     return along + 5 * np.linalg.norm(offset - along * unit(weights))
 
 
+def achievement(offset, weights):
+    return np.max(offset / np.maximum(weights, 0.02))
+
+
+def nondominated(rows):
+    return rows[~(rows[:, None] > rows).all(axis=2).any(axis=1)]
+
+
 def selected(scores, violation, vectors, progress):
     """By place, the row with the least violation and then angle-penalised distance."""
     offsets = scores - scores.min(axis=0)
@@ -63,17 +71,23 @@ def selected(scores, violation, vectors, progress):
     return places, order[first]
 
 
+@pytest.mark.parametrize("normalise", [True, False], ids=["scaled", "as-published"])
 @pytest.mark.parametrize("objective", [SCALED, CONSTRAINED], ids=["free", "constrained"])
-def test_moead_takes_the_best_child_that_has_it_as_a_neighbour(tmp_path, objective):
-    old, new, pool = one_step(tmp_path, "moead", objective, "neighbourhood_size = 5")
+def test_moead_takes_the_best_child_that_has_it_as_a_neighbour(tmp_path, objective, normalise):
+    step = "" if normalise else "normalise = false"
+    old, new, pool = one_step(tmp_path, "moead", objective, "neighbourhood_size = 5", step)
     gaps = cdist(old.directions, old.directions)
     np.testing.assert_allclose(np.take_along_axis(gaps, old.neighbours, 1), np.sort(gaps)[:, :5])
     assert all(len(set(row)) == 5 for row in old.neighbours)
     np.testing.assert_allclose(new.ideal, pool.min(axis=0) * SCALES)
     violation = violations(pool, objective)
-    for own, weights in enumerate(np.maximum(old.directions, 1e-6)):
+    scale = np.ptp(old.fitness, axis=0) if normalise else 1
+    np.testing.assert_allclose(new.scale, scale)
+    offsets = (pool * SCALES - new.ideal) / scale
+    for own, weights in enumerate(np.maximum(old.directions, 0.003 if normalise else 1e-6)):
+        score = achievement if normalise and weights.max() == 1 else pbi
         rivals = [own, *(SIZE + np.flatnonzero((old.neighbours == own).any(axis=1)))]
-        keys = [(violation[row], pbi(pool[row] * SCALES - new.ideal, weights)) for row in rivals]
+        keys = [(violation[row], score(offsets[row], weights)) for row in rivals]
         np.testing.assert_array_equal(new.x[own], pool[rivals[keys.index(min(keys))]])
 
 
@@ -127,31 +141,63 @@ generation {{ }}
     assert is_local.all() if rate else is_local.mean() < 0.5
 
 
-@pytest.mark.parametrize(("objective", "interval"), [(SCALED, 0.1), (CONSTRAINED, np.inf)])
+@pytest.mark.parametrize(
+    ("objective", "interval"), [(SCALED, "none"), (SCALED, 0.1), (CONSTRAINED, "inf")]
+)
 def test_rvea_selects_by_angle_penalised_distance_and_adapts(tmp_path, objective, interval):
     step = f"adaptation_interval = {interval}, keep_infeasible = true"
     old, new, pool = one_step(tmp_path, "rvea", objective, "budget = 30", step)
-    places, rows = selected(pool * SCALES, violations(pool, objective), old.vectors, SIZE / 30)
+    scale = 1 if interval == "inf" else np.ptp(nondominated(old.fitness), axis=0)
+    scores = pool * SCALES / scale
+    places, rows = selected(scores, violations(pool, objective), old.directions, SIZE / 30)
     assert len(places) < SIZE
     np.testing.assert_array_equal(np.flatnonzero(new.held), places)
     np.testing.assert_array_equal(new.x[places], pool[rows])
     assert np.isnan(new.fitness[~new.held]).all()
-    stretch = np.ptp(new.fitness[places], axis=0) if interval < 1 else 1
-    np.testing.assert_allclose(new.vectors, unit(old.directions * stretch))
-    np.testing.assert_allclose(new.spacing, np.sort(angles(new.vectors, new.vectors))[:, 1])
+    np.testing.assert_allclose(new.vectors, unit(old.directions * scale))
+    np.testing.assert_allclose(new.spacing, np.sort(angles(*[old.directions] * 2))[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("interval", "expected"),
+    [("none", [[1, 8], [4, 8 * (2 / 8) ** 0.1]]), (0.2, [[1, 8], [1, 8], [4, 2]])],
+)
+def test_rveas_scales_rise_at_once_and_fall_slowly_or_else_at_intervals(
+    tmp_path, interval, expected
+):
+    source = f"""import rvea
+state s = rvea.start(fn(x) = x, size = 2, population = [[0, 8], [1, 0]], budget = 20)
+generation {{
+  s = rvea.step(s, adaptation_interval = {interval})
+  s.fitness = [[0, 2], [4, 0]]
+}}
+"""
+    for generation, scale in enumerate(expected, 1):
+        saved = final_values(tmp_path, source, "-g", generation, "--target", "reference")
+        np.testing.assert_allclose(saved["s.scale"], scale, rtol=1e-6)
+
+
+def test_rvea_takes_no_stretched_vectors_from_a_state_without_scales(tmp_path):
+    source = """import rvea
+let s = rvea.start(fn(x) = x, [0, 0], 1, size = 3)
+state new = rvea.step({..s, vectors: fill([3, 2], [0, 1.0]), spacing: fill([3], 1e-6)})
+"""
+    saved = final_values(tmp_path, source, "-g", 0, "--target", "reference")
+    np.testing.assert_allclose(saved["new.spacing"], np.pi / 4, rtol=1e-5)
 
 
 @pytest.mark.parametrize("points", ["uniform", "on_sphere"])
 def test_rveaa_selects_with_both_sets_and_redraws_unused_vectors(tmp_path, points):
     old, new, pool = one_step(tmp_path, "rveaa", start="budget = 30", points=points)
-    front = pool[~(pool[:, None] > pool).all(axis=2).any(axis=1)]
+    front = nondominated(pool)
+    factors = SCALES / np.ptp(nondominated(old.fitness), axis=0)
     vectors = np.concatenate([old.vectors, old.extra_vectors])
-    x = front[selected(front * SCALES, np.zeros(len(front)), vectors, SIZE / 30)[1]]
+    x = front[selected(front * factors, np.zeros(len(front)), vectors, SIZE / 30)[1]]
     assert (len(x) > SIZE) == (points == "on_sphere")
-    offsets = (x - x.min(axis=0)) * SCALES
+    offsets = (x - x.min(axis=0)) * factors
     room = np.where(np.tri(len(x), k=-1), angles(offsets, offsets), np.inf).min(axis=1)
     kept = x[np.argsort(-room)[:SIZE]]
     np.testing.assert_array_equal(new.x[new.held], kept)
-    used = angles((kept - kept.min(axis=0)) * SCALES, old.extra_vectors).argmin(axis=1)
+    used = angles((kept - kept.min(axis=0)) * factors, old.extra_vectors).argmin(axis=1)
     stayed = np.flatnonzero((new.extra_vectors == old.extra_vectors).all(axis=1))
     np.testing.assert_array_equal(stayed, np.unique(used))

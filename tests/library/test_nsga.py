@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from algorithms import MULTI_OBJECTIVE
+from algorithms import MULTI_OBJECTIVE, sized
 from support import evoc, final_values
 
 INTERPRETED = ("--target", "reference", "--precision", "f64")
@@ -58,23 +58,24 @@ def test_nsga2_keeps_the_best_fronts_and_then_the_least_crowded(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "scores", "start"),
+    ("name", "scores", "step", "entrants"),
     [
-        pytest.param("nsga2", "[x[0], x[0]]", "", id="nsga2-front"),
-        pytest.param("nsga2", "[1, -1] * x[0] ** -0.5", "", id="nsga2-crowding"),
-        pytest.param("nsga3", "{fitness: -[x[0], x[0]], constraints: x}", "", id="nsga3"),
-        pytest.param("hype", "[x[0], x[0]]", ", samples = 100", id="hype"),
+        pytest.param("nsga2", "[x[0], x[0]]", "", 2, id="nsga2-front"),
+        pytest.param("nsga2", "[1, -1] * x[0] ** -0.5", "", 2, id="nsga2-crowding"),
+        pytest.param("nsga3", "{fitness: -[x[0], x[0]], constraints: x}", "", 2, id="nsga3"),
+        pytest.param("hype", "[x[0], x[0]]", "", 4, id="hype"),
+        pytest.param("hype", "[x[0], x[0]]", ", reference = 4", 2, id="hype-reference"),
     ],
 )
-def test_the_better_of_two_becomes_a_parent(tmp_path, name, scores, start):
-    """The least of two uniform numbers from 1 to 2 is 4/3 on average. Children show it."""
+def test_the_best_of_a_tournament_becomes_a_parent(tmp_path, name, scores, step, entrants):
+    """The least of k uniform numbers from 0 to 1 is 1 / (k + 1) on average. Children show it."""
     source = f"""import {name}
 fn f(x) = {scores}
-let s = {name}.start(f, size = 200, population = linspace(1, 2, 200)[:, none]{start})
-state next = {name}.step(s, crossover_rate = 0, mutation = fn(x) = fill(x.shape, mean(x) - 1))
+let s = {name}.start(f, {sized(name, 200, samples=100)}, population = linspace(1, 2, 200)[:, none])
+state next = {name}.step(s, crossover_rate = 0, mutation = fn(x) = fill(x.shape, mean(x) - 1){step})
 """
     final = final_values(tmp_path, source, "-g", 0, *INTERPRETED)
-    assert final["next.x"].min() == pytest.approx(1 / 3, abs=0.06)
+    assert final["next.x"].min() == pytest.approx(1 / (entrants + 1), abs=0.06)
 
 
 @pytest.mark.parametrize("depth", [0, 1.5])
