@@ -67,8 +67,8 @@ struct RunRequest {
   std::vector<Tensor> params;
   Budget budget;
   OutputPaths outputs;
-  /// Files that no output may replace: forms of the program besides its source, and what it reads.
-  std::vector<std::string> inputPaths, readPaths;
+  /// Files that no output may replace: forms of the program besides its source, and externs' code.
+  std::vector<std::string> inputPaths, externPaths;
   /// Once it is true, the run ends in good order. A signal handler may set it.
   const std::atomic<bool> *interrupted = nullptr;
   /// Called between batches, some twenty times a second.

@@ -63,8 +63,9 @@ Expected<void> RunOutputs::checkPaths() const {
   const auto &[tracePath, recordPath, savePath, unused, frontPath] = request.outputs;
   std::vector<std::string> inputs = request.inputPaths;
   inputs.push_back(program.sourcePath);
-  EVOC_TRY(checkDistinctFiles(inputs, {tracePath, recordPath, savePath, checkpointPath, frontPath},
-                              request.readPaths));
+  for (const std::vector<std::string> *read : {&program.readPaths, &request.externPaths})
+    EVOC_TRY(checkDistinctFiles(
+        inputs, {tracePath, recordPath, savePath, checkpointPath, frontPath}, *read));
   EVOC_TRY(
       checkDistinctFiles({}, {tracePath, recordPath, savePath, frontPath}, {request.resumedPath}));
   for (const std::string *path : {&tracePath, &recordPath})

@@ -248,6 +248,7 @@ TEST(CudaExecutor, ExplainsWhyItCannotTakeAPlan) {
   Plan plan = makeRingPlan({});
   plan.cudaCode->ptx = "not PTX";
   expectError(create(plan), Error::Kind::Failure, "could not compile");
+  plan = makeRingPlan({});
   plan.arenaBytes = uint64_t{1} << 50;
   plan.largestBuffers = "X (f32[9], 2 x 512 TiB)";
   expectError(create(plan), Error::Kind::Failure, "out of memory: the program needs 1.00 PiB");

@@ -87,7 +87,7 @@ TEST_F(Bundle, KeepsThePlan) {
   EXPECT_EQ(valuesOf<double>(plan.program.params[2].defaultValue.data), (std::vector{0.5, 2.0}));
   EXPECT_EQ(unzip(good)->at("inputs/0.bin").size(), 16u);
   EXPECT_EQ(plan.program.precision, "f64");
-  EXPECT_TRUE(plan.program.readPaths.empty());
+  EXPECT_EQ(plan.program.readPaths, fullPlan().program.readPaths);
   EXPECT_EQ(plan.program.loopLines, (std::vector{3, 0}));
   EXPECT_EQ(plan.largestBuffers, fullPlan().largestBuffers);
   const auto &jump = std::get<JumpStep>(plan.generationSteps[2]);

@@ -82,7 +82,10 @@ TEST_F(EvoRun, NamesTheCauseOfBadUsage) {
         {"a.evob --json --trace /dev/stdout", "--json needs standard output"}}) {
     EXPECT_EQ(shell(std::string("evo-run ") + arguments), 2) << arguments;
     EXPECT_TRUE(err.starts_with("error: ") && contains(err, cause)) << arguments << ": " << err;
-    EXPECT_EQ(out, "");
+    if (contains(arguments, "--json"))
+      EXPECT_TRUE(contains(nlohmann::json::parse(out)["error"].get<std::string>(), cause));
+    else
+      EXPECT_EQ(out, "");
   }
 }
 
@@ -105,7 +108,9 @@ TEST_F(EvoRun, AFaultIsStatus3) {
   EXPECT_EQ(err, "counter.evo:4:9: error: index out of range (in generation 0)\n"
                  "  let y = x[i]\n"
                  "        ^\n");
-  EXPECT_EQ(out, "");
+  err.pop_back();
+  EXPECT_EQ(nlohmann::json::parse(out),
+            (nlohmann::json{{"stopped_by", "error"}, {"error", err}, {"status", 3}}));
 }
 
 TEST_F(EvoRun, AFileOnStandardOutputHasItToItself) {

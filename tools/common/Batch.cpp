@@ -114,7 +114,8 @@ private:
     for (const std::string &path : paths)
       if (triesWriting && !path.empty())
         EVOC_TRY(checkReplaceable(path));
-    EVOC_TRY(checkDistinctFiles(inputs, paths, options.readPaths));
+    for (const std::vector<std::string> *read : {&program.readPaths, &options.externPaths})
+      EVOC_TRY(checkDistinctFiles(inputs, paths, *read));
     paths.back() = own.resumePath;
     return own.resumePath.empty() ? Expected<void>() : checkDistinctFiles({}, paths);
   }

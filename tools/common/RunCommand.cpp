@@ -153,8 +153,7 @@ Expected<Conclusion> loadAndRun(RunOptions &options, const Loader &load, bool &p
     adoptSeedAndParams(options, **stored, program);
   else if (options.budget.evaluations)
     planOver(*options.budget.evaluations, program, options.assignments);
-  options.readPaths = filesNamedBy(options.externs.bindings);
-  std::ranges::copy(program.readPaths, std::back_inserter(options.readPaths));
+  options.externPaths = filesNamedBy(options.externs.bindings);
   runnable->preparation.resumed = std::move(resumed);
   EVOC_TRY(checkOutputs(options).map([&](bool does) { printsAFile = does; }));
   if (options.cluster) {
@@ -185,7 +184,7 @@ Expected<RunRequest> makeRequest(const ProgramInfo &program, const RunOptions &o
                     .budget = options.budget,
                     .outputs = options.outputs,
                     .inputPaths = options.inputPaths,
-                    .readPaths = options.readPaths,
+                    .externPaths = options.externPaths,
                     .interrupted = &InterruptScope::flag(),
                     .isKilledSoon = isLaunched(),
                     .assignments = options.assignments,

@@ -36,7 +36,7 @@ struct RunOptions {
   uint32_t checkpointEvery = 0;
   bool profile = false, json = false;
   /// Not options: as in RunRequest.
-  std::vector<std::string> inputPaths, readPaths;
+  std::vector<std::string> inputPaths, externPaths;
   /// Each NAME=FILE[:KEY] of --input. runAndReport does not apply them: they are the defaults of
   /// the program that it is given.
   std::vector<std::string> inputs;
