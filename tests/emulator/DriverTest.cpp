@@ -105,6 +105,33 @@ TEST_F(Driver, ALoadErrorGoesToTheLog) {
                  "newer");
 }
 
+TEST_F(Driver, AKernelsArgumentsHaveALimit) {
+  auto withArguments = [](int count) {
+    std::string text = ".version 8.0 .target sm_90 .address_size 64 .entry k(.param .u64 first";
+    for (int i = 1; i < count; ++i)
+      text += ", .param .u64 a" + std::to_string(i);
+    return text + ") { ret; }";
+  };
+  CUmodule module = nullptr;
+  EXPECT_OK(cuModuleLoadData(&module, withArguments(544).c_str()));
+  EXPECT_REFUSED(cuModuleLoadData(&module, withArguments(545).c_str()), CUDA_ERROR_INVALID_PTX,
+                 "4360 bytes of arguments");
+}
+
+TEST_F(Driver, AStackIsReservedForEveryThreadOfTheDevice) {
+  size_t before = 0, after = 0, total = 0;
+  EXPECT_OK(cuMemGetInfo(&before, &total));
+  EXPECT_OK(launch(load(Snippet{".local .b8 stack[2048];"}.text()), 1, 1, buffer));
+  EXPECT_OK(cuMemGetInfo(&after, &total));
+  EXPECT_EQ(before - after, size_t{1024} * 132 * 2048);
+  CUfunction deep = load(Snippet{".local .b8 stack[65536];"}.text());
+  EXPECT_REFUSED(launch(deep, 1, 1, buffer), CUDA_ERROR_OUT_OF_MEMORY, "the stacks of kernel k");
+}
+
+TEST_F(Driver, AForkedChildCannotUseIt) {
+  EXPECT_EXIT(_exit(cuInit(0)), testing::ExitedWithCode(CUDA_ERROR_NOT_INITIALIZED), "forked");
+}
+
 TEST_F(Driver, EveryTruncatedModuleIsRefusedOrHasNoKernel) {
   std::string text = Snippet{"a: @%p0 ld.v2.b32 {%r0, %r1}, [%own+8]; { bra a; }"}.text();
   testing::internal::CaptureStderr();

@@ -50,6 +50,16 @@ def evoc(*arguments, **keywords):
     return tool("evoc", *arguments, **keywords)
 
 
+def refusal_of(*arguments, **keywords):
+    """The message of status 2. Standard output has nothing, or with --json the same."""
+    done = evoc(*arguments, status=2, **keywords)
+    if "--json" in arguments:
+        assert json.loads(done.stdout)["error"] in done.stderr
+    else:
+        assert done.stdout == ""
+    return done.stderr
+
+
 def evoc_json(*arguments, **keywords):
     return json.loads(evoc(*arguments, "--json", **keywords).stdout)
 

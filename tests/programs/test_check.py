@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support import BUILD, TARGETS, evoc, evoc_json
+from support import BUILD, TARGETS, evoc, evoc_json, refusal_of
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -160,9 +160,7 @@ def test_names_stay_text(name, shown):
     ],
 )
 def test_bad_usage(arguments, cause):
-    done = evoc("check", *arguments, status=2)
-    assert cause in done.stderr
-    assert done.stdout == ""
+    assert cause in refusal_of("check", *arguments)
 
 
 @pytest.mark.parametrize("victim", ["climb.evo", "ops.evo", "goal.csv", "t.jsonl"])

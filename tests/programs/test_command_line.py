@@ -4,17 +4,16 @@ import ctypes.util
 import json
 
 import pytest
-from support import GA, TARGETS, defines, evoc, evoc_json, tool
+from support import GA, TARGETS, defines, evoc, evoc_json, refusal_of, tool
 
 SMALL = defines(N=8, D=3)
 COMMANDS = [["run"], ["inspect"], ["check"], ["compile", "-o", "out.evob"]]
 
 
 def refusal(*arguments, **keywords):
-    done = evoc(*arguments, status=2, **keywords)
-    assert done.stdout == ""
-    assert len(done.stderr.splitlines()) <= 6
-    return done.stderr
+    message = refusal_of(*arguments, **keywords)
+    assert len(message.splitlines()) <= 6
+    return message
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
