@@ -59,6 +59,12 @@ def nondominated(rows):
     return rows[~(rows[:, None] > rows).all(axis=2).any(axis=1)]
 
 
+def first_scale(population, others, pull):
+    """It falls from the range of the `others` towards that of the `population`."""
+    start, target = others.max(axis=0) - population.min(axis=0), np.ptp(population, axis=0)
+    return np.maximum(target, start * (target / start) ** pull)
+
+
 def selected(scores, violation, vectors, progress):
     """By place, the row with the least violation and then angle-penalised distance."""
     offsets = scores - scores.min(axis=0)
@@ -81,7 +87,7 @@ def test_moead_takes_the_best_child_that_has_it_as_a_neighbour(tmp_path, objecti
     assert all(len(set(row)) == 5 for row in old.neighbours)
     np.testing.assert_allclose(new.ideal, pool.min(axis=0) * SCALES)
     violation = violations(pool, objective)
-    scale = np.ptp(old.fitness, axis=0) if normalise else 1
+    scale = first_scale(old.fitness, pool[SIZE:] * SCALES, 0.4 / 9) if normalise else 1
     np.testing.assert_allclose(new.scale, scale)
     offsets = (pool * SCALES - new.ideal) / scale
     for own, weights in enumerate(np.maximum(old.directions, 0.003 if normalise else 1e-6)):
@@ -147,7 +153,8 @@ generation {{ }}
 def test_rvea_selects_by_angle_penalised_distance_and_adapts(tmp_path, objective, interval):
     step = f"adaptation_interval = {interval}, keep_infeasible = true"
     old, new, pool = one_step(tmp_path, "rvea", objective, "budget = 30", step)
-    scale = 1 if interval == "inf" else np.ptp(nondominated(old.fitness), axis=0)
+    pull = 0.1 if interval == "none" else 1
+    scale = 1 if interval == "inf" else first_scale(nondominated(old.fitness), pool * SCALES, pull)
     scores = pool * SCALES / scale
     places, rows = selected(scores, violations(pool, objective), old.directions, SIZE / 30)
     assert len(places) < SIZE
@@ -168,7 +175,7 @@ def test_rveas_scales_rise_at_once_and_fall_slowly_or_else_at_intervals(
     source = f"""import rvea
 state s = rvea.start(fn(x) = x, size = 2, population = [[0, 8], [1, 0]], budget = 20)
 generation {{
-  s = rvea.step(s, adaptation_interval = {interval})
+  s = rvea.step(s, adaptation_interval = {interval}, mutation = fn(x) = s.x)
   s.fitness = [[0, 2], [4, 0]]
 }}
 """
@@ -190,7 +197,7 @@ state new = rvea.step({..s, vectors: fill([3, 2], [0, 1.0]), spacing: fill([3], 
 def test_rveaa_selects_with_both_sets_and_redraws_unused_vectors(tmp_path, points):
     old, new, pool = one_step(tmp_path, "rveaa", start="budget = 30", points=points)
     front = nondominated(pool)
-    factors = SCALES / np.ptp(nondominated(old.fitness), axis=0)
+    factors = SCALES / first_scale(nondominated(old.fitness), pool * SCALES, 0.1)
     vectors = np.concatenate([old.vectors, old.extra_vectors])
     x = front[selected(front * factors, np.zeros(len(front)), vectors, SIZE / 30)[1]]
     assert (len(x) > SIZE) == (points == "on_sphere")

@@ -65,16 +65,28 @@ def test_units_and_offsets_make_no_difference(tmp_path, name, case):
     assert result(-6) < 1.3 * plain
 
 
+@pytest.mark.parametrize(("share", "penalty"), [(0.3, "10.0 ** uniform([], 8, 12)"), (0.85, 1e10)])
 @pytest.mark.parametrize("name", ["moead", "rvea", "rveaa"])
-def test_a_penalty_is_not_taken_for_a_unit(tmp_path, name):
-    objective = "problems.dtlz2(x) * [1, 10, 100] + [0, where(uniform([]) < 0.3, 1e10, 0), 0]"
-    scores = final_scores(tmp_path, name, objective, "zeros([6]), 1, 91", 8000)
+def test_a_penalty_is_not_taken_for_a_unit(tmp_path, name, share, penalty):
+    added = f"where(uniform([]) < {share}, {penalty}, 0)"
+    objective = f"problems.dtlz2(x) * [1, 10, 100] + [0, {added}, 0]"
+    scores = final_scores(tmp_path, name, objective, "zeros([6]), 1, 91", round(5000 / (1 - share)))
     assert igd(scores / [1, 10, 100], sphere(3)) < 0.065
 
 
 def test_nor_are_the_poor_children_that_pass_through_rveas_empty_places(tmp_path):
     scores = final_scores(tmp_path, "rvea", "problems.dtlz1(x)", "zeros([7]), 1, 91", 50000)
     assert igd(scores, simplex(3) / 2) < 0.022
+
+
+def test_rvea_mostly_spreads_from_a_first_front_that_is_all_but_a_point(tmp_path):
+    """In a random point of DTLZ4, two objectives are usually below 1e-10."""
+    source = """import rvea, problems
+state s = map(fn(run) = rvea.start(problems.dtlz4, zeros([12]), 1, 91), arange(60))
+generation { s = map(rvea.step, s) }
+"""
+    scores = final_values(tmp_path, source, "-g", 40, *CPU)["s.fitness"]
+    assert np.all(np.nanmax(scores, axis=1) > 0.9, axis=1).mean() >= 0.9
 
 
 def test_moead_reaches_the_corners_that_its_first_population_is_far_from(tmp_path):
