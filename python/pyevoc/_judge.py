@@ -10,7 +10,7 @@ from ._trial import Trial
 
 class Judge:
     def __init__(self, trial: Trial, space: Space, tolerance: float) -> None:
-        self._trial, self._space, self._share = trial, space, max(NEAR, tolerance)
+        self._trial, self._space, self._share = trial, space, min(max(NEAR, tolerance), 0.1)
         self._finding: Finding | None = None
         # Evaluations that must be left for probes: of level ground, and of a smooth minimum.
         self._reserves = [usual_cost(space) + 100 * space.variables, usual_cost(space)]
