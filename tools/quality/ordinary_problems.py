@@ -158,7 +158,7 @@ FIRST = {
     ),
 }
 
-# These were first run once it had been designed.
+# Others of the same kinds, to which its settings were not fitted.
 SECOND = {
     "Misra1b": Problem(misra1b, [(0, 1e5), (0, 10)], 7.5464681533e-2, 1e-4),
     "Misra1d, no bounds": Problem(misra1d, None, 5.6419295283e-2, 1e-4, [500, 1e-4]),
