@@ -60,6 +60,8 @@ public:
         request.onProgress(status(secondsSince(loopStart)));
     }
     EVOC_TRY(next);
+    if (!outputs.hasBegun())
+      EVOC_TRY(checkAnswered(*next->stop));
     EVOC_TRY(beginOutputs());
     if (stepper.hasGoneBack() && next->stop == StopReason::Seconds && request.onWarning)
       request.onWarning(
@@ -90,11 +92,33 @@ public:
   }
 
 private:
-  /// A mistyped command shows only in its first rows, which may come after generation 0.
+  static bool hasAnswered(const ExternTally &tally) {
+    return tally.rows > tally.crashed + tally.timedOut + tally.unreadable;
+  }
+  static bool isSilent(const ExternTally &tally) { return tally.rows > 0 && !hasAnswered(tally); }
+
+  /// A mistyped command shows only in its first rows, which may come after generation 0. An extern
+  /// that is seldom called must not hold back the checkpoints for long.
   bool hasShownThatItWorks() const {
-    return !executor.externs || stepper.last().generation - firstGeneration >= leastFatalRows ||
-           std::ranges::any_of(executor.externs->tallies(),
-                               [](const ExternTally &tally) { return tally.rows > tally.failed; });
+    if (!executor.externs)
+      return true;
+    const auto &tallies = executor.externs->tallies();
+    const uint32_t generations = stepper.last().generation - firstGeneration;
+    return generations >= leastFatalRows || std::ranges::all_of(tallies, hasAnswered) ||
+           (generations > 0 && std::ranges::any_of(tallies, hasAnswered) &&
+            std::ranges::none_of(tallies, isSilent));
+  }
+
+  /// For a run that ends before it has shown that it works.
+  Expected<void> checkAnswered(StopReason reason) const {
+    if (hasShownThatItWorks())
+      return {};
+    for (const ExternTally &tally : executor.externs->tallies())
+      if (isSilent(tally) || (stepper.hasGoneBack() && !hasAnswered(tally)))
+        return tl::unexpected(
+            Error{reason == StopReason::Interrupt ? Error::Kind::Interrupted : Error::Kind::Failure,
+                  fmt::format("the run has ended before '{}' answered any row", tally.name)});
+    return {};
   }
 
   Expected<void> beginOutputs() {

@@ -63,9 +63,10 @@ Expected<void> RunOutputs::checkPaths() const {
   const auto &[tracePath, recordPath, savePath, unused, frontPath] = request.outputs;
   std::vector<std::string> inputs = request.inputPaths;
   inputs.push_back(program.sourcePath);
-  for (const std::vector<std::string> *read : {&program.readPaths, &request.externPaths})
-    EVOC_TRY(checkDistinctFiles(
-        inputs, {tracePath, recordPath, savePath, checkpointPath, frontPath}, *read));
+  std::vector<std::string> read = program.readPaths;
+  std::ranges::copy(request.externPaths, std::back_inserter(read));
+  EVOC_TRY(checkDistinctFiles(inputs, {tracePath, recordPath, savePath, checkpointPath, frontPath},
+                              read));
   EVOC_TRY(
       checkDistinctFiles({}, {tracePath, recordPath, savePath, frontPath}, {request.resumedPath}));
   for (const std::string *path : {&tracePath, &recordPath})

@@ -55,6 +55,8 @@ struct OpenCall {
 /// What Untyped.h knows of a value.
 struct Origin {
   std::optional<bool> isUntyped;
+  /// Whether a `var` or a state has held it.
+  bool isVariable = false;
   /// Of an f32 that was written as a number or a list: the same as f64.
   mlir::DenseElementsAttr digits;
   mlir::Value inF64;

@@ -2,6 +2,7 @@
 #include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Regions.h"
+#include "compiler/frontend/Untyped.h"
 #include "compiler/numerics/Layout.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -133,14 +134,19 @@ private:
     for (auto [block, condition] : llvm::zip(std::array{&stmt.body, &stmt.otherwise}, conditions)) {
       Loop branch(context, stmt.name, Loop::Kind::Branch, variables.getArrayRef());
       Object result = finish(scope, *block, &rest, stmt.name);
-      // A number as written can still take the type of the other side.
-      bool isMadeHere = !result.as<Literal>();
+      // A number as written, or a constant, can still take the type of the other side.
+      const auto *tensor = result.as<Value>();
+      const bool isConstant =
+          tensor && elementTypeOf(*tensor).isF32() && isUntyped(context, *tensor);
+      const bool isMadeHere = !result.as<Literal>() && !isConstant;
       if (isMadeHere)
         result = toRunTime(context, result);
       SmallVector<Value> outputs =
           branch.close(condition, {}, isMadeHere ? tensorsOf(result) : SmallVector<Value>());
       if (isMadeHere)
         replaceTensors(result, [next = outputs.begin()](Value) mutable { return *next++; });
+      else if (isConstant)
+        result.content = context.reach(stmt.name, *tensor);
       results.push_back(std::move(result));
     }
     return choose(context, stmt.name, {conditions[0], stmt.value.span}, results[0], results[1]);

@@ -46,7 +46,14 @@ static Object keepKind(Context &context, const std::string &name, const Object &
     for (Field &field : record->fields)
       for (const Field &old : written.as<Record>()->fields)
         if (old.name == field.name)
-          keepKind(context, fmt::format("{}.{}", name, field.name), old.value, field.value);
+          field.value =
+              keepKind(context, fmt::format("{}.{}", name, field.name), old.value, field.value);
+  // A list whose items are of one kind stays so.
+  auto kindOf = [&](const Object &item) { return nameOfKind(context, item); };
+  if (const auto *old = written.as<List>();
+      old && llvm::all_equal(llvm::map_range(old->items, kindOf)))
+    for (Object &item : std::get<List>(given.content).items)
+      item = keepKind(context, name + "[...]", old->items.front(), item);
   return given;
 }
 

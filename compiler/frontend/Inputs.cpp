@@ -1,6 +1,7 @@
 #include "compiler/frontend/Inputs.h"
 
 #include "compiler/frontend/Evaluate.h"
+#include "runtime/InputOverrides.h"
 #include "runtime/Settings.h"
 #include "runtime/inputs/Input.h"
 
@@ -92,9 +93,9 @@ Object readRecord(Context &context, const Stmt &stmt, const Source &source) {
 
 void declareInput(Context &context, Scope &scope, const Stmt &stmt, const InputOverride &given) {
   const Source source = findSource(context, stmt, given.source);
-  // Either may be the file's name.
-  context.info.readPaths.insert(context.info.readPaths.end(),
-                                {source.path, source.path.substr(0, source.path.rfind(':'))});
+  noteReadFile(context.info, source.path);
+  if (!given.source.empty() && stmt.value.kind != Expr::Kind::Absent)
+    noteReadFile(context.info, findSource(context, stmt, "").path);
   const bool isRecord = stmt.annotation->span.text() == "record";
   declare(context, scope, stmt,
           isRecord ? readRecord(context, stmt, source)

@@ -54,7 +54,11 @@ static bool fitsOwnType(const Context &context, const Literal &literal) {
 }
 
 static void fixTypes(Context &context, Object &variable) {
-  replaceTensors(variable, [&](Value tensor) { return fixType(context, tensor); });
+  replaceTensors(variable, [&](Value tensor) {
+    Value fixed = fixType(context, tensor);
+    context.origins[fixed].isVariable = true;
+    return fixed;
+  });
 }
 
 void declare(Context &context, Scope &scope, const Stmt &stmt, Object value) {
@@ -69,6 +73,8 @@ void declare(Context &context, Scope &scope, const Stmt &stmt, Object value) {
   } else if (stmt.kind == Stmt::Kind::Const && literal && fitsOwnType(context, *literal)) {
     // As an exponent, it must give the bits that a param would.
     value = toRunTime(context, value);
+  } else if (stmt.kind == Stmt::Kind::Const && literal && literal->isInteger && literal->whole) {
+    value.content = toTensor(context, value, context.builder.getI64Type());
   }
   nameTensors(value, stmt.name);
   scope.variables[stmt.name.text()] = {std::move(value), stmt.kind, stmt.name};

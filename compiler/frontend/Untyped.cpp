@@ -2,6 +2,8 @@
 
 #include "compiler/frontend/Arithmetic.h"
 
+#include <llvm/ADT/SetVector.h>
+
 using namespace mlir;
 using evoc::evo::Fn;
 
@@ -82,6 +84,32 @@ static bool isKnownToHold(Context &context, Value flags) {
   return known && llvm::any_of(*known, [](reference::Element each) { return each.isTrue(); });
 }
 
+/// Whether a variable goes into a constant, as it does into the result of any loop.
+static bool dependsOnVariable(Context &context, Value constant) {
+  llvm::SetVector<Value> parts;
+  parts.insert(constant);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    Operation *op = parts[next].getDefiningOp();
+    if (context.origins.lookup(parts[next]).isVariable || isa<evo::WhileOp>(op))
+      return true;
+    parts.insert_range(op->getOperands());
+  }
+  return false;
+}
+
+/// Large tensors are left out, since their checks would stay in the kernels. Of the library's, only
+/// those that may be sizes count.
+static bool mustNotWrap(Context &context, Span span, Value tensor) {
+  constexpr int64_t mostSizes = 64;
+  const bool isUsers = !span.is(SourceFile::Kind::Library);
+  if (isUsers && context.isInConst)
+    return true;
+  return (isUsers || elementCount(shapeOf(tensor)) <= mostSizes) &&
+         context.constants.isConstant(tensor) &&
+         ((isUsers && rankOf(tensor) == 0) || context.constants.evaluateIfQuick(tensor)) &&
+         !dependsOnVariable(context, tensor);
+}
+
 Object applyWithoutWrapping(Context &context, Span span, ArrayRef<Object> operands,
                             Operator apply) {
   Object result = apply(operands);
@@ -89,7 +117,7 @@ Object applyWithoutWrapping(Context &context, Span span, ArrayRef<Object> operan
   if (!tensor || !elementTypeOf(*tensor).isInteger() || elementTypeOf(*tensor).isInteger(1))
     return result;
   const bool isFree = isUntyped(context, *tensor) && context.constants.evaluateIfQuick(*tensor);
-  if (!isFree && (!context.isInConst || span.is(SourceFile::Kind::Library)))
+  if (!isFree && !mustNotWrap(context, span, *tensor))
     return result;
 
   // Wrapping moves a result by 2^bits or more, and rounding moves the f64 by far less.

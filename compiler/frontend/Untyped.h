@@ -18,7 +18,8 @@ mlir::Value convertTensor(Context &context, Span span, mlir::Value tensor, mlir:
 using Operator = llvm::function_ref<Object(llvm::ArrayRef<Object>)>;
 
 /// Applies arithmetic that takes integers and floats alike. An untyped integer result is an i64 if
-/// no int holds it. It is an error if that wraps too, as is any wrapping in the user's `const`.
+/// no int holds it. It is an error if that wraps too, or any other constant that no variable goes
+/// into, or anything in the user's `const`.
 Object applyWithoutWrapping(Context &context, Span span, llvm::ArrayRef<Object> operands,
                             Operator apply);
 

@@ -48,15 +48,15 @@ std::vector<std::string> filesNamedBy(const std::vector<std::string> &bindings) 
   std::vector<fs::path> folders{""};
   std::ranges::copy_if(names, std::back_inserter(folders),
                        [&](const std::string &name) { return fs::is_directory(name, ignored); });
+  const char *searched = std::getenv("PATH");
+  std::istringstream searchPath(searched ? searched : "");
+  for (std::string folder; std::getline(searchPath, folder, ':');)
+    folders.emplace_back(folder);
   std::vector<std::string> files;
-  for (const std::string &name : names) {
-    std::string module = name;
-    std::ranges::replace(module, '.', '/');
+  for (const std::string &name : names)
     for (const fs::path &folder : folders)
-      for (const fs::path &file : {folder / name, folder / (module + ".py")})
-        if (fs::is_regular_file(file, ignored))
-          files.push_back(file);
-  }
+      if (fs::is_regular_file(folder / name, ignored))
+        files.push_back(folder / name);
   return files;
 }
 

@@ -8,7 +8,7 @@
 namespace evoc {
 
 /// Each binding is as in ExternOptions. It gives the libraries, and every ordinary file that a word
-/// of a command names: from here, from a folder that the command names, or as a Python module.
+/// of a command names: from here, from a folder that the command names, or along the PATH.
 std::vector<std::string> filesNamedBy(const std::vector<std::string> &bindings);
 
 } // namespace evoc

@@ -127,10 +127,13 @@ private:
 };
 
 bool isProgram(const std::string &path) {
+  constexpr std::array endings{".c",  ".cc", ".cpp", ".cu", ".evo", ".f", ".f90", ".h", ".jl",
+                               ".js", ".m",  ".pl",  ".py", ".r",   ".R", ".rb",  ".sh"};
   std::string start(4, '\0');
-  if (!isWrittenDirectly(path))
-    std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == "\177ELF" || start.starts_with("#!/");
+  if (isWrittenDirectly(path) || !std::ifstream(path).read(start.data(), std::ssize(start)))
+    return false;
+  return start == "\177ELF" || start.starts_with("#!") ||
+         std::ranges::count(endings, followLinks(path).extension().string()) > 0;
 }
 
 Expected<void> checkCreatable(const std::string &path) {
@@ -318,9 +321,10 @@ Expected<void> checkDistinctFiles(const std::vector<std::string> &inputs,
       if (statusOf(input) && isSameFile(input, *output))
         return badInput("the output '{}' would overwrite '{}', which the program reads", *output,
                         input);
-    // A command or a library may also be found along a search path.
+    // A command may find or import code that no option names.
     if (isProgram(*output))
-      return badInput("the output '{}' would overwrite a program or a library", *output);
+      return badInput("the output '{}' would overwrite a program, a library or source code",
+                      *output);
     for (auto earlier = outputs.begin(); earlier != output; ++earlier)
       if (!earlier->empty() && isSameFile(*earlier, *output))
         return badInput("the outputs '{}' and '{}' are the same file", *earlier, *output);

@@ -33,7 +33,8 @@ class Generator:
         self.most_elements = max(MOST_ELEMENTS, math.prod(self.sizes) if len(self.sizes) < 3 else 0)
         # Past this many names, only the simplest rules are used.
         self.budget = self.pick([3, 3, 4, 4, 5, 6, 8, 20])
-        self.lines = []
+        # A constant may wrap only once a variable has held it.
+        self.lines = ["fn held(x) {", "var y = x", "return y", "}"]
         self.known = []
         self.count = 0
         self.may_draw = True
@@ -118,7 +119,7 @@ class Generator:
         if type in BASE:
             return f"{type}({self.leaf(shape, BASE[type], depth)})"
         numbers = f"reshape(arange({math.prod(shape)}), {shape})"
-        counting = f"(({numbers} + {self.random.randint(1, 99)}) ** 2 % 211 - 90)"
+        counting = f"held(({numbers} + {self.random.randint(1, 99)}) ** 2 % 211 - 90)"
         if not self.may_draw or self.chance(0.6):
             return {"real": f"{counting} * 0.37", "int": counting, "bool": f"{counting} % 3 == 0"}[
                 type

@@ -18,6 +18,10 @@ const TINY = 1e-50
 const HUGE = 1e300
 const MANY = 3000000000
 fn half(x) = x / 2
+fn turn_or(x) {
+  if x > 0 { return 2 * pi }
+  return x
+}
 """
 F32 = np.float32
 
@@ -49,6 +53,7 @@ IN_F64 = {
     "wide * HUGE": 1e300,
     "wide * (1e-30 * 1e-30)": 1e-30 * 1e-30,
     "f64(2 * pi)": 2 * math.pi,
+    "turn_or(wide)": 2 * math.pi,
     "clamp(wide, 0, TENTH)": 0.1,
     "where(gen > 0, wide, TENTH)": 0.1,
     "linspace(0, 2 * pi, 3, f64)[-1]": 2 * math.pi,
@@ -95,6 +100,12 @@ def test_a_define_has_all_its_digits_too():
     assert found == [1 / 3, 1e-60, 0.3]
 
 
+def test_a_define_keeps_the_types_of_a_records_fields():
+    before = "const A = {k: 2.0, wide: f64(2)}\nstate n = 50000"
+    found = tracks_of("n * A.k * n", "A.wide", before=before, options=["-DA={k: 2, wide: 0.1}"])
+    assert found == [5e9, 0.1]
+
+
 EXACT = {
     "200 * 10 ** 9": 200 * 10**9,
     "N * N": 50000**2,
@@ -108,7 +119,7 @@ EXACT = {
     "prod([N, N, 3])": 3 * 50000**2,
     "sum([2000000000, 2000000000])": 4 * 10**9,
     "zeros([N]).size * N": 50000**2,
-    "i64(1) * MANY": 3 * 10**9,
+    "2 * MANY": 6 * 10**9,
 }
 
 
@@ -118,11 +129,25 @@ def test_whole_constants_do_not_wrap():
     assert found == [F32(2e11), F32(1) / F32(2.5e9), 50000**2 % 7]
 
 
-def test_integers_with_a_type_still_wrap():
-    before = "fn mixed() {\n var h = 12345\n h = h * 1103515245\n return h\n}"
-    found = tracks_of("mixed()", "int(50000) * 50000", "(arange(3) * 2147483647)[2]", before=before)
-    expected = np.array([12345 * 1103515245, 50000**2, 2 * 2147483647]).astype(np.int32)
-    assert_same_bits(np.array(found), expected)
+def test_variables_still_wrap():
+    before = "fn mixed() {\n var h = 12345\n h = h * 1103515245\n return h\n}\nstate n = 50000"
+    found = tracks_of("mixed()", "n * n", "(mixed() + 1) * 9", before=before)
+    expected = [12345 * 1103515245, 50000**2, (12345 * 1103515245 + 1) * 9]
+    assert_same_bits(np.array(found), np.array(expected).astype(np.int32))
+
+
+@pytest.mark.parametrize(
+    "value", ["N * N", "int(0.9 * N) * N", "arange(4) * 10 ** 9", "nn.gene_count([N, N])"]
+)
+def test_a_constant_with_a_type_is_refused_if_it_wraps(value):
+    source = f"import nn\nconst N: int = 50000\ntrack t = 1.0 * ({value})"
+    assert "error: this number is too large for an int" in refusal(source)
+
+
+def test_a_long_sum_of_constants_that_wraps_is_a_fault():
+    Path("a.evo").write_text("const N = 60000\nstate x = 1.0 * sum(arange(N))\n")
+    evoc("run", "a.evo")
+    assert "too large for an int" in evoc("run", "a.evo", "-DN=100000", status=3).stderr
 
 
 @pytest.mark.parametrize(
@@ -159,6 +184,7 @@ def test_a_const_that_wraps_in_a_loop_is_a_fault():
         ("sin", "2", "'C' must be a function"),
         ("f32", '"f64"', "'C' must be a type"),
         ("3", '"3"', "'C' must be a number or a tensor, but this is text"),
+        ('["de"]', "[lshade]", "'C[...]' must be text, but this is a module"),
         ("3", "0.5", "'C' must be int"),
         ('{name: "de"}', "{name: lshade}", "'C.name' must be text, but this is a module"),
     ],

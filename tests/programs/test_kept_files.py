@@ -79,6 +79,35 @@ def test_a_mistyped_command_leaves_the_earlier_files(files, first_call):
     assert all_files() == before
 
 
+@pytest.mark.parametrize("files", [FILES, BATCH], ids=["all", "batch"])
+def test_so_does_one_whose_run_is_too_short_to_be_stopped(files):
+    run = ("run", "e.evo", "-DFIRST=1", "-g", 2, *files)
+    evoc(*run, *ECHO)
+    before = all_files()
+    evoc(*run, "--extern", "f=cmd:pyhton3 worker.py", status=3)
+    assert all_files() == before
+
+
+def test_so_does_a_second_extern_that_is_called_later():
+    second = "extern objective g(x: real[d]) -> real\n"
+    Path("e.evo").write_text(second + EXTERN.replace("  F = f(X)\n}", "  F = g(X)\n}"))
+    run = ("run", "e.evo", *FILES, *ECHO, "--extern")
+    evoc(*run, "g" + ECHO[1][1:])
+    before = all_files()
+    evoc(*run, "g=cmd:pyhton3 worker.py", status=3)
+    assert all_files() == before
+
+
+def test_so_does_an_interrupt_before_any_answer(start):
+    evoc("run", "e.evo", "-DFIRST=1", *ECHO, *FILES)
+    before = lines_of("a.csv")
+    run = start("e.evo", "-DFIRST=1", *FILES, "--extern", "f=cmd:touch began; sleep 1000")
+    wait_until(Path("began").exists)
+    run.send_signal(signal.SIGINT)
+    assert run.wait(60) == 130
+    assert lines_of("a.csv") == before
+
+
 def test_nor_does_it_cut_those_of_a_resumed_run():
     evoc("run", "e.evo", *ECHO, "-g", 3, *FILES)
     again = ("e.evo", "--resume", "a.ckpt", *FILES, "--extern", "f=cmd:pyhton3 worker.py")
@@ -126,6 +155,7 @@ def test_lines_that_come_out_otherwise_stay_in_the_copy():
         ("./solver --mesh=sim/mesh.txt", "sim/mesh.txt"),
         ('python3 "$SIMULATOR/mesh.txt"', "sim/mesh.txt"),
         ("PATH=sim solver", "sim/solver"),
+        ("python3 imports_the_worker.py", "worker.py"),
     ],
 )
 @pytest.mark.parametrize("option", ["--trace", "--save", "--table"])
@@ -154,6 +184,12 @@ def test_an_output_cannot_be_the_input_that_a_bundle_was_made_from(option):
     evoc("compile", "w.evo", *option, "--target", "cpu", "-o", "w.evob")
     assert "would overwrite" in tool("evo-run", "w.evob", "--trace", name, status=2).stderr
     assert lines_of(name) == ["1.5,2.5"]
+
+    Path("out").mkdir()
+    evoc("compile", "w.evo", *option, "--target", "cpu", "-o", "out/w.evob")
+    for bundle in ("../w.evob", "w.evob"):
+        done = tool("evo-run", bundle, "--trace", f"../{name}", status=2, cwd="out")
+        assert "would overwrite" in done.stderr
 
 
 @pytest.mark.parametrize(

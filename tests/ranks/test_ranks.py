@@ -217,11 +217,13 @@ def test_a_command_keeps_the_users_settings_and_can_use_mpi_itself():
     inner = f"{' '.join(command((2, 'inner.evo', '--json')))} > inner$EVOC_WORKER.json"
     extern = f"f=cmd:env > env$EVOC_WORKER; {inner} < /dev/null; {WORKER[6:] % ''}"
     settings = {"OMPI_MCA_btl_tcp_links": "2", "OMPI_ALLOW_RUN_AS_ROOT": "1", "SLURM_STEP_ID": "0"}
+    settings["OMPI_MCA_orte_keep_fqdn_hostnames"] = "1"
     options = ("e.evo", "-g", 0, "--workers", 1, "--extern", extern)
     mpirun((2, *options), env={**os.environ, **settings})
     seen = Path("env1").read_text()
     assert "OMPI_MCA_btl_tcp_links=2" in seen
     assert "OMPI_ALLOW_RUN_AS_ROOT=1" in seen
+    assert "OMPI_MCA_orte_keep_fqdn_hostnames=1" in seen
     assert not any(name in seen for name in ("SLURM_STEP_ID", "OMPI_COMM_WORLD", "PMIX_RANK"))
     assert json.loads(Path("inner1.json").read_text())["ranks"] == 2
 

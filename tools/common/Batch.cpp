@@ -114,8 +114,9 @@ private:
     for (const std::string &path : paths)
       if (triesWriting && !path.empty())
         EVOC_TRY(checkReplaceable(path));
-    for (const std::vector<std::string> *read : {&program.readPaths, &options.externPaths})
-      EVOC_TRY(checkDistinctFiles(inputs, paths, *read));
+    std::vector<std::string> read = program.readPaths;
+    std::ranges::copy(options.externPaths, std::back_inserter(read));
+    EVOC_TRY(checkDistinctFiles(inputs, paths, read));
     paths.back() = own.resumePath;
     return own.resumePath.empty() ? Expected<void>() : checkDistinctFiles({}, paths);
   }

@@ -3,6 +3,7 @@
 #include "runtime/MemoryText.h"
 #include "runtime/cpu/Levels.h"
 #include "runtime/formats/Bundle.h"
+#include "runtime/formats/Files.h"
 #include "tools/common/Arguments.h"
 #include "tools/common/StoredSettings.h"
 
@@ -19,16 +20,28 @@ static void adoptOtherInputs(RunOptions &options, Settings stored, const Program
   adoptInputs(options, stored, program.sourcePath);
 }
 
+/// The files that it and the checkpoint were made from, as seen from here and from its own folder.
+static void noteOwnFiles(ProgramInfo &program, const std::string &path, const Settings *stored) {
+  auto note = [&](const auto &inputs) {
+    for (const auto &input : inputs)
+      if (!input.source.empty())
+        noteReadFile(program, inputFromHere(input.source, program.sourcePath));
+  };
+  note(program.params);
+  if (stored)
+    note(stored->inputs);
+  program.readPaths.push_back(program.sourcePath);
+  for (const std::string &file : std::vector(program.readPaths))
+    program.readPaths.push_back(folderOf(path) / file);
+}
+
 static Expected<Runnable> load(const std::string &path, RunOptions &options,
                                const Settings *stored) {
   if (options.cpu != "native" && !options.cpu.empty() && !isCpuLevel(options.cpu))
     return badInput("for a bundle, --cpu takes x86-64-v3 or x86-64-v4, not '{}'", options.cpu);
   Expected<Plan> plan = readBundle(path);
   EVOC_TRY(plan);
-  // The files that it was compiled from, as seen from here.
-  for (const ParamInfo &param : plan->program.params)
-    if (!param.source.empty())
-      noteReadFile(plan->program, inputFromHere(param.source, plan->program.sourcePath));
+  noteOwnFiles(plan->program, path, stored);
   if (stored)
     adoptOtherInputs(options, *stored, plan->program);
   EVOC_TRY(overrideInputs(plan->program, options.inputs));

@@ -41,7 +41,18 @@ static Expected<void> compileToBundle(const CommandOptions &options) {
   EVOC_TRY(checkReplaceable(options.bundlePath));
   Expected<CachedPlan> compiled = compileFor(*graph, targets, options);
   EVOC_TRY(compiled);
-  return writeBundle(*compiled->plan, options.bundlePath);
+  // From the bundle's folder too, since it may be run from anywhere.
+  Plan plan = *compiled->plan;
+  std::vector<std::string> &paths = plan.program.readPaths;
+  paths.push_back(plan.program.sourcePath);
+  for (size_t i = 0, count = paths.size(); i < count; ++i) {
+    std::error_code ignored;
+    const std::string path =
+        std::filesystem::relative(paths[i], folderOf(options.bundlePath), ignored);
+    if (std::filesystem::path(paths[i]).is_relative() && path != paths[i])
+      paths.push_back(path);
+  }
+  return writeBundle(plan, options.bundlePath);
 }
 
 int compileCommand(const CommandOptions &options) {
