@@ -84,13 +84,13 @@ static bool isKnownToHold(Context &context, Value flags) {
   return known && llvm::any_of(*known, [](reference::Element each) { return each.isTrue(); });
 }
 
-/// Whether a variable goes into a constant, as it does into the result of any loop.
+/// Whether a draw or a variable goes into a constant, as one does into the result of any loop.
 static bool dependsOnVariable(Context &context, Value constant) {
   llvm::SetVector<Value> parts;
   parts.insert(constant);
   for (size_t next = 0; next < parts.size(); ++next) {
     Operation *op = parts[next].getDefiningOp();
-    if (context.origins.lookup(parts[next]).isVariable || isa<evo::WhileOp>(op))
+    if (context.origins.lookup(parts[next]).isVariable || isa<evo::WhileOp, evo::RandomOp>(op))
       return true;
     parts.insert_range(op->getOperands());
   }
