@@ -60,9 +60,10 @@ public:
         request.onProgress(status(secondsSince(loopStart)));
     }
     EVOC_TRY(next);
-    if (!outputs.hasBegun())
+    if (!outputs.hasBegun()) {
       EVOC_TRY(checkAnswered(*next->stop));
-    EVOC_TRY(beginOutputs());
+      EVOC_TRY(beginOutputs());
+    }
     if (stepper.hasGoneBack() && next->stop == StopReason::Seconds && request.onWarning)
       request.onWarning(
           fmt::format("the time is up, so generation {} is given up; it had taken far "
@@ -122,7 +123,7 @@ private:
   }
 
   Expected<void> beginOutputs() {
-    if (!outputs.hasBegun() && request.onBegin)
+    if (request.onBegin)
       request.onBegin();
     return outputs.begin();
   }

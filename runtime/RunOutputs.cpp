@@ -24,6 +24,15 @@ static std::vector<uint64_t> chooseHashes(const Settings &wanted, const Settings
   return chosen;
 }
 
+Expected<void> checkSparesProgram(const std::vector<std::string> &outputs,
+                                  const ProgramInfo &program, std::vector<std::string> inputPaths,
+                                  const std::vector<std::string> &externPaths) {
+  inputPaths.push_back(program.sourcePath);
+  std::vector<std::string> read = program.readPaths;
+  std::ranges::copy(externPaths, std::back_inserter(read));
+  return checkDistinctFiles(inputPaths, outputs, read);
+}
+
 RunOutputs::RunOutputs(const ProgramInfo &program, const RunRequest &request)
     : program(program), request(request), checkpointPath(request.outputs.checkpoint),
       trace(request.outputs.trace, "trace", ""),
@@ -61,12 +70,8 @@ bool RunOutputs::areVacant() const {
 
 Expected<void> RunOutputs::checkPaths() const {
   const auto &[tracePath, recordPath, savePath, unused, frontPath] = request.outputs;
-  std::vector<std::string> inputs = request.inputPaths;
-  inputs.push_back(program.sourcePath);
-  std::vector<std::string> read = program.readPaths;
-  std::ranges::copy(request.externPaths, std::back_inserter(read));
-  EVOC_TRY(checkDistinctFiles(inputs, {tracePath, recordPath, savePath, checkpointPath, frontPath},
-                              read));
+  EVOC_TRY(checkSparesProgram({tracePath, recordPath, savePath, checkpointPath, frontPath}, program,
+                              request.inputPaths, request.externPaths));
   EVOC_TRY(
       checkDistinctFiles({}, {tracePath, recordPath, savePath, frontPath}, {request.resumedPath}));
   for (const std::string *path : {&tracePath, &recordPath})

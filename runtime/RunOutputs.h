@@ -8,6 +8,12 @@
 
 namespace evoc {
 
+/// Refuses outputs that are one file, or that would replace a file of the program's. `inputPaths`
+/// and `externPaths` are as in RunRequest.
+Expected<void> checkSparesProgram(const std::vector<std::string> &outputs,
+                                  const ProgramInfo &program, std::vector<std::string> inputPaths,
+                                  const std::vector<std::string> &externPaths);
+
 class RunOutputs {
 public:
   /// Checks that all of them can be written, and locks them. No file is touched before `begin`.

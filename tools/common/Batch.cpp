@@ -4,6 +4,7 @@
 
 #include "runtime/Goal.h"
 #include "runtime/PreviousFiles.h"
+#include "runtime/RunOutputs.h"
 #include "runtime/cluster/Agreement.h"
 #include "runtime/cuda/CudaExecutor.h"
 #include "runtime/formats/OutputLocks.h"
@@ -102,8 +103,6 @@ private:
   }
 
   Expected<void> checkFiles(const RunOptions &own, bool triesWriting) const {
-    std::vector<std::string> inputs = options.inputPaths;
-    inputs.push_back(program.sourcePath);
     const auto &[trace, record, save, checkpoint, front] = own.outputs;
     std::vector paths{options.batch.tablePath,
                       sweep.hasJointTrace() ? options.outputs.trace : trace,
@@ -114,9 +113,7 @@ private:
     for (const std::string &path : paths)
       if (triesWriting && !path.empty())
         EVOC_TRY(checkReplaceable(path));
-    std::vector<std::string> read = program.readPaths;
-    std::ranges::copy(options.externPaths, std::back_inserter(read));
-    EVOC_TRY(checkDistinctFiles(inputs, paths, read));
+    EVOC_TRY(checkSparesProgram(paths, program, options.inputPaths, options.externPaths));
     paths.back() = own.resumePath;
     return own.resumePath.empty() ? Expected<void>() : checkDistinctFiles({}, paths);
   }
