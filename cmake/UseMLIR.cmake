@@ -11,7 +11,7 @@ find_program(EVOC_MLIR_TBLGEN mlir-tblgen REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR
 add_library(EvocMLIR INTERFACE)
 target_include_directories(EvocMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(EvocMLIR INTERFACE MLIR LLVM EvocPlan)
+target_link_libraries(EvocMLIR INTERFACE MLIR LLVM fmt::fmt-header-only)
 # Code that uses MLIR is mostly templates and runs for milliseconds: -O1 builds much sooner.
 target_compile_options(EvocMLIR INTERFACE $<$<CONFIG:Release>:-O1>
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")

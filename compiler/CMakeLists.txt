@@ -52,25 +52,31 @@ add_library(EvocReference STATIC
 target_link_libraries(EvocReference PUBLIC EvocDialects EvocRuntime)
 evoc_use_mlir(EvocReference)
 
+add_library(EvocAnalysis STATIC
+  analysis/Ranges.cpp analysis/Strides.cpp costs/GraphCosts.cpp costs/KernelCosts.cpp)
+target_link_libraries(EvocAnalysis PUBLIC EvocReference)
+evoc_use_mlir(EvocAnalysis)
+
+evoc_tablegen(passes transforms/Passes.td transforms/Passes.h.inc -gen-pass-decls -name=Evoc)
+add_custom_target(EvocPassHeaders DEPENDS ${passes})
 add_library(EvocTransforms STATIC
   transforms/BatchMaps.cpp
-  transforms/ChunkRows.cpp
+  transforms/ExpandScans.cpp
   transforms/ExternSteps.cpp
   transforms/Inline.cpp
   transforms/LiftExterns.cpp
   transforms/Loops.cpp
+  transforms/LowerCountedLoops.cpp
+  transforms/MarkUniqueScatters.cpp
   transforms/MergeSweeps.cpp
   transforms/NarrowProducts.cpp
   transforms/PackOperands.cpp
-  transforms/Passes.cpp
   transforms/PlanArena.cpp
   transforms/PruneRegions.cpp
-  transforms/Ranges.cpp
   transforms/ShardObjectives.cpp
   transforms/Simplify.cpp
   transforms/SplitReductions.cpp
   transforms/UpdateInPlace.cpp
-  transforms/Work.cpp
   transforms/fusion/Accesses.cpp
   transforms/fusion/Buffers.cpp
   transforms/fusion/ElementWriter.cpp
@@ -82,8 +88,14 @@ add_library(EvocTransforms STATIC
   transforms/fusion/Sharing.cpp
   transforms/fusion/Sinking.cpp
   transforms/fusion/StoreRules.cpp
-  transforms/fusion/Tasks.cpp)
-target_link_libraries(EvocTransforms PUBLIC EvocReference)
+  transforms/fusion/Tasks.cpp
+  transforms/schedule/ChunkRows.cpp
+  transforms/schedule/JoinLaunches.cpp
+  transforms/schedule/RowPhases.cpp
+  transforms/schedule/ScheduleCpu.cpp
+  transforms/schedule/ScheduleCuda.cpp)
+target_link_libraries(EvocTransforms PUBLIC EvocAnalysis)
+add_dependencies(EvocTransforms EvocPassHeaders)
 evoc_use_mlir(EvocTransforms)
 
 add_library(EvocCodegen STATIC
@@ -102,21 +114,15 @@ add_library(EvocCodegen STATIC
   codegen/Pack.cpp
   codegen/PackBackend.cpp
   codegen/Reducer.cpp
-  codegen/Schedule.cpp
-  codegen/Strides.cpp
   codegen/cpu/CpuCodegen.cpp
-  codegen/cpu/CpuSchedule.cpp
   codegen/cpu/Image.cpp
   codegen/cpu/Processor.cpp
-  codegen/cpu/RowPhases.cpp
   codegen/cpu/VectorLanes.cpp
   codegen/cuda/BlockTopK.cpp
   codegen/cuda/CudaCodegen.cpp
-  codegen/cuda/CudaSchedule.cpp
   codegen/cuda/GpuFunction.cpp
-  codegen/cuda/Joins.cpp
   codegen/cuda/WarpLanes.cpp)
-target_link_libraries(EvocCodegen PUBLIC EvocDialects EvocRuntime)
+target_link_libraries(EvocCodegen PUBLIC EvocAnalysis EvocRuntime)
 evoc_use_mlir(EvocCodegen)
 
 add_library(EvocCompiler STATIC
@@ -130,6 +136,7 @@ add_library(EvocCompiler STATIC
   report/InspectionText.cpp
   report/Listings.cpp
   report/Ptxas.cpp
+  report/Schedules.cpp
   report/Traffic.cpp)
 evoc_embed_file(EvocCompiler reportPage ${CMAKE_CURRENT_SOURCE_DIR}/report/page/page.html)
 evoc_embed_file(EvocCompiler reportStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page/page.css)

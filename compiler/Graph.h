@@ -3,7 +3,7 @@
 #define EVOC_COMPILER_GRAPH_H
 
 #include "dialects/evo/EvoOps.h"
-#include "runtime/Program.h"
+#include "runtime/plan/Program.h"
 
 #include <mlir/IR/BuiltinOps.h>
 

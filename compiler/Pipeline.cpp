@@ -5,34 +5,90 @@
 #include "compiler/codegen/cuda/CudaCodegen.h"
 #include "compiler/frontend/Frontend.h"
 #include "compiler/transforms/Passes.h"
-#include "compiler/transforms/Work.h"
-#include "compiler/transforms/fusion/Probes.h"
-#include "runtime/MemoryText.h"
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/MemoryText.h"
 
-#include <mlir/IR/Verifier.h>
 #include <mlir/Pass/PassManager.h>
+#include <mlir/Transforms/Passes.h>
 
 namespace evoc {
 
-static std::vector<llvm::StringRef> passesAt(int optimizationLevel) {
-  if (optimizationLevel == 0)
-    return {"inline-roles",
-            "inline-observe",
-            "batch-maps",
-            "pack-externs",
-            "split-long-reductions",
-            "lower-unfused",
-            "plan-arena-without-reuse"};
-  return {// Flatten the graph.
-          "inline-roles", "inline-observe", "prune-regions", "speculate-branches", "batch-maps",
-          // Do less.
-          "narrow-products", "hoist-invariants", "simplify", "cse", "prune-regions",
-          // Suit the work to the workers.
-          "pack-externs", "confine-loops", "split-reductions", "pack-operands", "prune-regions",
-          "cse",
-          // Make kernels, and place their buffers.
-          "fuse", "merge-sweeps", "update-in-place", "feed-externs", "plan-arena"};
+using namespace transforms;
+
+static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lowering &lowering) {
+  auto add = [&](bool isWanted, std::unique_ptr<mlir::Pass> pass) {
+    if (isWanted)
+      passes.addPass(std::move(pass));
+  };
+  constexpr bool always = true;
+  // A GPU's driver gives every thread a stack of 1 KiB, which sums and spills need a part of.
+  const int64_t localBytes = lowering.memoryLimit.coversStacks ? 512 : kernel::usualLocalBytes;
+
+  // Flatten the graph. A pass that knows a composite by its name comes before they are expanded.
+  add(lowering.isSharded, createShardObjectivesPass());
+  add(always, createInlineRolesPass());
+  add(always, createInlineObservePass());
+  add(optimizes, createMarkUniqueScattersPass());
+  add(always, createExpandCompositesPass());
+  add(optimizes, createPruneRegionsPass());
+  add(optimizes, createSpeculateBranchesPass());
+  add(always, createBatchMapsPass());
+  add(always, createExpandScansPass());
+
+  // Do less.
+  add(optimizes, createNarrowProductsPass());
+  add(optimizes, createHoistInvariantsPass());
+  add(optimizes, createSimplifyPass());
+  add(optimizes, mlir::createCSEPass());
+  add(optimizes, createPruneRegionsPass());
+
+  // Suit the work to the workers.
+  add(always, createPackExternsPass());
+  add(optimizes, createConfineLoopsPass());
+  add(always, createSplitReductionsPass({.onlyTooLong = !optimizes}));
+  add(optimizes, createPackOperandsPass());
+  add(always, createLowerCountedLoopsPass());
+  add(optimizes, createPruneRegionsPass());
+  add(optimizes, mlir::createCSEPass());
+
+  // Make kernels, and place their buffers.
+  add(always, createFusePass(
+                  {.unfused = !optimizes, .localBytes = localBytes, .probes = lowering.hasProbes}));
+  add(optimizes, createMergeSweepsPass());
+  add(optimizes, createUpdateInPlacePass());
+  add(optimizes, createFeedExternsPass());
+  add(always, createPlanArenaPass({.reuse = optimizes}));
+  add(optimizes, createChunkRowsPass({.limitBytes = lowering.memoryLimit.bytes}));
+}
+
+static Expected<void> runPasses(mlir::ModuleOp module,
+                                llvm::function_ref<void(mlir::OpPassManager &)> addPasses) {
+  mlir::PassManager passes(module->getName(), mlir::PassManager::Nesting::Implicit);
+  addPasses(passes);
+  if (mlir::failed(passes.run(module)))
+    return runFailure("internal error: a pass left the program in an invalid form");
+  return {};
+}
+
+static Expected<Kernels> scheduled(const Kernels &kernels,
+                                   llvm::function_ref<void(mlir::OpPassManager &)> addPasses) {
+  Kernels copy{kernels.graph, kernels.module.get().clone(), kernels.optimizationLevel};
+  EVOC_TRY(runPasses(*copy.module, addPasses));
+  return copy;
+}
+
+Expected<Kernels> scheduleForCpu(const Kernels &kernels, const codegen::Processor &processor) {
+  return scheduled(kernels, [&](mlir::OpPassManager &passes) {
+    passes.addPass(
+        createScheduleCpuPass({.lanes = processor.lanes, .doublesDraws = processor.doublesDraws}));
+  });
+}
+
+Expected<Kernels> scheduleForCuda(const Kernels &kernels) {
+  return scheduled(kernels, [](mlir::OpPassManager &passes) {
+    passes.addPass(createScheduleCudaPass());
+    passes.addPass(createJoinLaunchesPass());
+  });
 }
 
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
@@ -45,18 +101,13 @@ Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
   Expected<std::shared_ptr<Graph>> graph =
       frontend::buildGraph(path == "-" ? "<source>" : path, *text, options);
   EVOC_TRY(graph);
-  transforms::liftExterns((*graph)->program());
+  EVOC_TRY(runPasses(*(*graph)->module,
+                     [](mlir::OpPassManager &passes) { passes.addPass(createLiftExternsPass()); }));
   return *graph;
 }
 
-static Expected<void> fitMemory(const Kernels &kernels, MemoryLimit limit) {
+static Expected<void> checkFits(const Kernels &kernels, MemoryLimit limit) {
   kernel::ProgramOp program = kernels.program();
-  if (*program.getArenaBytes() <= limit.bytes)
-    return {};
-  if (kernels.optimizationLevel > 0)
-    transforms::chunkRows(program, limit.bytes, codegen::largestRowGranule);
-  if (mlir::failed(mlir::verify(program)))
-    return runFailure("internal error: the chunks do not fit the kernels");
   if (*program.getArenaBytes() <= limit.bytes || !limit.isStrict)
     return {};
   return badInput(
@@ -69,42 +120,37 @@ static Expected<void> fitMemory(const Kernels &kernels, MemoryLimit limit) {
 
 Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel,
                                  Lowering lowering) {
-  mlir::PassManager passes(graph->context.get());
-  if (lowering.isSharded)
-    passes.addPass(transforms::createPass("shard-objectives"));
-  for (llvm::StringRef name : passesAt(optimizationLevel))
-    passes.addPass(transforms::createPass(name));
   mlir::OwningOpRef<mlir::ModuleOp> module = graph->module.get().clone();
-  if (lowering.hasProbes)
-    module->getBody()->front().setAttr(transforms::probedAttribute,
-                                       mlir::UnitAttr::get(graph->context.get()));
-  if (lowering.memoryLimit.coversStacks)
-    (*module)->setAttr(transforms::smallStacksAttribute, mlir::UnitAttr::get(graph->context.get()));
-  if (mlir::failed(passes.run(*module)))
-    return runFailure("internal error: a pass left the program in an invalid form");
+  EVOC_TRY(runPasses(*module, [&](mlir::OpPassManager &passes) {
+    addLowering(passes, optimizationLevel > 0, lowering);
+  }));
   Kernels kernels{std::move(graph), std::move(module), optimizationLevel};
-  EVOC_TRY(fitMemory(kernels, lowering.memoryLimit));
+  EVOC_TRY(checkFits(kernels, lowering.memoryLimit));
   return kernels;
 }
 
-Expected<std::shared_ptr<const Plan>> generateCode(const Kernels &kernels, const Targets &targets) {
+Expected<std::shared_ptr<Plan>> generateCode(const Kernels &kernels, const Targets &targets) {
   Plan plan = buildPlan(kernels.program(), kernels.graph->info);
   plan.optimizationLevel = kernels.optimizationLevel;
   for (const codegen::Processor &processor : targets.processors) {
-    Expected<CpuCode> code = codegen::generateCpuCode(kernels.program(), processor);
+    const Expected<Kernels> forCpu = scheduleForCpu(kernels, processor);
+    EVOC_TRY(forCpu);
+    Expected<CpuCode> code = codegen::generateCpuCode(forCpu->program(), processor);
     EVOC_TRY(code);
     plan.cpuCode.push_back(std::move(*code));
   }
   if (targets.cuda) {
-    Expected<CudaCode> code = codegen::generateCudaCode(kernels.program(), kernels.graph->info);
+    const Expected<Kernels> forCuda = scheduleForCuda(kernels);
+    EVOC_TRY(forCuda);
+    Expected<CudaCode> code = codegen::generateCudaCode(forCuda->program(), kernels.graph->info);
     EVOC_TRY(code);
     plan.cudaCode = std::move(*code);
   }
-  return std::make_shared<const Plan>(std::move(plan));
+  return std::make_shared<Plan>(std::move(plan));
 }
 
-Expected<std::shared_ptr<const Plan>> compile(std::shared_ptr<const Graph> graph,
-                                              int optimizationLevel, const Targets &targets) {
+Expected<std::shared_ptr<Plan>> compile(std::shared_ptr<const Graph> graph, int optimizationLevel,
+                                        const Targets &targets) {
   Expected<Kernels> kernels = lowerToKernels(std::move(graph), optimizationLevel, targets.lowering);
   EVOC_TRY(kernels);
   return generateCode(*kernels, targets);

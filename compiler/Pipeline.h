@@ -5,7 +5,7 @@
 #include "compiler/Graph.h"
 #include "compiler/codegen/cpu/Processor.h"
 #include "dialects/kernel/KernelOps.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace evoc {
 
@@ -55,11 +55,15 @@ Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
 Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel,
                                  Lowering lowering = {});
 
-Expected<std::shared_ptr<const Plan>> generateCode(const Kernels &kernels, const Targets &targets);
+/// Each gives a copy of the kernels, with the schedules of one target.
+Expected<Kernels> scheduleForCpu(const Kernels &kernels, const codegen::Processor &processor);
+Expected<Kernels> scheduleForCuda(const Kernels &kernels);
+
+Expected<std::shared_ptr<Plan>> generateCode(const Kernels &kernels, const Targets &targets);
 
 /// Both of those.
-Expected<std::shared_ptr<const Plan>> compile(std::shared_ptr<const Graph> graph,
-                                              int optimizationLevel, const Targets &targets);
+Expected<std::shared_ptr<Plan>> compile(std::shared_ptr<const Graph> graph, int optimizationLevel,
+                                        const Targets &targets);
 
 } // namespace evoc
 

@@ -1,10 +1,9 @@
 #include "compiler/PlanBuilder.h"
 
-#include "compiler/codegen/Schedule.h"
-#include "compiler/codegen/cpu/CpuCodegen.h"
+#include "compiler/costs/KernelCosts.h"
 #include "compiler/reference/Array.h"
 #include "dialects/evo/Origin.h"
-#include "runtime/MemoryText.h"
+#include "runtime/support/MemoryText.h"
 
 #include <fmt/ranges.h>
 
@@ -24,20 +23,18 @@ static Step describeStep(Operation &op, const ProgramInfo &info) {
   if (auto rows = dyn_cast<RowsOp>(op))
     return KernelStep{.name = rows.getName().str(),
                       .rows = static_cast<int32_t>(rows.getCount()),
-                      .workPerRow = codegen::estimateWorkPerRow(rows),
-                      .arguments = bindAll(BufferUses(rows).all),
+                      .workPerRow = costs::estimateWorkPerRow(rows),
+                      .arguments = bindAll(rows.getBuffers()),
                       .sourceLines = {lines.begin(), lines.end()},
                       .chunkRows = static_cast<int32_t>(rows.getChunkRows())};
   if (auto call = dyn_cast<ExternOp>(op); call && call.getExchanges())
-    return ExchangeStep{
-        .name = call.getName().str(),
-        .rows = static_cast<int32_t>(call.getRows()),
-        .rowGranule = static_cast<int32_t>(
-            call.getFed() ? codegen::largestRowGranule(cast<RowsOp>(op.getPrevNode())) : 1),
-        .source = bindBuffer(call.getSource(), info),
-        .result = bindBuffer(call.getScores(), info),
-        .isFed = call.getFed(),
-        .sourceLines = {lines.begin(), lines.end()}};
+    return ExchangeStep{.name = call.getName().str(),
+                        .rows = static_cast<int32_t>(call.getRows()),
+                        .rowGranule = static_cast<int32_t>(call.getRowGranule()),
+                        .source = bindBuffer(call.getSource(), info),
+                        .result = bindBuffer(call.getScores(), info),
+                        .isFed = call.getFed(),
+                        .sourceLines = {lines.begin(), lines.end()}};
   if (auto call = dyn_cast<ExternOp>(op))
     return ExternStep{.name = call.getName().str(),
                       .number = call.getNumber(),
@@ -48,25 +45,14 @@ static Step describeStep(Operation &op, const ProgramInfo &info) {
                                                : std::nullopt,
                       .isFed = call.getFed(),
                       .sourceLines = {lines.begin(), lines.end()}};
-  if (auto fronts = dyn_cast<FrontsOp>(op))
-    return FrontsStep{.name = fronts.getName().str(),
-                      .points = static_cast<int32_t>(fronts.getPoints()),
-                      .objectives = static_cast<int32_t>(fronts.getObjectives()),
-                      .enough = static_cast<int32_t>(fronts.getEnough()),
-                      .keys = bindBuffer(fronts.getKeys(), info),
-                      .order = bindBuffer(fronts.getOrder(), info),
-                      .result = bindBuffer(fronts.getFronts(), info),
-                      .scratch = bindBuffer(fronts.getScratch(), info),
-                      .sourceLines = {lines.begin(), lines.end()}};
-  auto topk = cast<TopKOp>(op);
-  return TopKStep{.name = topk.getName().str(),
-                  .scoreType = reference::toElementType(elementTypeOf(topk.getSegments()[0])),
-                  .segments = bindAll(topk.getSegments()),
-                  .k = static_cast<int32_t>(elementCount(shapeOf(topk.getIndices()))),
-                  .largest = topk.getLargest(),
-                  .result = bindBuffer(topk.getIndices(), info),
-                  .scratch = bindBuffer(topk.getScratch(), info),
-                  .sourceLines = {lines.begin(), lines.end()}};
+  auto library = cast<LibraryOp>(op);
+  return LibraryStep{.name = library.getName().str(),
+                     .kernel = library.getKernel().str(),
+                     .parameters = library.getParameters().vec(),
+                     .inputs = bindAll(library.getInputs()),
+                     .outputs = bindAll(library.getOutputs()),
+                     .scratch = bindBuffer(library.getScratch(), info),
+                     .sourceLines = {lines.begin(), lines.end()}};
 }
 
 void appendSteps(Operation &op, const ProgramInfo &info, std::vector<Step> &steps) {

@@ -2,10 +2,10 @@
 // It is renamed into place and has checksums, so no process ever needs a lock.
 #include "compiler/PlanCache.h"
 
-#include "runtime/Hash.h"
-#include "runtime/PlanValidation.h"
-#include "runtime/formats/Files.h"
 #include "runtime/formats/PlanJson.h"
+#include "runtime/plan/PlanValidation.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/Hash.h"
 
 #include <llvm/Support/Process.h>
 
@@ -101,13 +101,14 @@ void evict(const fs::path &folder) {
   }
 }
 
-void store(const fs::path &entry, const std::string &key, Plan plan) {
-  plan.program = {.sourceHash = key};
+void store(const fs::path &entry, const std::string &key, Plan &plan) {
   uint64_t constantBytes = 0;
   for (const ConstantData &constant : plan.constants)
     constantBytes += constant.data.size();
+  ProgramInfo program = std::exchange(plan.program, {.sourceHash = key});
   if (constantBytes < mostCacheBytes / 4 && writeZip(encodePlan(plan), entry))
     evict(entry.parent_path());
+  plan.program = std::move(program);
 }
 
 } // namespace
@@ -118,8 +119,8 @@ Expected<CachedPlan> compileWithCache(const std::shared_ptr<const Graph> &graph,
   const std::string key = folder ? keyOf(*graph, optimizationLevel, targets) : "";
   const fs::path entry = folder ? *folder / (key + std::string(extension)) : "";
   if (std::optional<Plan> stored = folder ? load(entry, key, graph->info) : std::nullopt)
-    return CachedPlan{std::make_shared<const Plan>(std::move(*stored)), /*wasInCache=*/true};
-  Expected<std::shared_ptr<const Plan>> plan = compile(graph, optimizationLevel, targets);
+    return CachedPlan{std::make_shared<Plan>(std::move(*stored)), /*wasInCache=*/true};
+  Expected<std::shared_ptr<Plan>> plan = compile(graph, optimizationLevel, targets);
   EVOC_TRY(plan);
   if (folder)
     store(entry, key, **plan);

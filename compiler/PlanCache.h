@@ -7,7 +7,7 @@
 namespace evoc {
 
 struct CachedPlan {
-  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<Plan> plan;
   bool wasInCache = false;
 };
 

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 # It holds the runtime alone. The compiler runs as a process of its own, so that its LLVM never meets
 # those of PyTorch and JAX.
 nanobind_add_module(EvocPython NB_SUPPRESS_WARNINGS NB_DOMAIN pyevoc Module.cpp)
-target_link_libraries(EvocPython PRIVATE EvocRuntime)
+target_link_libraries(EvocPython PRIVATE EvocEmbed)
 target_link_options(EvocPython PRIVATE LINKER:--exclude-libs,ALL)
 
 # The package as it is installed, made of links, so that PYTHONPATH=build/python imports it.

@@ -1,8 +1,8 @@
 // pyevoc._runtime: a Session, with arrays as bytes. pyevoc/_runtime.pyi describes it.
 #include "python/Gil.h"
-#include "runtime/Hash.h"
 #include "runtime/embed/Session.h"
 #include "runtime/formats/Bundle.h"
+#include "runtime/support/Hash.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>

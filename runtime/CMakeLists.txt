@@ -1,81 +1,99 @@
 # The runtime stands without the compiler: nothing here may use LLVM or MLIR.
-add_library(EvocPlan STATIC MemoryText.cpp NarrowFloats.cpp Tensor.cpp)
-target_link_libraries(EvocPlan PUBLIC fmt::fmt-header-only tl::expected)
 
-add_subdirectory(cuda)
+# evoc_add_runtime_folder(<folder> <target> [USES <folder>...] SOURCES <file>... [PRIVATE <library>...])
+# A folder can use only those that were added before it. A test holds its includes to them.
+function(evoc_add_runtime_folder folder target)
+  cmake_parse_arguments(arg "" "" "USES;SOURCES;PRIVATE" ${ARGN})
+  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+  add_library(${target} STATIC ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE ${arg_PRIVATE})
+  set(reach ${folder})
+  foreach(used ${arg_USES})
+    if(NOT DEFINED targetOf_${used})
+      message(FATAL_ERROR "runtime/${folder} cannot use runtime/${used}, which comes after it")
+    endif()
+    target_link_libraries(${target} PUBLIC ${targetOf_${used}})
+    list(APPEND reach ${reachOf_${used}})
+  endforeach()
+  list(REMOVE_DUPLICATES reach)
+  set(targetOf_${folder} ${target} PARENT_SCOPE)
+  set(reachOf_${folder} ${reach} PARENT_SCOPE)
+  set_property(GLOBAL PROPERTY EVOC_REACH_OF_${folder} ${reach})
+endfunction()
 
 # Debian's CMake package for libzip fails unless its command-line tools are installed too.
 find_path(EVOC_ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(EVOC_ZIP_LIBRARY zip REQUIRED)
 find_path(EVOC_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
+include_directories(SYSTEM ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
 
-add_subdirectory(inputs)
+evoc_add_runtime_folder(support EvocSupport
+  SOURCES FileBytes.cpp Files.cpp Hash.cpp Host.cpp Json.cpp LineReader.cpp MemoryText.cpp
+          NarrowFloats.cpp OutputLocks.cpp PlainText.cpp PreviousFiles.cpp Tensor.cpp ValueText.cpp)
+target_link_libraries(EvocSupport PUBLIC
+  fmt::fmt-header-only nlohmann_json::nlohmann_json tl::expected Threads::Threads)
 
-add_library(EvocRuntime STATIC
-  Comparison.cpp
-  Divergence.cpp
-  FailedScores.cpp
-  FinalFront.cpp
-  Goal.cpp
-  GrowingFile.cpp
-  Hash.cpp
-  InputOverrides.cpp
-  Pace.cpp
-  Params.cpp
-  PlanValidation.cpp
-  PreviousFiles.cpp
-  Run.cpp
-  RunOutputs.cpp
-  Settings.cpp
-  Stepper.cpp
-  Watchdog.cpp
-  cluster/Agreement.cpp
-  cluster/Mpi.cpp
-  cpu/CpuExecutor.cpp
-  cpu/DominanceTree.cpp
-  cpu/Fronts.cpp
-  cpu/Host.cpp
-  cpu/MappedMemory.cpp
-  cpu/RadixSort.cpp
-  cpu/SpareStack.cpp
-  cpu/ThreadPool.cpp
-  cpu/TopK.cpp
-  embed/Session.cpp
-  embed/Suspender.cpp
-  externs/Bindings.cpp
-  externs/Commands.cpp
-  externs/Environment.cpp
-  externs/ExternHandler.cpp
-  externs/Function.cpp
-  externs/Journal.cpp
-  externs/Memo.cpp
-  externs/NamedFiles.cpp
-  externs/Process.cpp
-  externs/Protocol.cpp
-  externs/Worker.cpp
-  formats/Bundle.cpp
-  formats/Checkpoint.cpp
-  formats/Files.cpp
-  formats/LineReader.cpp
-  formats/Npz.cpp
-  formats/OutputLocks.cpp
-  formats/PlainText.cpp
-  formats/PlanJson.cpp
-  formats/Recording.cpp
-  formats/SettingsJson.cpp
-  formats/Trace.cpp
-  formats/ValueText.cpp
-  formats/Zip.cpp)
-target_include_directories(EvocRuntime SYSTEM PRIVATE
-  ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
-target_link_libraries(EvocRuntime
-  PUBLIC EvocPlan EvocCudaRuntime EvocInputs Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json ${EVOC_ZIP_LIBRARY} ${CMAKE_DL_LIBS})
+evoc_add_runtime_folder(plan EvocPlan USES support
+  SOURCES LibraryKernels.cpp Params.cpp PlanValidation.cpp Settings.cpp)
+
+evoc_add_runtime_folder(inputs EvocInputs USES plan
+  SOURCES Cells.cpp Elements.cpp Encoding.cpp Fields.cpp Input.cpp InputOverrides.cpp Names.cpp
+          Npy.cpp Npz.cpp Numerals.cpp Rows.cpp Safetensors.cpp Shapes.cpp StoredArray.cpp
+          Survey.cpp Table.cpp TableColumns.cpp TableHead.cpp TableKey.cpp Tsplib.cpp
+  PRIVATE ${EVOC_ZIP_LIBRARY} ICU::uc)
+
+evoc_add_runtime_folder(formats EvocFormats USES plan
+  SOURCES Bundle.cpp Checkpoint.cpp Npz.cpp PlanJson.cpp PlanMigration.cpp Recording.cpp
+          SettingsJson.cpp Trace.cpp Zip.cpp
+  PRIVATE ${EVOC_ZIP_LIBRARY})
+
+evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cpp Watchdog.cpp)
+
+evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
+  SOURCES CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp MappedMemory.cpp
+          RadixSort.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp)
+
+set(cudaSources WithoutCuda.cpp)
+if(EVOC_HAVE_CUDA)
+  set(cudaSources AbandonSignal.cpp CudaExecutor.cpp Device.cpp DeviceInstruments.cpp Driver.cpp
+    ExternPipeline.cpp Launches.cpp TrackRing.cpp)
+endif()
+evoc_add_runtime_folder(cuda EvocCudaRuntime USES executor
+  SOURCES CudaLibrary.cpp ${cudaSources} PRIVATE ${CMAKE_DL_LIBS})
+# Only the driver's headers: libcuda.so.1 is loaded at run time.
+target_include_directories(EvocCudaRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+include(cuda/EmbedCuda.cmake)
+evoc_embed_cuda(EvocCudaRuntime abandonPtx cuda/Abandon.cu)
+evoc_embed_cuda(EvocCudaRuntime instrumentsPtx cuda/Instruments.cu)
+evoc_embed_cuda(EvocCudaRuntime frontsPtx cuda/Fronts.cu)
+evoc_embed_cuda(EvocCudaRuntime topkPtx cuda/TopK.cu)
+
+evoc_add_runtime_folder(externs EvocExterns USES executor inputs
+  SOURCES Bindings.cpp Commands.cpp Environment.cpp Function.cpp Journal.cpp Memo.cpp
+          NamedFiles.cpp Process.cpp Protocol.cpp Worker.cpp
+  PRIVATE ${CMAKE_DL_LIBS})
+
+evoc_add_runtime_folder(cluster EvocCluster USES executor SOURCES Mpi.cpp PRIVATE ${CMAKE_DL_LIBS})
+
+evoc_add_runtime_folder(run EvocRun USES cpu cuda externs formats
+  SOURCES Agreement.cpp Executors.cpp FailedScores.cpp FinalFront.cpp Goal.cpp GrowingFile.cpp
+          Pace.cpp Request.cpp Run.cpp RunOutputs.cpp Stepper.cpp)
+
+evoc_add_runtime_folder(batch EvocBatch USES run
+  SOURCES Batch.cpp BatchNews.cpp BatchTable.cpp JointTrace.cpp Sweep.cpp)
+
+evoc_add_runtime_folder(check EvocCheck USES run SOURCES Comparison.cpp Divergence.cpp)
+
+evoc_add_runtime_folder(embed EvocEmbed USES batch SOURCES Session.cpp Suspender.cpp)
+
+# All of it.
+add_library(EvocRuntime INTERFACE)
+target_link_libraries(EvocRuntime INTERFACE EvocCheck EvocCluster EvocEmbed)
 
 # The C API, as libevoc.so.
 add_library(EvocApi SHARED embed/CApi.cpp)
-target_link_libraries(EvocApi PRIVATE EvocRuntime)
+target_link_libraries(EvocApi PRIVATE EvocEmbed)
 target_include_directories(EvocApi INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_options(EvocApi PRIVATE

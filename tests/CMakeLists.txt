@@ -22,9 +22,9 @@ function(evoc_skip_tests name reason)
 endfunction()
 
 # What the CPU executor needs, for the tests that build it again.
-set(cpuExecutorCode Hash.cpp MemoryText.cpp NarrowFloats.cpp PlanValidation.cpp Tensor.cpp
-  cpu/CpuExecutor.cpp cpu/Host.cpp cpu/MappedMemory.cpp cpu/RadixSort.cpp cpu/SpareStack.cpp
-  cpu/DominanceTree.cpp cpu/Fronts.cpp cpu/ThreadPool.cpp cpu/TopK.cpp)
+get_target_property(cpuExecutorCode EvocCpuRuntime SOURCES)
+list(APPEND cpuExecutorCode plan/LibraryKernels.cpp plan/PlanValidation.cpp support/Hash.cpp
+  support/Host.cpp support/MemoryText.cpp support/NarrowFloats.cpp support/Tensor.cpp)
 list(TRANSFORM cpuExecutorCode PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 
 add_subdirectory(aarch64)

@@ -1,4 +1,4 @@
-add_subdirectory(bench)
+add_subdirectory(bench/speed)
 add_subdirectory(common)
 add_subdirectory(evo-run)
 if(EVOC_BUILD_COMPILER)

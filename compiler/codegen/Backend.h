@@ -2,7 +2,7 @@
 #ifndef EVOC_COMPILER_CODEGEN_BACKEND_H
 #define EVOC_COMPILER_CODEGEN_BACKEND_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <llvm/ADT/FunctionExtras.h>
 #include <mlir/IR/BuiltinOps.h>

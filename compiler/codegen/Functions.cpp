@@ -5,6 +5,7 @@
 #include "compiler/numerics/Distributions.h"
 #include "compiler/numerics/Elementary.h"
 #include "compiler/numerics/Storage.h"
+#include "runtime/support/ScoreOrder.h"
 
 #include <mlir/IR/Matchers.h>
 
@@ -87,14 +88,8 @@ template <class Float> static Pack applyToFloats(PackBuilder &b, Fn fn, ArrayRef
     return (x == y).pack;
   case Fn::NotEqual:
     return (x != y).pack;
-  case Fn::OrderKey: {
-    Pack size = n.bits(n.abs(x)).pack, zero = b.zero(size.elementType());
-    Pack key = b.select(b.compare(Signed::slt, n.bits(x).pack, zero),
-                        b.make<arith::SubIOp>(zero, size), size);
-    return b.select(isNan(x).pack,
-                    b.integerLike(key, llvm::maxIntN(key.elementType().getIntOrFloatBitWidth())),
-                    key);
-  }
+  case Fn::OrderKey:
+    return orderKey(n, n.bits(x)).pack;
   case Fn::Sqrt:
     return n.sqrt(x).pack;
   case Fn::Fma:

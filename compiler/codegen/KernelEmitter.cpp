@@ -3,7 +3,7 @@
 #include "compiler/codegen/Functions.h"
 #include "compiler/codegen/PackBackend.h"
 #include "compiler/numerics/Layout.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -18,9 +18,9 @@ namespace evoc::codegen {
 // With constant indices a short sum needs no memory, and a small local lives in registers.
 constexpr int64_t longestUnrolledSweep = 8, mostUnrolledOps = 256;
 
-KernelEmitter::KernelEmitter(PackBuilder &b, Lanes &lanes, RowsOp rows, const SpreadLoops &spread,
+KernelEmitter::KernelEmitter(PackBuilder &b, Lanes &lanes, Operation *rows,
                              const KernelInputs &inputs)
-    : b(b), lanes(lanes), rows(rows), spreadLoops(spread), uses(rows), changing(inputs.changing),
+    : b(b), lanes(lanes), rows(rows), uses(rows), changing(inputs.changing),
       control(inputs.control), generation(inputs.generation) {
   changing.insert_range(uses.written);
   for (auto [buffer, pointer] : inputs.buffers)
@@ -32,15 +32,15 @@ KernelEmitter::KernelEmitter(PackBuilder &b, Lanes &lanes, RowsOp rows, const Sp
 void KernelEmitter::emitRowBlock(Value first, int64_t count) {
   block.assign(count, start);
   for (auto [number, each] : llvm::enumerate(block))
-    each.packs[rows.getBody()->getArgument(0)] = b.make<arith::AddIOp>(first, b.integer(number));
-  emitBlock(*rows.getBody());
+    each.packs[bodyOf(rows).getArgument(0)] = b.make<arith::AddIOp>(first, b.integer(number));
+  emitBlock(bodyOf(rows));
 }
 
 void KernelEmitter::emitRows(Value first, int64_t count) {
   block.assign(1, start);
   enterStep(rows, first, count);
-  block.front().packs[rows.getBody()->getArgument(0)] = spread->step.index;
-  emitBlock(*rows.getBody());
+  block.front().packs[bodyOf(rows).getArgument(0)] = spread->step.index;
+  emitBlock(bodyOf(rows));
   spread.reset();
 }
 
@@ -60,8 +60,7 @@ void KernelEmitter::emitBlock(Block &ops) {
   for (Operation &op : ops) {
     b.setLoc(op.getLoc());
     // Within a step, an element is read and written by the same lane.
-    bool isOrdered =
-        !spread && (isa<StoreOp>(op) || spreadLoops.contains(&op)) && needsOrdering(&op);
+    bool isOrdered = !spread && (isa<StoreOp>(op) || isSpreadSweep(&op)) && needsOrdering(&op);
     if (isOrdered)
       lanes.synchronize();
     if (auto sweep = dyn_cast<SweepOp>(op))
@@ -169,8 +168,8 @@ void KernelEmitter::emitSteps(SweepState &state, Value first, int64_t count) {
 }
 
 void KernelEmitter::emitSweep(SweepOp sweep) {
-  bool isSpread = spreadLoops.contains(sweep);
-  SweepState state{sweep, isSpread ? lanes.stepLength(sweep) : 1};
+  bool isSpread = isSpreadSweep(sweep);
+  SweepState state{sweep, isSpread ? lanes.count() * sweep.getSpread() : 1};
   if (!isSpread && drawsInBlocks(sweep))
     state.grouped.emplace(sweep);
   llvm::SaveAndRestore inside(innermost, &state);

@@ -2,10 +2,9 @@
 #ifndef EVOC_COMPILER_CODEGEN_KERNELEMITTER_H
 #define EVOC_COMPILER_CODEGEN_KERNELEMITTER_H
 
+#include "compiler/analysis/Strides.h"
 #include "compiler/codegen/Locals.h"
 #include "compiler/codegen/Reducer.h"
-#include "compiler/codegen/Schedule.h"
-#include "compiler/codegen/Strides.h"
 
 namespace evoc::codegen {
 
@@ -23,9 +22,8 @@ struct KernelInputs {
 /// KernelEmitter.cpp has the loops, and KernelMemory.cpp the loads and stores.
 class KernelEmitter {
 public:
-  /// To be made ahead of any loop over rows.
-  KernelEmitter(PackBuilder &b, Lanes &lanes, kernel::RowsOp rows, const SpreadLoops &spread,
-                const KernelInputs &inputs);
+  /// For a kernel.rows or a kernel.block. To be made ahead of any loop over rows.
+  KernelEmitter(PackBuilder &b, Lanes &lanes, mlir::Operation *rows, const KernelInputs &inputs);
 
   /// The rows [first, first + count), one after the other within each op.
   void emitRowBlock(mlir::Value first, int64_t count);
@@ -85,8 +83,7 @@ private:
 
   PackBuilder &b;
   Lanes &lanes;
-  kernel::RowsOp rows;
-  const SpreadLoops &spreadLoops;
+  mlir::Operation *rows;
   kernel::BufferUses uses;
   llvm::DenseSet<mlir::Value> changing;
   mlir::Value control, generation, seed;

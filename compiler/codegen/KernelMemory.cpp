@@ -18,7 +18,7 @@ static Type storedTypeOf(Value buffer) {
 void KernelEmitter::emitLocal(LocalOp local) {
   int64_t count = local.getType().getNumElements();
   bool isShared = count > 1 && llvm::any_of(local->getUsers(), [&](Operation *user) {
-                    while (user != local->getParentOp() && !spreadLoops.contains(user))
+                    while (user != local->getParentOp() && !isSpreadSweep(user))
                       user = user->getParentOp();
                     return user != local->getParentOp();
                   });

@@ -43,8 +43,8 @@ class Lanes {
 public:
   virtual ~Lanes() = default;
 
-  /// The indices in a full step of a spread loop: a power of two.
-  virtual int64_t stepLength(mlir::Operation *loop) const = 0;
+  /// Of those that share a spread loop: a power of two.
+  virtual int64_t count() const = 0;
   /// How many steps of a small loop to emit together, so that they wait for their operands
   /// together.
   virtual int64_t stepsInFlight() const { return 1; }

@@ -11,10 +11,27 @@ using namespace mlir;
 
 namespace evoc::frontend {
 
+static std::string_view toText(Context &context, const Object &object, std::string_view what) {
+  if (!object.as<Text>())
+    context.fail(object.span, fmt::format("{} must be text between double quotes", what));
+  return object.as<Text>()->characters;
+}
+
+/// From none, text, or a list of lines, of which the empty ones are left out.
+static std::string toHint(Context &context, const Object &hint) {
+  std::vector<std::string_view> lines;
+  if (const auto *list = hint.as<List>())
+    for (const Object &line : list->items)
+      lines.push_back(toText(context, line, "a line of the hint"));
+  else if (!hint.isNone())
+    lines.push_back(toText(context, hint, "the hint"));
+  std::erase(lines, "");
+  return fmt::format("{}", fmt::join(lines, "\n  "));
+}
+
 static Object require(Context &context, Span span, ArrayRef<Object> arguments) {
-  const auto *message = arguments[1].as<Text>();
-  if (!message)
-    context.fail(arguments[1].span, "the message must be text between double quotes");
+  const std::string message(toText(context, arguments[1], "the message"));
+  const std::string hint = toHint(context, arguments[2]);
   if (toConstantBool(context, arguments[0], "a requirement"))
     return {};
   // The caller broke the requirement, so the error belongs to the call.
@@ -22,79 +39,30 @@ static Object require(Context &context, Span span, ArrayRef<Object> arguments) {
     span = context.calls.back().span;
     context.calls.pop_back();
   }
-  context.fail(span, std::string(message->characters));
+  context.fail(span, message, hint);
 }
 
-/// For the library: a check at run time, unless it can be made now.
 static Object forbid(Context &context, Span span, ArrayRef<Object> arguments) {
-  context.forbid(span, toTensor(context, arguments[0]),
-                 std::string(arguments[1].as<Text>()->characters));
+  const Value fault = toTensorOf(context, arguments[0], context.builder.getI1Type(), "the fault");
+  context.forbid(span, fault, std::string(toText(context, arguments[1], "the message")));
   return {};
 }
 
-/// For the library: an error at the user's call, with the lines of a hint.
-static Object refuse(Context &context, Span span, ArrayRef<Object> arguments) {
-  std::vector<std::string_view> lines;
-  for (const Object &line : arguments[1].as<List>()->items)
-    if (!line.as<Text>()->characters.empty())
-      lines.push_back(line.as<Text>()->characters);
-  context.fail(span, std::string(arguments[0].as<Text>()->characters),
-               fmt::format("{}", fmt::join(lines, "\n  ")));
-}
-
-/// For the library's messages: joins text, and anything else as its author wrote it.
+/// Joins text, and anything else as its author wrote it.
 static Object joinText(Context &context, Span, ArrayRef<Object> arguments) {
+  constexpr size_t mostBytes = 1 << 20;
   std::string joined;
   for (const Object &part : arguments[0].as<List>()->items) {
     if (const auto *text = part.as<Text>())
       joined += text->characters;
     else
       joined += part.span.file ? part.span.text() : "?";
+    if (joined.size() > mostBytes)
+      context.fail(part.span, "with this, the text is longer than 1 MiB");
   }
   return {Text{context.keep(std::move(joined))}};
 }
 
-/// For the library: a list of `{value, subscript}`, where the text reaches that field of a record.
-static Object fieldsOf(Context &context, Span span, ArrayRef<Object> arguments) {
-  List entries;
-  for (const Field &field : arguments[0].as<Record>()->fields) {
-    const Text subscript{context.keep(fmt::format("[\"{}\"]", field.name))};
-    const Record entry{{{"value", field.value, field.isStatic},
-                        {"subscript", {subscript, span}, /*isStatic=*/true}}};
-    entries.items.push_back({entry, span});
-  }
-  return {entries};
-}
-
-/// For the library, as is the next.
-static Object hasField(Context &context, Span span, ArrayRef<Object> arguments) {
-  const auto *record = arguments[0].as<Record>();
-  auto isNamed = [&](const Field &field) {
-    return field.name == arguments[1].as<Text>()->characters;
-  };
-  return {context.at(span).boolConstant(record && llvm::any_of(record->fields, isNamed))};
-}
-
-/// For the library: this place's share of the run's budget of evaluations, or 0 if it has none.
-/// The rows of a map share it equally, and an objective's own evaluations are outside it.
-static Object shareOfBudget(Context &context, Span span, ArrayRef<Object>) {
-  evo::GraphBuilder graph = context.at(span);
-  const Type count = context.builder.getI64Type();
-  if (!context.place.countsEvaluations)
-    return {graph.number(count, 0)};
-  if (!context.budget) {
-    Block *top = context.builder.getInsertionBlock();
-    while (!isa<evo::ProgramOp>(top->getParentOp()))
-      top = top->getParentOp()->getBlock();
-    OpBuilder first = OpBuilder::atBlockBegin(top);
-    context.budget = evo::ParamOp::create(first, first.getUnknownLoc(),
-                                          RankedTensorType::get({}, count), budgetParam, 0);
-  }
-  return {
-      graph.apply(evo::Fn::FloorDiv, {context.budget, graph.number(count, context.place.rows)})};
-}
-
-/// "objective", "function", "record", "none" or "value".
 static Object kindOf(Context &, Span, ArrayRef<Object> arguments) {
   const Object &object = arguments[0];
   if (const auto *closure = object.as<Closure>();
@@ -102,8 +70,20 @@ static Object kindOf(Context &, Span, ArrayRef<Object> arguments) {
     return {Text{"objective"}};
   return {Text{object.isFunction()   ? "function"
                : object.as<Record>() ? "record"
+               : object.as<Text>()   ? "text"
+               : object.as<Module>() ? "module"
                : object.isNone()     ? "none"
                                      : "value"}};
+}
+
+static Object hasField(Context &context, Span span, ArrayRef<Object> arguments) {
+  const std::string_view name = toText(context, arguments[1], "the field's name");
+  if (arguments[0].as<Module>())
+    context.fail(arguments[0].span,
+                 "'has' asks about the fields of a record, but this is a module");
+  const auto *record = arguments[0].as<Record>();
+  auto isNamed = [&](const Field &field) { return field.name == name; };
+  return {context.at(span).boolConstant(record && llvm::any_of(record->fields, isNamed))};
 }
 
 /// The numbers that end the fields' names, if those differ in nothing else, as fc1 and fc2 do.
@@ -119,31 +99,68 @@ static std::optional<Shape> numbersOf(const Record &record) {
   return numbers;
 }
 
-/// For the library: `total = f(total, item, number)` for each item of a list or a vector, or each
-/// field of a record, unrolled. The number of a field is that in its name, or none.
-static Object fold(Context &context, Span span, ArrayRef<Object> arguments) {
-  const Object &all = arguments[2];
-  std::vector<Object> items;
-  std::optional<Shape> numbers;
-  if (const auto *record = all.as<Record>()) {
-    for (const Field &field : record->fields)
-      items.push_back({field.value.content, all.span});
-    numbers = numbersOf(*record);
-  } else if (const auto *list = all.as<List>()) {
-    items = list->items;
-  } else {
-    for (int64_t item : toConstantInts(context, all, "this"))
-      items.push_back({Literal::of(item), all.span});
-  }
-  if (!all.as<Record>())
-    numbers = llvm::to_vector<4>(llvm::seq<int64_t>(std::ssize(items)));
-  Object total = arguments[1];
-  for (auto [place, item] : llvm::enumerate(items)) {
+static Object fieldsOf(Context &context, Span span, ArrayRef<Object> arguments) {
+  const auto *record = arguments[0].as<Record>();
+  if (!record)
+    context.fail(arguments[0].span, fmt::format("'fields' takes a record, but this is {}",
+                                                describe(context, arguments[0])));
+  const std::optional<Shape> numbers = numbersOf(*record);
+  List entries;
+  for (auto [place, field] : llvm::enumerate(record->fields)) {
+    const Text subscript{context.keep(fmt::format("[\"{}\"]", field.name))};
     const Object number =
         numbers ? Object{Literal::of((*numbers)[place]), span} : Object{None{}, span};
+    const Record entry{{{"name", {Text{field.name}, span}, /*isStatic=*/true},
+                        {"value", {field.value.content, arguments[0].span}, field.isStatic},
+                        {"number", number, /*isStatic=*/true},
+                        {"subscript", {subscript, span}, /*isStatic=*/true}}};
+    entries.items.push_back({entry, span});
+  }
+  return {entries};
+}
+
+static Object fold(Context &context, Span span, ArrayRef<Object> arguments) {
+  const Object &all = arguments[2];
+  if (!arguments[0].isFunction())
+    context.fail(arguments[0].span, "'fold' takes a function first",
+                 "write fold(fn(total, item, place) = ..., first, items)");
+  std::vector<Object> items;
+  if (const auto *list = all.as<List>())
+    items = list->items;
+  else if (all.as<Value>() && rankOf(*all.as<Value>()) == 1)
+    for (const int64_t item : toConstantInts(context, all, "a vector of items"))
+      items.push_back({Literal::of(item), all.span});
+  else
+    context.fail(
+        all.span,
+        fmt::format("the items must be a list or a vector, but this is {}", describe(context, all)),
+        all.as<Record>() ? fmt::format("write fields({})", all.span.text()) : "");
+  Object total = arguments[1];
+  for (auto [place, item] : llvm::enumerate(items)) {
+    context.countStep(span);
+    const Object number{Literal::of(static_cast<int64_t>(place)), span};
     total = call(context, span, arguments[0], {{{}, total}, {{}, item}, {{}, number}});
   }
   return total;
+}
+
+/// This place's share of the run's budget of evaluations, or 0 if it has none. The rows of a map
+/// share it equally, and an objective's own evaluations are outside it.
+static Object shareOfBudget(Context &context, Span span, ArrayRef<Object>) {
+  evo::GraphBuilder graph = context.at(span);
+  const Type count = context.builder.getI64Type();
+  if (!context.place.countsEvaluations)
+    return {graph.number(count, 0)};
+  if (!context.budget) {
+    Block *top = context.builder.getInsertionBlock();
+    while (!isa<evo::ProgramOp>(top->getParentOp()))
+      top = top->getParentOp()->getBlock();
+    OpBuilder first = OpBuilder::atBlockBegin(top);
+    context.budget = evo::ParamOp::create(first, first.getUnknownLoc(),
+                                          RankedTensorType::get({}, count), budgetParam, 0);
+  }
+  return {
+      graph.apply(evo::Fn::FloorDiv, {context.budget, graph.number(count, context.place.rows)})};
 }
 
 static Object map(Context &context, Span span, ArrayRef<Object> arguments) {
@@ -166,27 +183,33 @@ static Object map(Context &context, Span span, ArrayRef<Object> arguments) {
   if (!rows)
     context.fail(span, "there are no rows to map over");
   return buildMap(context, span, *rows, inputs, [&](Value, ArrayRef<Object> own) {
-    auto positional =
-        llvm::map_to_vector(own, [](const Object &each) { return Argument{std::nullopt, each}; });
-    Object result = call(context, span, given.front(), positional);
+    Object result = call(context, span, given.front(), byPosition(own));
     if (result.isNone())
       context.fail(given.front().span, "this function returns nothing");
     return Object{result.content, given.front().span};
   });
 }
 
+/// _composite(name, f, tensors...) is f(tensors...), under a name that passes can know it by.
+static Object composite(Context &context, Span span, ArrayRef<Object> arguments) {
+  ArrayRef<Object> given = arguments[0].as<List>()->items;
+  return buildComposite(
+      context, span, given[0].as<Text>()->characters, given.drop_front(2),
+      [&](ArrayRef<Object> inputs) { return call(context, span, given[1], byPosition(inputs)); });
+}
+
 Scope &makeBuiltinScope(Context &context) {
   static const std::vector<Builtin> functions = [] {
-    std::vector<Builtin> table{{"require", {"condition", "message"}, require},
-                               {"_forbid", {"fault", "message"}, forbid},
-                               {"_refuse", {"message", "hint"}, refuse},
-                               {"_text", {"parts..."}, joinText},
-                               {"_fields", {"record"}, fieldsOf},
-                               {"_fold", {"function", "first", "items"}, fold},
-                               {"_has", {"record", "field"}, hasField},
-                               {"_kind", {"value"}, kindOf},
-                               {"_share_of_budget", {}, shareOfBudget},
-                               {"map", {"function and arguments..."}, map}};
+    std::vector<Builtin> table{{"require", {"condition", "message", "hint?"}, require},
+                               {"forbid", {"fault", "message"}, forbid},
+                               {"text", {"parts..."}, joinText},
+                               {"kind", {"x"}, kindOf},
+                               {"has", {"x", "field"}, hasField},
+                               {"fields", {"record"}, fieldsOf},
+                               {"fold", {"function", "first", "items"}, fold},
+                               {"run_budget", {}, shareOfBudget},
+                               {"map", {"function and arguments..."}, map},
+                               {"_composite", {"name, function and arguments..."}, composite}};
     addElementwiseBuiltins(table);
     addMakingBuiltins(table);
     addReducingBuiltins(table);

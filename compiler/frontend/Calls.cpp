@@ -202,10 +202,13 @@ Object call(Context &context, Span span, const Object &callee, ArrayRef<Argument
   return callRole(context, span, function, std::move(matched), active, run);
 }
 
+SmallVector<Argument> byPosition(ArrayRef<Object> values) {
+  return llvm::map_to_vector(values, [](const Object &each) { return Argument{{}, each}; });
+}
+
 Value callLibrary(Context &context, Span span, std::string_view name, ArrayRef<Object> arguments) {
-  auto positional = llvm::map_to_vector(
-      arguments, [](const Object &each) { return Argument{std::nullopt, each}; });
-  return *call(context, span, {context.core->find(name)->value.content, span}, positional)
+  return *call(context, span, {context.core->find(name)->value.content, span},
+               byPosition(arguments))
               .as<Value>();
 }
 

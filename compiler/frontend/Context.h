@@ -7,7 +7,7 @@
 #include "compiler/frontend/Object.h"
 #include "compiler/reference/Constants.h"
 #include "dialects/evo/GraphBuilder.h"
-#include "runtime/Program.h"
+#include "runtime/plan/Program.h"
 
 #include <fmt/format.h>
 

@@ -142,7 +142,7 @@ private:
       if (isMadeHere)
         result = toRunTime(context, result);
       SmallVector<Value> outputs =
-          branch.close(condition, {}, isMadeHere ? tensorsOf(result) : SmallVector<Value>());
+          branch.close(condition, isMadeHere ? tensorsOf(result) : SmallVector<Value>());
       if (isMadeHere)
         replaceTensors(result, [next = outputs.begin()](Value) mutable { return *next++; });
       else if (isConstant)
@@ -168,7 +168,7 @@ private:
       addAssigned(scope, *block, variables);
       Loop branch(context, stmt.name, Loop::Kind::Branch, variables.getArrayRef());
       run(context.newScope(&scope), *block, nullptr);
-      branch.close(taken, {});
+      branch.close(taken);
     }
     return std::nullopt;
   }
@@ -179,25 +179,22 @@ private:
                    "keep the result in a var, and end the loop through its condition");
     Variables variables;
     addAssigned(scope, stmt.body, variables);
-    evo::GraphBuilder graph = context.at(stmt.name);
     Scope &inner = context.newScope(&scope);
     if (stmt.kind == Kind::While) {
-      Value entry = evaluateCondition(scope, stmt), zero = graph.intConstant(0);
+      Value entry = evaluateCondition(scope, stmt);
       Loop loop(context, stmt.name, Loop::Kind::Open, variables.getArrayRef());
-      loop.addCounter(zero);
       run(inner, stmt.body, nullptr);
-      loop.close(entry, evaluateCondition(scope, stmt));
+      loop.close({entry, evaluateCondition(scope, stmt)});
       return;
     }
     Value first =
         evaluateScalar(scope, stmt.value, context.builder.getI32Type(), "the start of a range");
     Value end =
         evaluateScalar(scope, stmt.other, context.builder.getI32Type(), "the end of a range");
-    Value entry = graph.apply(evo::Fn::Less, {first, end});
     Loop loop(context, stmt.name, Loop::Kind::Counted, variables.getArrayRef());
-    inner.variables[stmt.name.text()] = {{loop.addCounter(first), stmt.name}, Kind::Let, stmt.name};
+    inner.variables[stmt.name.text()] = {{loop.counter(), stmt.name}, Kind::Let, stmt.name};
     run(inner, stmt.body, nullptr);
-    loop.close(entry, graph.apply(evo::Fn::Less, {loop.nextCount(), end}));
+    loop.close({first, end});
   }
 
   std::optional<Object> runWithSeed(Scope &scope, const Stmt &stmt, const Rest &rest) {

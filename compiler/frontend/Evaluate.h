@@ -42,6 +42,8 @@ std::optional<Object> execute(Context &context, Scope &scope, llvm::ArrayRef<Stm
 
 Object call(Context &context, Span span, const Object &callee, llvm::ArrayRef<Argument> arguments);
 
+llvm::SmallVector<Argument> byPosition(llvm::ArrayRef<Object> values);
+
 /// Calls a function of ops/core/.
 mlir::Value callLibrary(Context &context, Span span, std::string_view name,
                         llvm::ArrayRef<Object> arguments);

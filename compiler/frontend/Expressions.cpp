@@ -40,7 +40,7 @@ static Value logical(Context &context, Scope &scope, const Expr &expr) {
   if (!isScalar || branch.isHarmless())
     branch.dissolve();
   else
-    right.content = branch.close(reached, {}, *second).front();
+    right.content = branch.close(reached, *second).front();
   return known && isScalar ? *first : join(right);
 }
 

@@ -2,10 +2,11 @@
 #include "compiler/frontend/Frontend.h"
 
 #include "compiler/frontend/Lexer.h"
+#include "compiler/frontend/Library.h"
 #include "compiler/frontend/Parser.h"
 #include "compiler/frontend/ProgramBuilder.h"
 #include "compiler/frontend/Scores.h"
-#include "runtime/Hash.h"
+#include "runtime/support/Hash.h"
 
 #include <fmt/ranges.h>
 
@@ -97,6 +98,7 @@ static void hashSources(ProgramInfo &info, const SourceFile &file, const Modules
 
 Expected<std::shared_ptr<Graph>> buildGraph(const std::string &path, std::string_view text,
                                             const SourceOptions &options) {
+  EVOC_TRY(checkLibrary());
   auto graph = std::make_shared<Graph>();
   graph->context = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
   graph->context->loadDialect<evo::EvoDialect>();

@@ -3,7 +3,7 @@
 #define EVOC_COMPILER_FRONTEND_FRONTEND_H
 
 #include "compiler/Graph.h"
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 namespace evoc::frontend {
 

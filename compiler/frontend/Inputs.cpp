@@ -1,9 +1,9 @@
 #include "compiler/frontend/Inputs.h"
 
 #include "compiler/frontend/Evaluate.h"
-#include "runtime/InputOverrides.h"
-#include "runtime/Settings.h"
 #include "runtime/inputs/Input.h"
+#include "runtime/inputs/InputOverrides.h"
+#include "runtime/plan/Settings.h"
 
 #include <filesystem>
 

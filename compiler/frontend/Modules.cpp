@@ -5,7 +5,7 @@
 #include "compiler/frontend/Frontend.h"
 #include "compiler/frontend/Library.h"
 #include "compiler/frontend/Parser.h"
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
 
 #include <filesystem>
 
@@ -15,9 +15,9 @@ Modules::Modules(Context &context) : context(context) {
   Scope &builtins = makeBuiltinScope(context);
   context.core = scopes["core"] = &context.newScope(&builtins);
   builtins.variables["core"] = {{Module{context.core}}, Stmt::Kind::Const};
-  for (const auto &[name, text] : libraryFiles())
+  for (const auto &[name, file] : libraryFiles())
     if (name.starts_with("core/"))
-      load(*context.core, name + ".evo", text, SourceFile::Kind::Library);
+      load(*context.core, name + ".evo", file.text, SourceFile::Kind::Library);
 }
 
 void Modules::declareAhead(Scope &scope, llvm::ArrayRef<Stmt> statements) {
@@ -72,7 +72,7 @@ Scope &Modules::import(const Expr &source) {
     context.info.readPaths.push_back(name);
     load(scope, name, *text, SourceFile::Kind::Imported);
   } else if (auto found = libraryFiles().find(name); found != libraryFiles().end()) {
-    load(scope, name + ".evo", found->second, SourceFile::Kind::Library);
+    load(scope, name + ".evo", found->second.text, SourceFile::Kind::Library);
   } else {
     std::string hint = suggestName(name, libraryModuleNames());
     context.fail(source.span, fmt::format("the library has no module '{}'", name),

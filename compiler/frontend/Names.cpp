@@ -42,10 +42,15 @@ static std::string hintForHabit(std::string_view name) {
   return found == spellings.end() ? "" : fmt::format("write {}", found->second);
 }
 
-/// A name of the library's that starts with an underscore is its own business.
+/// A name of the library's that starts with an underscore is its own module's business. The files
+/// of core/ and the built-ins in C++ are one module.
 static bool isHidden(std::string_view name, const Variable &variable, Span use) {
-  return name.starts_with('_') && !use.is(SourceFile::Kind::Library) &&
-         (!variable.declared.file || variable.declared.is(SourceFile::Kind::Library));
+  const Span declared = variable.declared;
+  if (!name.starts_with('_'))
+    return false;
+  if (!declared.file || declared.isInCore())
+    return !use.isInCore();
+  return declared.is(SourceFile::Kind::Library) && declared.file != use.file;
 }
 
 static Object reachAll(Context &context, Span name, Object object) {
@@ -87,9 +92,18 @@ Object lookUp(Context &context, Scope &scope, Span name) {
 }
 
 Object member(Context &context, Object owner, Span name) {
-  if (const auto *module = owner.as<Module>())
-    return lookUp(context, *module->scope, module->scope == context.core ? nullptr : context.core,
-                  name, fmt::format("is not in the module '{}'", owner.span.text()));
+  if (const auto *module = owner.as<Module>()) {
+    const bool isCore = module->scope == context.core;
+    if (auto found = module->scope->variables.find(name.text());
+        !isCore && found != module->scope->variables.end() &&
+        isHidden(name.text(), found->second, name)) {
+      const StringRef home = StringRef(found->second.declared.file->path()).split('.').first;
+      context.fail(name, fmt::format("'{}' is private to the module '{}'", name.text(), home.str()),
+                   fmt::format("copy it from `evoc list --source {}`", home.str()));
+    }
+    return lookUp(context, *module->scope, isCore ? nullptr : context.core, name,
+                  fmt::format("is not in the module '{}'", owner.span.text()));
+  }
   if (auto *record = std::get_if<Record>(&owner.content))
     return reachAll(context, name, fieldOf(context, *record, name).value);
   Value tensor = toTensor(context, owner);

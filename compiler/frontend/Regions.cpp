@@ -1,5 +1,7 @@
 #include "compiler/frontend/Regions.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 using namespace mlir;
 using evoc::evo::Fn;
 
@@ -21,9 +23,16 @@ static void nestDraws(Context &context, DrawScope &draws, Block *body, Value ind
 Loop::Loop(Context &context, Span span, Kind kind, ArrayRef<Variable *> variables)
     : context(context), span(span), kind(kind), variables(variables), outside(context.place) {
   OpBuilder &builder = context.builder;
-  op = evo::WhileOp::create(builder, context.locate(span), TypeRange(), ValueRange());
-  body = builder.createBlock(&op.getBody());
-  body->addArgument(RankedTensorType::get({}, builder.getI1Type()), op.getLoc());
+  const Value zero = kind == Kind::Open ? context.at(span).intConstant(0) : Value();
+  OperationState state(context.locate(span), kind == Kind::Branch ? evo::IfOp::getOperationName()
+                                             : zero               ? evo::WhileOp::getOperationName()
+                                                                  : evo::ForOp::getOperationName());
+  state.addRegion();
+  op = builder.create(state);
+  body = builder.createBlock(&op->getRegion(0));
+  if (kind != Kind::Branch)
+    count = body->addArgument(RankedTensorType::get({}, builder.getIntegerType(zero ? 1 : 32)),
+                              op->getLoc());
   for (Variable *variable : variables)
     replaceTensors(variable->value, [&](Value tensor) { return carry(tensor); });
   Place &place = context.place;
@@ -31,44 +40,42 @@ Loop::Loop(Context &context, Span span, Kind kind, ArrayRef<Variable *> variable
   place.evaluations.back() = evaluationsAtStart = carry(place.evaluations.back());
   if (place.faulted || kind == Kind::Open)
     place.faulted = noFault = context.at(span).boolConstant(false);
-  if (int line = context.lineOf(span);
-      kind != Kind::Branch && !llvm::is_contained(context.info.loopLines, line))
+  if (kind == Kind::Branch)
+    return;
+  if (zero)
+    count = carry(zero);
+  nestDraws(context, draws, body, count);
+  if (int line = context.lineOf(span); !llvm::is_contained(context.info.loopLines, line))
     context.info.loopLines.push_back(line);
 }
 
 Value Loop::carry(Value first) {
   context.countStep(span);
   initial.push_back(first);
-  return body->addArgument(first.getType(), op.getLoc());
+  return body->addArgument(first.getType(), op->getLoc());
 }
 
-Value Loop::addCounter(Value first) {
-  counter = carry(first);
-  nestDraws(context, draws, body, counter);
-  return counter;
-}
-
-Value Loop::nextCount() {
-  evo::GraphBuilder graph = context.at(span);
-  return next = next ? next : graph.apply(Fn::Add, {counter, graph.intConstant(1)});
-}
-
-SmallVector<Value> Loop::close(Value entry, Value again, ValueRange outputs) {
+SmallVector<Value> Loop::close(ValueRange control, ValueRange outputs) {
   OpBuilder &builder = context.builder;
   evo::GraphBuilder graph = context.at(span);
+  const bool isOpen = kind == Kind::Open;
   Value faulted = context.place.faulted;
-  if (kind == Kind::Open && faulted != noFault)
-    again = graph.apply(Fn::And, {again, graph.apply(Fn::Not, faulted)});
+  SmallVector<Value> operands(control), nextValues;
+  if (isOpen) {
+    Value again = operands.pop_back_val();
+    nextValues.push_back(
+        faulted == noFault ? again : graph.apply(Fn::And, {again, graph.apply(Fn::Not, faulted)}));
+  }
 
   SmallVector<Value> yielded;
   for (Variable *variable : variables)
     llvm::append_range(yielded, tensorsOf(variable->value));
   yielded.push_back(context.place.evaluations.back());
-  if (counter)
-    yielded.push_back(kind == Kind::Counted || draws.key ? nextCount() : counter);
+  if (isOpen)
+    yielded.push_back(draws.key ? graph.apply(Fn::Add, {count, graph.intConstant(1)}) : count);
   auto addOutput = [&](Value value) {
     OpBuilder before(op);
-    evo::GraphBuilder outer(before, op.getLoc());
+    evo::GraphBuilder outer(before, op->getLoc());
     Type element = elementTypeOf(value);
     return carry(
         outer.broadcast(outer.number(element, isa<FloatType>(element) ? NAN : 0), shapeOf(value)));
@@ -82,26 +89,27 @@ SmallVector<Value> Loop::close(Value entry, Value again, ValueRange outputs) {
     yielded.push_back(graph.apply(Fn::Or, {addOutput(faulted), faulted}));
 
   // What the body leaves as it was is not carried, and so stays known if it was.
-  SmallVector<Value> operands{entry}, nextValues{again ? again : graph.boolConstant(false)},
-      results = initial;
+  SmallVector<Value> results = initial;
   SmallVector<size_t> carried;
+  const size_t firstArgument = body->getNumArguments() - initial.size();
   llvm::BitVector dropped(body->getNumArguments());
   for (auto [number, value] : llvm::enumerate(yielded)) {
-    if (value == body->getArgument(number + 1)) {
-      dropped.set(number + 1);
+    if (value == body->getArgument(firstArgument + number)) {
+      dropped.set(firstArgument + number);
       continue;
     }
     carried.push_back(number);
     operands.push_back(initial[number]);
     nextValues.push_back(value);
   }
-  evo::YieldOp::create(builder, op.getLoc(), nextValues);
+  evo::YieldOp::create(builder, op->getLoc(), nextValues);
   for (unsigned number : dropped.set_bits())
-    body->getArgument(number).replaceAllUsesWith(initial[number - 1]);
+    body->getArgument(number).replaceAllUsesWith(initial[number - firstArgument]);
   body->eraseArguments(dropped);
-  Operation *loop = evo::rebuild(op, operands, ValueRange(operands).getTypes());
-  op.erase();
-  for (auto [number, result] : llvm::zip(carried, loop->getResults().drop_front()))
+  Operation *loop =
+      evo::rebuild(op, operands, ValueRange(operands).take_back(nextValues.size()).getTypes());
+  op->erase();
+  for (auto [number, result] : llvm::zip(carried, loop->getResults().take_back(carried.size())))
     results[number] = result;
 
   builder.setInsertionPointAfter(loop);
@@ -112,13 +120,13 @@ SmallVector<Value> Loop::close(Value entry, Value again, ValueRange outputs) {
   context.place.evaluations.back() = *result++;
   if (passesFaultOn)
     context.addFault(span, results.back());
-  return llvm::to_vector(ArrayRef(result + (counter ? 1 : 0), outputs.size()));
+  return llvm::to_vector(ArrayRef(result + (isOpen ? 1 : 0), outputs.size()));
 }
 
 bool Loop::isHarmless() const {
   return context.place.evaluations.back() == evaluationsAtStart &&
          llvm::none_of(*body, [](Operation &inner) {
-           return evo::holds<evo::CheckOp, evo::WhileOp, evo::ExternOp>(&inner);
+           return evo::holds<evo::CheckOp, evo::CarryingOp, evo::ExternOp>(&inner);
          });
 }
 
@@ -130,7 +138,7 @@ void Loop::dissolve() {
     context.place.evaluations.back() = evaluations;
   Block *enclosing = op->getBlock();
   enclosing->getOperations().splice(op->getIterator(), body->getOperations());
-  op.erase();
+  op->erase();
   context.builder.setInsertionPointToEnd(enclosing);
   if (faulted != noFault)
     context.addFault(span, faulted);
@@ -218,6 +226,30 @@ Object buildMap(Context &context, Span span, int64_t rows, ArrayRef<Object> inpu
         span, graph.number(builder.getI64Type(), static_cast<double>(countPerRow) * rows));
   if (hasFaults)
     context.addFault(span, *stacked);
+  return result;
+}
+
+Object buildComposite(Context &context, Span span, std::string_view name, ArrayRef<Object> inputs,
+                      function_ref<Object(ArrayRef<Object>)> function) {
+  OpBuilder &builder = context.builder;
+  auto op = evo::CompositeOp::create(builder, context.locate(span), TypeRange(), StringRef(name),
+                                     ValueRange());
+  Block *body = builder.createBlock(&op.getBody());
+  SmallVector<Value> operands;
+  std::vector<Object> arguments(inputs.begin(), inputs.end());
+  for (Object &argument : arguments)
+    replaceTensors(argument, [&](Value tensor) {
+      operands.push_back(tensor);
+      return body->addArgument(tensor.getType(), op.getLoc());
+    });
+  llvm::SaveAndRestore inside(context.place.faulted, Value());
+  Object result = toRunTime(context, function(arguments));
+  const SmallVector<Value> yielded = tensorsOf(result);
+  evo::YieldOp::create(builder, op.getLoc(), yielded);
+  Operation *composite = evo::rebuild(op, operands, ValueRange(yielded).getTypes());
+  op.erase();
+  builder.setInsertionPointAfter(composite);
+  replaceTensors(result, [next = composite->result_begin()](Value) mutable { return *next++; });
   return result;
 }
 

@@ -6,7 +6,8 @@
 
 namespace evoc::frontend {
 
-/// An evo.while. From its making to `close` or `dissolve`, the builder stands in its body.
+/// An evo.if, evo.for or evo.while. From its making to `close` or `dissolve`, the builder stands in
+/// its body.
 class Loop {
 public:
   enum class Kind {
@@ -21,15 +22,13 @@ public:
   Loop(const Loop &) = delete;
   Loop &operator=(const Loop &) = delete;
 
-  /// Adds an int that goes up by one in each pass, and that the draws in the body depend on.
-  mlir::Value addCounter(mlir::Value first);
-  /// The counter of the pass after this one.
-  mlir::Value nextCount();
+  /// An int that goes up by one in each pass, and that the draws in the body depend on.
+  mlir::Value counter() const { return count; }
 
-  /// Returns `outputs` as the last pass made them; if there was none, floats are NaN and the rest
-  /// 0. `again` is null for a branch.
-  llvm::SmallVector<mlir::Value> close(mlir::Value entry, mlir::Value again,
-                                       mlir::ValueRange outputs = {});
+  /// `control` is a branch's condition, a counted loop's first and end, or an open loop's condition
+  /// before the first pass and after each. Returns `outputs` as the last pass made them; if there
+  /// was none, floats are NaN and the rest 0.
+  llvm::SmallVector<mlir::Value> close(mlir::ValueRange control, mlir::ValueRange outputs = {});
 
   /// Whether it could make no difference to run the body of a branch with no variables anyway.
   bool isHarmless() const;
@@ -45,11 +44,11 @@ private:
   llvm::SmallVector<Variable *> variables;
   Place outside;
   DrawScope draws;
-  evo::WhileOp op;
+  mlir::Operation *op;
   mlir::Block *body;
-  /// For each of the body's arguments after the condition.
+  /// For each of the body's last arguments.
   llvm::SmallVector<mlir::Value> initial;
-  mlir::Value noFault, evaluationsAtStart, counter, next;
+  mlir::Value noFault, evaluationsAtStart, count;
 };
 
 using RowFunction = llvm::function_ref<Object(mlir::Value row, llvm::ArrayRef<Object> inputs)>;
@@ -59,6 +58,11 @@ using RowFunction = llvm::function_ref<Object(mlir::Value row, llvm::ArrayRef<Ob
 /// count.
 Object buildMap(Context &context, Span span, int64_t rows, llvm::ArrayRef<Object> inputs,
                 RowFunction function, std::string_view objective = {});
+
+/// Makes an evo.composite of a function that neither evaluates nor faults.
+Object buildComposite(Context &context, Span span, std::string_view name,
+                      llvm::ArrayRef<Object> inputs,
+                      llvm::function_ref<Object(llvm::ArrayRef<Object>)> function);
 
 } // namespace evoc::frontend
 

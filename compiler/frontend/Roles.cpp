@@ -79,7 +79,7 @@ public:
       Value isActive = graph.gather(mask, row);
       Loop branch(context, span, Loop::Kind::Branch);
       Object score = resultOfBody();
-      SmallVector<Value> kept = branch.close(isActive, {}, tensorsOf(score));
+      SmallVector<Value> kept = branch.close(isActive, tensorsOf(score));
       replaceTensors(score, [next = kept.begin()](Value) mutable { return *next++; });
       return score;
     };

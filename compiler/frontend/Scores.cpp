@@ -11,8 +11,7 @@ static bool passesScoresOn(Operation *op) {
     return llvm::is_contained({Fn::Where, Fn::Minimum, Fn::Maximum, Fn::Neg, Fn::Convert, Fn::Add,
                                Fn::Sub, Fn::Mul, Fn::Div},
                               apply.getFn());
-  return isa<evo::ReduceOp, evo::ViewOp, evo::ReshapeOp, evo::ConcatOp, evo::GatherOp,
-             evo::ScatterOp>(op);
+  return op->hasTrait<evo::Rearranges>() || isa<evo::ReduceOp, evo::GatherOp, evo::ScatterOp>(op);
 }
 
 /// The values that take their elements from this use.
@@ -23,12 +22,15 @@ static SmallVector<Value> followersOf(OpOperand &use) {
     return user->getResults();
   const bool isYield = isa<evo::YieldOp>(user);
   Operation *holder = isYield ? user->getParentOp() : user;
+  // A region's last arguments are its op's last operands, and for a loop what it yields.
+  const size_t fromEnd = user->getNumOperands() - number;
   SmallVector<Value> followers;
-  if (number < holder->getNumResults() && (isYield || isa<evo::WhileOp>(holder)))
-    followers.push_back(holder->getResult(number));
-  if (!isYield || isa<evo::WhileOp, evo::LoopOp>(holder))
+  if (fromEnd <= holder->getNumResults() && (isYield || isa<evo::CarryingOp>(holder)))
+    followers.push_back(holder->getResults().take_back(fromEnd).front());
+  if (!isYield || isa<evo::CarryingOp, evo::LoopOp>(holder))
     for (Region &region : holder->getRegions())
-      followers.push_back(region.getArgument(number + isa<evo::MapOp, evo::EvaluateOp>(holder)));
+      if (fromEnd <= region.getNumArguments())
+        followers.push_back(region.getArguments().take_back(fromEnd).front());
   return followers;
 }
 

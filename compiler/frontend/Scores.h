@@ -3,7 +3,7 @@
 #define EVOC_COMPILER_FRONTEND_SCORES_H
 
 #include "dialects/evo/EvoOps.h"
-#include "runtime/Program.h"
+#include "runtime/plan/Program.h"
 
 namespace evoc::frontend {
 

@@ -50,6 +50,9 @@ struct Span {
     return std::string_view(file->text()).substr(begin, end - begin);
   }
   bool is(SourceFile::Kind kind) const { return file && file->kind() == kind; }
+  bool isInCore() const {
+    return is(SourceFile::Kind::Library) && file->path().starts_with("core/");
+  }
   bool contains(Span inner) const {
     return file == inner.file && begin <= inner.begin && inner.end <= end;
   }

@@ -4,20 +4,21 @@
 #include "compiler/frontend/Untyped.h"
 #include "dialects/evo/Origin.h"
 
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 using namespace mlir;
 
 namespace evoc::frontend {
 
-/// A variable of a library module is named as "de:trials", until the user names the value.
+/// A variable of a module is named as "de:trials", until the user names the value.
 static void nameTensors(const Object &object, Span name) {
-  const StringRef path = name.file->path();
-  const bool isInModule = name.is(SourceFile::Kind::Library) && !path.starts_with("core/");
+  const bool isInModule = name.is(SourceFile::Kind::Imported) ||
+                          (name.is(SourceFile::Kind::Library) && !name.isInCore());
   if ((!name.is(SourceFile::Kind::User) && !isInModule) ||
       (!object.as<Value>() && !object.as<Record>()))
     return;
-  const std::string prefix = isInModule ? path.split('.').first.str() + ':' : "";
+  const std::string prefix = isInModule ? llvm::sys::path::stem(name.file->path()).str() + ':' : "";
   for (const auto &[fullName, tensor] : namedTensorsOf(object, prefix + std::string(name.text()))) {
     if (Operation *op = tensor.getDefiningOp()) {
       const bool yields = !isInModule && evo::variableNameOf(op->getLoc()).contains(':');

@@ -12,8 +12,8 @@ namespace evoc::frontend {
 bool isUntyped(Context &context, Value tensor) {
   Operation *op = tensor.getDefiningOp();
   const Type element = elementTypeOf(tensor);
-  if (!isa_and_nonnull<evo::ConstantOp, evo::ApplyOp, evo::ReduceOp, evo::DotOp, evo::ViewOp,
-                       evo::ReshapeOp, evo::ConcatOp, evo::GatherOp>(op) ||
+  if (!isa_and_nonnull<evo::ConstantOp, evo::ApplyOp, evo::ReduceOp, evo::ScanOp, evo::DotOp,
+                       evo::ViewOp, evo::ReshapeOp, evo::ConcatOp, evo::GatherOp>(op) ||
       (element != context.real && !element.isInteger(32) && !element.isInteger(64)))
     return false;
   if (const std::optional<bool> known = context.origins.lookup(tensor).isUntyped)
@@ -90,7 +90,7 @@ static bool dependsOnVariable(Context &context, Value constant) {
   parts.insert(constant);
   for (size_t next = 0; next < parts.size(); ++next) {
     Operation *op = parts[next].getDefiningOp();
-    if (context.origins.lookup(parts[next]).isVariable || isa<evo::WhileOp, evo::RandomOp>(op))
+    if (context.origins.lookup(parts[next]).isVariable || isa<evo::CarryingOp, evo::RandomOp>(op))
       return true;
     parts.insert_range(op->getOperands());
   }

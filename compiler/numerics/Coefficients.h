@@ -333,6 +333,91 @@ constexpr std::array atanWide = std::to_array<double>({
     0x1.bbed9f7b04237p-17,
 });
 
+/// asin(s) = s + s^3 P(s^2), for |s| <= 1/2
+constexpr std::array asin = std::to_array<float>({
+    0x1.5555c8p-3f,
+    0x1.330206p-4f,
+    0x1.747b72p-5f,
+    0x1.8c415ap-6f,
+    0x1.5959aap-5f,
+});
+
+/// asin(s) = s + s^3 P(s^2), for |s| <= 1/2
+constexpr std::array asinWide = std::to_array<double>({
+    0x1.555555555539p-3,
+    0x1.333333336e80fp-4,
+    0x1.6db6db427a4f8p-5,
+    0x1.f1c72c38fb343p-6,
+    0x1.6e89f44019769p-6,
+    0x1.1c6be1a687d83p-6,
+    0x1.c6fdc1aa99fb6p-7,
+    0x1.8ec2fca664948p-7,
+    0x1.abcf5cd3c582p-8,
+    0x1.3ff4a993e8f23p-6,
+    -0x1.09d328395e2acp-6,
+    0x1.056d6c8369ac4p-5,
+});
+
+/// erf(x) = x + x P(x^2), for |x| <= 1
+constexpr std::array erf = std::to_array<float>({
+    0x1.06eba8p-3f,
+    -0x1.81274p-2f,
+    0x1.ce2d52p-4f,
+    -0x1.b7fec4p-6f,
+    0x1.542fecp-8f,
+    -0x1.a5197ap-11f,
+    0x1.4c5cb4p-14f,
+});
+
+/// erf(x) = x + x P(x^2), for |x| <= 1
+constexpr std::array erfWide = std::to_array<double>({
+    0x1.06eba8214db68p-3,
+    -0x1.812746b0379b5p-2,
+    0x1.ce2f21a040b02p-4,
+    -0x1.b82ce311f7069p-6,
+    0x1.565bccf908894p-8,
+    -0x1.c02db03ff6859p-11,
+    0x1.f9a2bb4bba0e5p-14,
+    -0x1.f4ca5bb28570dp-17,
+    0x1.b9807f2338cf7p-20,
+    -0x1.5c0bc313110f5p-23,
+    0x1.d73d744d74a0ap-27,
+    -0x1.ac1a41975c4b4p-31,
+});
+
+/// erf(1 + t) = 1 - exp(P(t)), for 0 <= t <= 3
+constexpr std::array erfTail = std::to_array<float>({
+    -0x1.d97fcp0f,
+    -0x1.51c9aap1f,
+    -0x1.afad34p-1f,
+    -0x1.53f94p-5f,
+    0x1.441adp-7f,
+    -0x1.deb7bcp-10f,
+    0x1.852d46p-13f,
+});
+
+/// erf(1 + t) = 1 - exp(P(t)), for 0 <= t <= 5
+constexpr std::array erfTailWide = std::to_array<double>({
+    -0x1.d97fbf27aa2a1p0,
+    -0x1.51c9b0006c21ap1,
+    -0x1.afabc11a2afd9p-1,
+    -0x1.5477f099b6d72p-5,
+    0x1.48c9d37fc45c3p-7,
+    -0x1.033f5a1333bfbp-9,
+    0x1.f1b04a9c70cf2p-13,
+    0x1.b92dd867e0533p-16,
+    -0x1.c852a8215b9d3p-16,
+    0x1.44845f5b3336cp-17,
+    -0x1.1e24613175db1p-19,
+    0x1.b7ce5e52cb0e7p-23,
+    0x1.f25e37dfedc2bp-25,
+    -0x1.1ed952497175cp-25,
+    0x1.24b978a5243a6p-27,
+    -0x1.6a9f836e51ca6p-30,
+    0x1.066d258312db8p-33,
+    -0x1.56627115cd73p-38,
+});
+
 } // namespace evoc::numerics::coefficients
 // clang-format on
 

@@ -1,4 +1,4 @@
-// exp, log and tanh for f32 and f64. docs/numerics.md gives their errors.
+// exp, expm1, log, log1p and tanh for f32 and f64. docs/numerics.md gives their errors.
 #ifndef EVOC_COMPILER_NUMERICS_EXPONENTIAL_H
 #define EVOC_COMPILER_NUMERICS_EXPONENTIAL_H
 
@@ -84,11 +84,49 @@ template <class B, class Real> Real exp(B &b, Real x) {
   return scaleInHalves(b, b.fma(slope, rest, one), biased);
 }
 
+/// exp(x) - 1, which does not cancel near zero.
+template <class B, class Real> Real expm1(B &b, Real x) {
+  using namespace detail;
+  // Past these bounds the result is -1 or infinity.
+  auto bounded = atLeast(b, x, real<Real>(b, byWidth<B, Real>(-20, -40)));
+  bounded = atMost(b, bounded, real<Real>(b, byWidth<B, Real>(89, 710)));
+  // This finds half of the result, since 2^n may overflow where the result does not.
+  auto [biased, rest] =
+      reduceByLn2(b, bounded, byWidth<B, Real>(exponentBias, exponentBiasWide) - 1);
+  auto scale = powerOfTwo<Real>(b, biased);
+  auto linear = b.fma(rest, scale, scale - real<Real>(b, 0.5));
+  auto scaled = rest * scale;
+  auto half = b.fma(expCurve(b, rest), scaled * rest, linear);
+  // The halving would cost a denormal its last bit, and a zero its sign.
+  auto tiny = b.abs(x) < real<Real>(b, Limits<B, Real>::epsilon() / 4);
+  return b.select(tiny, x, half + half);
+}
+
 template <class B, class Real> Real log(B &b, Real x) {
   using namespace detail;
   auto result = logOfSplit(b, split(b, x));
   auto special = logOfSpecial(b, x);
   return b.select(isPositiveAndFinite(b, x), result, special);
+}
+
+/// log(1 + x), which keeps the digits of x that the sum would lose.
+template <class B, class Real> Real log1p(B &b, Real x) {
+  using namespace detail;
+  auto one = real<Real>(b, 1);
+  auto sum = x + one;
+  auto parts = split(b, sum);
+  // The fraction is (1 + x) / 2^exponent - 1, which one fma takes from x itself.
+  constexpr double bias = byWidth<B, Real>(exponentBias, exponentBiasWide);
+  auto biased = b.bits(real<Real>(b, roundingShift<B, Real> + bias) - parts.exponent);
+  auto scale = powerOfTwo<Real>(b, biased);
+  auto unrounded = b.fma(x, scale, scale - one);
+  // For a larger x the 1 no longer matters, and scale - 1 would be rounded.
+  auto small = parts.exponent < real<Real>(b, Limits<B, Real>::digits);
+  parts.fraction = b.select(small, unrounded, parts.fraction);
+  auto result = logOfSplit(b, parts);
+  auto special = logOfSpecial(b, sum);
+  result = b.select(isPositiveAndFinite(b, sum), result, special);
+  return b.select(x == real<Real>(b, 0), x, result);
 }
 
 /// q / (q + 2) with q = exp(2|x|) - 1, which does not cancel near zero.

@@ -1,4 +1,4 @@
-// sin, cos, tan, sinpi, cospi and atan2 for f32 and f64. docs/numerics.md gives their errors.
+// sin, cos, tan, sinpi, cospi, atan2 and atan for f32 and f64. docs/numerics.md gives their errors.
 #ifndef EVOC_COMPILER_NUMERICS_TRIGONOMETRIC_H
 #define EVOC_COMPILER_NUMERICS_TRIGONOMETRIC_H
 
@@ -173,6 +173,10 @@ template <class B, class Real> Real atan2(B &b, Real y, Real x) {
   auto mirrored = real<Real>(b, pi) - angle;
   angle = b.select(signBit(b, x) == word<Real>(b, 0), angle, mirrored);
   return flipSign(b, angle, signBit(b, y));
+}
+
+template <class B, class Real> Real atan(B &b, Real x) {
+  return atan2(b, x, detail::real<Real>(b, 1));
 }
 
 } // namespace evoc::numerics

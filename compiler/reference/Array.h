@@ -3,7 +3,7 @@
 #define EVOC_COMPILER_REFERENCE_ARRAY_H
 
 #include "dialects/evo/EvoOps.h"
-#include "runtime/Tensor.h"
+#include "runtime/support/Tensor.h"
 
 #include <bit>
 

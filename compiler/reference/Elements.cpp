@@ -6,6 +6,7 @@
 #include "compiler/numerics/Philox.h"
 #include "compiler/numerics/ScalarBackend.h"
 #include "compiler/numerics/Storage.h"
+#include "runtime/support/ScoreOrder.h"
 
 using evoc::evo::Fn;
 using evoc::numerics::ScalarBackend;
@@ -25,12 +26,6 @@ template <class Int> static Element truncate(double x) {
   if (x >= -static_cast<double>(least))
     return Element::of(most);
   return Element::of(x <= static_cast<double>(least) ? least : static_cast<Int>(x));
-}
-
-template <class Float> static Element orderKey(Float x) {
-  using Int = std::conditional_t<sizeof(Float) == 8, int64_t, int32_t>;
-  Int size = std::bit_cast<Int>(std::fabs(x));
-  return Element::of(std::isnan(x) ? std::numeric_limits<Int>::max() : (x < 0 ? -size : size));
 }
 
 template <class Float> static Element applyToFloats(Fn fn, llvm::ArrayRef<Element> inputs) {
@@ -61,7 +56,7 @@ template <class Float> static Element applyToFloats(Fn fn, llvm::ArrayRef<Elemen
   case Fn::NotEqual:
     return Element::of(a != b);
   case Fn::OrderKey:
-    return orderKey(a);
+    return {orderKey(PlainWords(), ScalarBackend().bits(a))};
   case Fn::Sqrt:
     return Element::of(std::sqrt(a));
   case Fn::Fma:

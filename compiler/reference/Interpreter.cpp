@@ -59,8 +59,9 @@ void Interpreter::run(Operation *op) {
   workLeft -= workPerOp + sizeOf(op->getResult(0));
   Array result =
       llvm::TypeSwitch<Operation *, Array>(op)
-          .Case<ConstantOp, IotaOp, RandomOp, ApplyOp, ReduceOp, DotOp, TopKOp, FrontsOp, ExternOp,
-                ViewOp, ConcatOp, GatherOp, ScatterOp>([&](auto typed) { return compute(typed); })
+          .Case<ConstantOp, IotaOp, RandomOp, ApplyOp, ReduceOp, ScanOp, DotOp, TopKOp, FrontsOp,
+                ExternOp, ViewOp, ConcatOp, GatherOp, ScatterOp>(
+              [&](auto typed) { return compute(typed); })
           .Case([&](ParamOp param) { return params.at(param.getNumber()); })
           .Case([&](SeedOp) { return Array{{seed}}; })
           .Case([&](GenerationOp) { return Array{Element::of(generation)}; })
@@ -117,6 +118,14 @@ Array Interpreter::compute(evo::ReduceOp op) {
       line[k] = source[(index / inner * extent + k) * inner + index % inner];
     element = reduce(op.getKind(), typeOf(op), line);
   }
+  return result;
+}
+
+Array Interpreter::compute(evo::ScanOp op) {
+  Array result = valueOf(op.getSource());
+  const size_t length = shapeOf(op).back();
+  for (size_t first = 0; first < result.size(); first += length)
+    scan(typeOf(op), {&result[first], length});
   return result;
 }
 
@@ -294,10 +303,22 @@ std::vector<Array> Interpreter::runRegion(Operation *op) {
     return runRows(op, map.getRows());
   if (isa<evo::EvaluateOp>(op))
     return runRows(op, shapeOf(op->getOperand(0))[0]);
-  Block &body = op->getRegion(0).front();
+  Block &body = bodyOf(op);
   std::vector<Array> carried = operandsOf(op);
-  if (!isa<evo::WhileOp>(op))
+  if (!isa<evo::CarryingOp>(op))
     return run(body, std::move(carried));
+  carried.erase(carried.begin(), carried.end() - op->getNumResults());
+  if (auto branch = dyn_cast<evo::IfOp>(op))
+    return valueOf(branch.getCondition())[0].isTrue() ? run(body, std::move(carried)) : carried;
+  if (auto counted = dyn_cast<evo::ForOp>(op)) {
+    const int32_t end = valueOf(counted.getEnd())[0].integer();
+    for (int32_t at = valueOf(counted.getFirst())[0].integer(); at < end && !isCutShort();
+         ++at, --workLeft) {
+      carried.insert(carried.begin(), {Element::of(at)});
+      carried = run(body, std::move(carried));
+    }
+    return carried;
+  }
   for (; carried[0][0].isTrue() && !isCutShort(); --workLeft)
     carried = run(body, std::move(carried));
   return carried;

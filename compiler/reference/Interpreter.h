@@ -3,7 +3,7 @@
 #define EVOC_COMPILER_REFERENCE_INTERPRETER_H
 
 #include "compiler/reference/Array.h"
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 
 #include <atomic>
 #include <map>
@@ -48,6 +48,7 @@ private:
   Array compute(evo::RandomOp op);
   Array compute(evo::ApplyOp op);
   Array compute(evo::ReduceOp op);
+  Array compute(evo::ScanOp op);
   Array compute(evo::TopKOp op);
   Array compute(evo::FrontsOp op);
   Array compute(evo::ExternOp op);

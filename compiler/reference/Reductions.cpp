@@ -65,4 +65,19 @@ Element dot(ElementType type, llvm::MutableArrayRef<Element> left, llvm::ArrayRe
   return joinNeighbours(Fn::Add, type, left.take_front(count));
 }
 
+void scan(ElementType type, llvm::MutableArrayRef<Element> elements) {
+  const size_t length = elements.size();
+  for (size_t group = 1; group < length; group *= numerics::scanRadix) {
+    // The last element of a group holds its total.
+    Element before;
+    for (size_t first = 0; first < length; first += group) {
+      const auto own = elements.drop_front(first).take_front(group);
+      if (first / group % numerics::scanRadix != 0)
+        for (Element &each : own)
+          each = apply(Fn::Add, type, {before, each});
+      before = own.back();
+    }
+  }
+}
+
 } // namespace evoc::reference

@@ -15,6 +15,9 @@ Element dot(ElementType type, llvm::MutableArrayRef<Element> left, llvm::ArrayRe
 /// Whether score `a` ranks strictly before score `b`.
 bool ranksBefore(Element a, Element b, ElementType type, bool largest);
 
+/// Replaces each element by the sum of those up to it.
+void scan(ElementType type, llvm::MutableArrayRef<Element> elements);
+
 } // namespace evoc::reference
 
 #endif

@@ -1,9 +1,9 @@
 #include "compiler/reference/ReferenceExecutor.h"
 
 #include "compiler/reference/Interpreter.h"
-#include "runtime/Hash.h"
-#include "runtime/PlanValidation.h"
-#include "runtime/cpu/Host.h"
+#include "runtime/plan/PlanValidation.h"
+#include "runtime/support/Hash.h"
+#include "runtime/support/Host.h"
 
 namespace evoc::reference {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "compiler/Graph.h"
 #include "compiler/reference/Array.h"
-#include "runtime/Executor.h"
+#include "runtime/executor/Executor.h"
 
 namespace evoc::reference {
 

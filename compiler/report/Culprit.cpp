@@ -6,8 +6,7 @@
 #include "compiler/reference/ReferenceExecutor.h"
 #include "compiler/transforms/fusion/Probes.h"
 #include "dialects/evo/Origin.h"
-#include "runtime/Hash.h"
-#include "runtime/PlanValidation.h"
+#include "runtime/support/Hash.h"
 
 using namespace mlir;
 using evoc::transforms::probeNumbersOf;
@@ -78,8 +77,8 @@ private:
     Plan plan = *suspect.plan;
     (before ? plan.generationSteps : plan.initialSteps).resize(stepCount);
     if (plan.cudaCode)
-      std::erase_if(plan.cudaCode->entries, [&](const auto &named) {
-        return isStrayJoin(named.second, plan.generationSteps);
+      std::erase_if(plan.cudaCode->joins, [&](const CudaCode::Join &join) {
+        return join.endStep > plan.generationSteps.size();
       });
     Snapshot snapshot = before.value_or(Snapshot());
     std::vector<Tensor> values;

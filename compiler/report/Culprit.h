@@ -2,8 +2,8 @@
 #ifndef EVOC_COMPILER_REPORT_CULPRIT_H
 #define EVOC_COMPILER_REPORT_CULPRIT_H
 
-#include "runtime/Comparison.h"
-#include "runtime/Plan.h"
+#include "runtime/check/Comparison.h"
+#include "runtime/plan/Plan.h"
 
 #include <memory>
 

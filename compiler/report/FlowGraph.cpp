@@ -41,9 +41,10 @@ StringRef detailOf(Operation *op) {
     return stringifyFn(apply.getFn());
   if (auto call = dyn_cast<ExternOp>(op))
     return call.getExchanges() ? "exchange" : "extern";
-  if (isa<FrontsOp>(op))
-    return "pareto_rank";
-  return isa<TopKOp>(op) ? "topk" : isa<LoadOp>(op) ? "gather" : "";
+  // Its name is its number, and then that of the built-in.
+  if (auto library = dyn_cast<LibraryOp>(op))
+    return library.getName().split('_').second;
+  return isa<LoadOp>(op) ? "gather" : "";
 }
 
 class FlowTracer {
@@ -115,21 +116,20 @@ private:
     if (isa<RowsOp, WhileOp, YieldOp, LocalOp>(op))
       return;
     Sources sources = sourcesOf(op->getOperands());
-    if (isa<LoadOp, TopKOp, FrontsOp, ExternOp>(op))
+    if (isa<LoadOp, StepOp>(op))
       for (Value buffer : BufferUses(op).read)
         sources.merge(contentsOf(buffer));
 
     // Moving a value is no work of the statement's, unless an index that was computed picks it.
     auto load = dyn_cast<LoadOp>(op);
     auto store = dyn_cast<StoreOp>(op);
-    if (isa<DrawOp, TopKOp, FrontsOp, ExternOp>(op) ||
-        (load && !flows.lookup(load.getIndex()).empty()) ||
+    if (isa<DrawOp, StepOp>(op) || (load && !flows.lookup(load.getIndex()).empty()) ||
         (store && !isStoredByMaker(store, sources)) ||
         (!sources.empty() && isa<ApplyOp, CheckOp>(op)))
       sources = addWork(op->getLoc(), sources, detailOf(op));
     for (Value result : op->getResults())
       flows[result] = sources;
-    if (isa<StoreOp, TopKOp, FrontsOp, ExternOp>(op))
+    if (isa<StoreOp, StepOp>(op))
       for (Value buffer : BufferUses(op).written)
         writers[buffer][sources.begin()->first] =
             isLocal(buffer) ? "" : bufferOf(buffer).getName().str();

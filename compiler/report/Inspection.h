@@ -2,8 +2,8 @@
 #ifndef EVOC_COMPILER_REPORT_INSPECTION_H
 #define EVOC_COMPILER_REPORT_INSPECTION_H
 
-#include "runtime/Error.h"
-#include "runtime/Tensor.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Tensor.h"
 
 #include <map>
 #include <set>

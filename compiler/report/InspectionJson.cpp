@@ -1,7 +1,7 @@
 // Prints an inspection as JSON, alone or inside the page that draws it.
 #include "compiler/report/Inspection.h"
 
-#include <nlohmann/json.hpp>
+#include "runtime/support/Json.h"
 
 namespace evoc::embedded {
 std::string_view reportPage();
@@ -11,17 +11,6 @@ std::string_view reportStyle();
 
 namespace evoc::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json orNull(const std::string &text) { return text.empty() ? Json() : Json(text); }
-
-template <class Items, class Describe> Json arrayOf(const Items &items, Describe describe) {
-  Json array = Json::array();
-  for (const auto &item : items)
-    array.push_back(describe(item));
-  return array;
-}
 
 Json resourcesJson(const CudaResources &used) {
   return {{"entry", used.entry},
@@ -103,10 +92,6 @@ Json flowJson(const FlowGraph &flow) {
   return {{"nodes", arrayOf(flow.nodes, nodeJson)}, {"edges", arrayOf(flow.edges, edgeJson)}};
 }
 
-std::string print(const Json &json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 } // namespace
 
 std::string formatJson(const Inspection &inspection) {
@@ -114,7 +99,7 @@ std::string formatJson(const Inspection &inspection) {
   for (const char *phase : {"kernels", "initial_kernels"})
     for (Json &kernel : json[phase])
       kernel.erase("listings");
-  return print(json) + '\n';
+  return printJson(json);
 }
 
 std::string formatPage(const Inspection &inspection) {
@@ -124,8 +109,9 @@ std::string formatPage(const Inspection &inspection) {
   json["flow"] = flowJson(inspection.flow);
   // With no '<' in it, nothing in the data can end its script element.
   std::string data;
-  for (char c : print(json))
+  for (char c : printJson(json))
     c == '<' ? data += "\\u003c" : data += c;
+  data.pop_back();
 
   // The data goes in last, since it may hold what looks like a placeholder.
   std::string page(embedded::reportPage());

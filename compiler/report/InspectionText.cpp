@@ -1,7 +1,7 @@
 // Prints an inspection for people.
 #include "compiler/report/Inspection.h"
-#include "runtime/MemoryText.h"
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/MemoryText.h"
+#include "runtime/support/PlainText.h"
 
 #include <fmt/ranges.h>
 

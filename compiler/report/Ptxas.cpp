@@ -1,6 +1,6 @@
 #include "compiler/report/Ptxas.h"
 
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
 
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>

@@ -44,19 +44,18 @@ static double sumWithinSizes(const llvm::MapVector<Value, double> &moved) {
   return total;
 }
 
+static uint64_t bytesOfAll(ValueRange buffers) {
+  uint64_t bytes = 0;
+  for (Value buffer : buffers)
+    bytes += bytesOf(buffer);
+  return bytes;
+}
+
 Traffic trafficOf(Operation *step) {
-  if (auto topk = dyn_cast<TopKOp>(step)) {
-    Traffic traffic{.writtenBytes = static_cast<uint64_t>(bytesOf(topk.getIndices()))};
-    for (Value segment : topk.getSegments())
-      traffic.readBytes += bytesOf(segment);
-    return traffic;
-  }
-  if (auto fronts = dyn_cast<FrontsOp>(step))
-    return {static_cast<uint64_t>(bytesOf(fronts.getKeys()) + bytesOf(fronts.getOrder())),
-            static_cast<uint64_t>(bytesOf(fronts.getFronts()))};
+  if (auto library = dyn_cast<LibraryOp>(step))
+    return {bytesOfAll(library.getInputs()), bytesOfAll(library.getOutputs())};
   if (auto call = dyn_cast<ExternOp>(step))
-    return {static_cast<uint64_t>(bytesOf(call.getSource())),
-            static_cast<uint64_t>(bytesOf(call.getScores()))};
+    return {bytesOfAll(call.getSource()), bytesOfAll(call.getScores())};
   struct Choice {
     double movedBytes = 0, heldBytes = 0;
   };

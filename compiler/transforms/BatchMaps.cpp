@@ -1,5 +1,5 @@
 // Rewrites each evo.map, written for one row, as primitives on all the rows. A map that holds a
-// loop or a scatter stays, and gathers its rows instead of taking inputs.
+// loop, a branch, a composite or a scatter stays, and gathers its rows instead of taking inputs.
 // Needs the roles inlined. Guarantees that in a rewritten map, a value that does not depend on the
 // row is computed once, and gets no axis for the rows.
 #include "compiler/transforms/Passes.h"
@@ -11,6 +11,10 @@
 using namespace mlir;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_BATCHMAPSPASS
+#include <compiler/transforms/Passes.h.inc>
+
 namespace {
 
 class Batcher {
@@ -85,6 +89,7 @@ private:
         .Case([&](evo::ReduceOp reduce) {
           return graph.reduce(reduce.getKind(), batched[reduce.getSource()], reduce.getAxis() + 1);
         })
+        .Case([&](evo::ScanOp scan) { return graph.scan(batched[scan.getSource()]); })
         .Case([&](evo::DotOp dot) {
           auto operand = [&](Value matrices) {
             Shape own = joinShapes(shape.drop_back(2), shapeOf(matrices).take_back(2));
@@ -136,10 +141,10 @@ static void gatherRows(evo::MapOp map) {
   map.getInputsMutable().clear();
 }
 
-void batchMaps(evo::ProgramOp program) {
+EVOC_PASS(BatchMapsPass) {
   // The walk meets inner maps first.
-  program.walk([](evo::MapOp map) {
-    if (evo::holds<evo::WhileOp, evo::ScatterOp>(map))
+  getOperation().walk([](evo::MapOp map) {
+    if (evo::holds<evo::CarryingOp, evo::CompositeOp, evo::ScatterOp>(map))
       gatherRows(map);
     else
       Batcher(map).run();

@@ -1,5 +1,6 @@
 // Suits external calls to the executors, which know nothing of masks.
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/schedule/ScheduleCpu.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
 
@@ -8,10 +9,14 @@ using evoc::evo::Fn;
 
 namespace evoc::transforms {
 
+#define GEN_PASS_DEF_PACKEXTERNSPASS
+#define GEN_PASS_DEF_FEEDEXTERNSPASS
+#include <compiler/transforms/Passes.h.inc>
+
 // Moves the active rows of each masked call to the top, in their order, and their scores back.
 // Needs the calls lifted. Guarantees that no score of a row that was left out is read.
-void packExterns(evo::ProgramOp program) {
-  program.walk([](evo::ExternOp call) {
+EVOC_PASS(PackExternsPass) {
+  getOperation().walk([](evo::ExternOp call) {
     Value active = call.getActive();
     if (!active || !elementTypeOf(active).isInteger(1))
       return;
@@ -37,9 +42,11 @@ void packExterns(evo::ProgramOp program) {
 
 // Lets a call take its rows as the kernel before it makes them.
 // Needs the states settled, and the arena not yet planned.
-void feedExterns(kernel::ProgramOp program) {
-  program.walk([](kernel::ExternOp call) {
+EVOC_PASS(FeedExternsPass) {
+  getOperation().walk([](kernel::ExternOp call) {
     call.setFed(call.getRows() > 1 && kernel::canFeed(call->getPrevNode(), call));
+    if (call.getFed() && call.getExchanges())
+      call.setRowGranule(largestRowGranule(cast<kernel::RowsOp>(call->getPrevNode())));
   });
 }
 

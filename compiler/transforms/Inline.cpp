@@ -4,10 +4,16 @@
 #include "dialects/evo/Origin.h"
 
 #include <mlir/IR/IRMapping.h>
+#include <mlir/IR/PatternMatch.h>
 
 using namespace mlir;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_INLINEROLESPASS
+#define GEN_PASS_DEF_EXPANDCOMPOSITESPASS
+#define GEN_PASS_DEF_INLINEOBSERVEPASS
+#include <compiler/transforms/Passes.h.inc>
 
 static void replaceByMap(evo::EvaluateOp evaluate) {
   OpBuilder builder(evaluate);
@@ -19,28 +25,34 @@ static void replaceByMap(evo::EvaluateOp evaluate) {
   evaluate.erase();
 }
 
+void inlineBody(Operation *op, ValueRange arguments) {
+  Operation *yield = bodyOf(op).getTerminator();
+  IRRewriter rewriter(op);
+  rewriter.inlineBlockBefore(&bodyOf(op), op, arguments);
+  for (Value result : yield->getOperands())
+    if (Operation *last = result.getDefiningOp())
+      last->setLoc(evo::withVariableName(last->getLoc(), evo::variableNameOf(op->getLoc())));
+  rewriter.replaceOp(op, yield->getOperands());
+  yield->erase();
+}
+
 void inlineRoles(evo::ProgramOp program) {
   program.walk([](Operation *role) {
     if (auto evaluate = dyn_cast<evo::EvaluateOp>(role))
-      return replaceByMap(evaluate);
-    if (!isa<evo::MutateOp, evo::CrossoverOp, evo::SelectOp>(role))
-      return;
-    Block &body = role->getRegion(0).front();
-    for (auto [argument, input] : llvm::zip(body.getArguments(), role->getOperands()))
-      argument.replaceAllUsesWith(input);
-    SmallVector<Value> results = body.getTerminator()->getOperands();
-    for (Value result : results)
-      if (Operation *last = result.getDefiningOp())
-        last->setLoc(evo::withVariableName(last->getLoc(), evo::variableNameOf(role->getLoc())));
-    body.getTerminator()->erase();
-    role->getBlock()->getOperations().splice(role->getIterator(), body.getOperations());
-    role->replaceAllUsesWith(results);
-    role->erase();
+      replaceByMap(evaluate);
+    else if (role->hasTrait<evo::Role>())
+      inlineBody(role, role->getOperands());
   });
 }
 
-void inlineObserve(evo::ProgramOp program) {
-  evo::LoopOp loop = program.getLoop();
+EVOC_PASS(InlineRolesPass) { inlineRoles(getOperation()); }
+
+EVOC_PASS(ExpandCompositesPass) {
+  getOperation().walk([](evo::CompositeOp op) { inlineBody(op, op.getInputs()); });
+}
+
+EVOC_PASS(InlineObservePass) {
+  evo::LoopOp loop = getOperation().getLoop();
   if (loop.getObserve().empty())
     return;
   Block &observe = loop.getObserve().front();

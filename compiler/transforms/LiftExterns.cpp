@@ -7,12 +7,17 @@
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
 
+#include <llvm/ADT/TypeSwitch.h>
 #include <mlir/IR/IRMapping.h>
 
 using namespace mlir;
 using evoc::evo::Fn;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_LIFTEXTERNSPASS
+#include <compiler/transforms/Passes.h.inc>
+
 namespace {
 
 class Lifter {
@@ -24,8 +29,7 @@ public:
   void run() {
     Block &body = map.getBody().front();
     stacked[body.getArgument(0)] = graph.iota({rows}, 0);
-    for (auto [row, input] : llvm::zip(body.getArguments().drop_front(), map.getInputs()))
-      stacked[row] = input;
+    noteStacked(body.getArguments().drop_front(), map.getInputs());
     lift(body, /*active=*/Value());
     for (auto [result, yielded] : llvm::zip(map.getResults(), body.getTerminator()->getOperands()))
       result.replaceAllUsesWith(stack(yielded));
@@ -63,8 +67,8 @@ private:
         stretch.insert(&op);
       } else {
         addMap(std::exchange(stretch, {}), active);
-        isa<evo::ExternOp>(op) ? lift(cast<evo::ExternOp>(op), active)
-                               : lift(cast<evo::WhileOp>(op), active);
+        llvm::TypeSwitch<Operation *>(&op).Case<evo::ExternOp, evo::WhileOp, evo::IfOp>(
+            [&](auto each) { lift(each, active); });
       }
     }
     addMap(stretch, active);
@@ -83,33 +87,59 @@ private:
         stackedTypeOf(call), call.getName(), call.getNumber(), rows * own, source, mask);
   }
 
-  void lift(evo::WhileOp loop, Value active) {
-    auto carried = llvm::map_to_vector(loop.getInitial(), [&](Value each) { return stack(each); });
-    if (active)
-      carried.front() = graph.apply(Fn::And, {carried.front(), active});
-    carried.insert(carried.begin(), graph.any(carried.front()));
-    const auto types = llvm::to_vector(ValueRange(carried).getTypes());
-    auto whole = evo::WhileOp::create(builder, loop.getLoc(), types, carried);
-    Block &body = loop.getBody().front();
-    ValueRange before =
-        builder.createBlock(&whole.getBody(), {}, types, SmallVector(types.size(), location))
-            ->getArguments()
-            .drop_front();
-    for (auto [argument, all] : llvm::zip(body.getArguments(), before))
-      stacked[argument] = all;
-    const bool isBranch = loop.isBranch();
-    Value running = before.front();
-    lift(body, running);
+  SmallVector<Value> stackAll(ValueRange values) {
+    return llvm::map_to_vector(values, [&](Value each) { return stack(each); });
+  }
 
-    OperandRange yielded = body.getTerminator()->getOperands();
-    Value again = graph.apply(Fn::And, {running, stack(yielded.front())});
-    SmallVector<Value> next{isBranch ? graph.boolConstant(false) : graph.any(again), again};
-    for (auto [value, old] : llvm::drop_begin(llvm::zip(yielded, before)))
+  void noteStacked(ValueRange values, ValueRange all) {
+    for (auto [value, rowsOfValue] : llvm::zip_equal(values, all))
+      stacked[value] = rowsOfValue;
+  }
+
+  /// Gives the builder a body in `whole`, and returns its arguments.
+  ValueRange enter(Operation *whole) {
+    return builder
+        .createBlock(&whole->getRegion(0), {}, whole->getResultTypes(),
+                     SmallVector(whole->getNumResults(), location))
+        ->getArguments();
+  }
+
+  /// One pass of the `running` rows. Returns what all rows carry on.
+  SmallVector<Value> liftPass(Operation *loop, ValueRange before, Value running) {
+    noteStacked(bodyOf(loop).getArguments(), before);
+    lift(bodyOf(loop), running);
+    SmallVector<Value> next;
+    for (auto [value, old] : llvm::zip(bodyOf(loop).getTerminator()->getOperands(), before))
       next.push_back(graph.apply(Fn::Where, {spread(running, shapeOf(old)), stack(value), old}));
+    return next;
+  }
+
+  Value within(Value active, Value flags) {
+    return active ? graph.apply(Fn::And, {flags, active}) : flags;
+  }
+
+  void lift(evo::IfOp branch, Value active) {
+    const Value taken = within(active, stack(branch.getCondition()));
+    const SmallVector<Value> carried = stackAll(branch.getInitial());
+    auto whole = evo::IfOp::create(builder, branch.getLoc(), ValueRange(carried).getTypes(),
+                                   graph.any(taken), carried);
+    evo::YieldOp::create(builder, location, liftPass(branch, enter(whole), taken));
+    builder.setInsertionPointAfter(whole);
+    noteStacked(branch.getResults(), whole.getResults());
+  }
+
+  void lift(evo::WhileOp loop, Value active) {
+    SmallVector<Value> carried = stackAll(loop.getInitial());
+    carried.front() = within(active, carried.front());
+    carried.insert(carried.begin(), graph.any(carried.front()));
+    auto whole =
+        evo::WhileOp::create(builder, loop.getLoc(), ValueRange(carried).getTypes(), carried);
+    const ValueRange before = enter(whole).drop_front();
+    SmallVector<Value> next = liftPass(loop, before, before.front());
+    next.insert(next.begin(), graph.any(next.front()));
     evo::YieldOp::create(builder, location, next);
     builder.setInsertionPointAfter(whole);
-    for (auto [result, all] : llvm::zip(loop.getResults(), whole.getResults().drop_front()))
-      stacked[result] = all;
+    noteStacked(loop.getResults(), whole.getResults().drop_front());
   }
 
   /// Runs ops that hold no call in a map of their own.
@@ -131,7 +161,7 @@ private:
       for (Value result : op->getResults())
         if (!llvm::all_of(result.getUsers(), isInside))
           outputs.push_back(result);
-      mustSkip |= active && evo::holds<evo::CheckOp, evo::WhileOp>(op);
+      mustSkip |= active && evo::holds<evo::CheckOp, evo::CarryingOp>(op);
     }
 
     auto part = evo::MapOp::create(
@@ -152,24 +182,21 @@ private:
                          mustSkip ? addBranch(graph.gather(active, row), outputs, copyOps)
                                   : copyOps());
     builder.setInsertionPointAfter(part);
-    for (auto [output, all] : llvm::zip(outputs, part.getResults()))
-      stacked[output] = all;
+    noteStacked(outputs, part.getResults());
   }
 
   /// Gives zeros, of the types of `like`, where it is not taken.
   SmallVector<Value> addBranch(Value isTaken, ArrayRef<Value> like,
                                function_ref<SmallVector<Value>()> addBody) {
-    SmallVector<Value> initial{isTaken};
+    SmallVector<Value> initial;
     for (Value each : like)
       initial.push_back(graph.broadcast(graph.number(elementTypeOf(each), 0), shapeOf(each)));
-    const auto types = llvm::to_vector(ValueRange(initial).getTypes());
-    auto branch = evo::WhileOp::create(builder, location, types, initial);
-    builder.createBlock(&branch.getBody(), {}, types, SmallVector(types.size(), location));
-    SmallVector<Value> next = addBody();
-    next.insert(next.begin(), graph.boolConstant(false));
-    evo::YieldOp::create(builder, location, next);
+    auto branch =
+        evo::IfOp::create(builder, location, ValueRange(initial).getTypes(), isTaken, initial);
+    enter(branch);
+    evo::YieldOp::create(builder, location, addBody());
     builder.setInsertionPointAfter(branch);
-    return branch.getResults().drop_front();
+    return branch.getResults();
   }
 
   evo::MapOp map;
@@ -183,10 +210,15 @@ private:
 
 } // namespace
 
-void liftExterns(evo::ProgramOp program) {
+EVOC_PASS(LiftExternsPass) {
+  evo::ProgramOp program = getOperation();
   if (!evo::holds<evo::ExternOp>(program))
     return;
   inlineRoles(program);
+  program.walk([](evo::ForOp loop) {
+    if (evo::isInsideMap(loop) && evo::holds<evo::ExternOp>(loop))
+      rewriteAsWhile(loop);
+  });
   SmallVector<evo::MapOp> innermostFirst;
   program.walk([&](evo::MapOp map) {
     if (evo::holds<evo::ExternOp>(map))

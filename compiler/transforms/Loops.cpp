@@ -1,71 +1,60 @@
 // Decides where the work of loops and branches is done.
 // Needs the roles inlined. Since no op traps, one may run where the program would not have run it;
 // a check, or a loop that might not end, never does.
+#include "compiler/costs/GraphCosts.h"
 #include "compiler/transforms/Passes.h"
-#include "compiler/transforms/Work.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
+
+#include <mlir/Transforms/LoopInvariantCodeMotionUtils.h>
 
 using namespace mlir;
 
 namespace evoc::transforms {
 
-// In simple operations. A branch below the first costs less than to skip it. A loop whose body is
-// below the second would spend more on starting kernels than it could gain from more workers.
-constexpr double mostSpeculatedWork = 512, mostConfinedWork = 1 << 16;
+#define GEN_PASS_DEF_SPECULATEBRANCHESPASS
+#define GEN_PASS_DEF_HOISTINVARIANTSPASS
+#define GEN_PASS_DEF_CONFINELOOPSPASS
+#include <compiler/transforms/Passes.h.inc>
 
-static double carriedElements(evo::WhileOp loop) {
-  double elements = 0;
-  for (Value result : loop.getResults())
-    elements += elementCount(shapeOf(result));
-  return elements;
+static bool isWorthSpeculating(evo::IfOp branch) {
+  return llvm::none_of(bodyOf(branch),
+                       [](Operation &op) {
+                         return op.getNumRegions() > 0 || isa<evo::ScatterOp>(op) ||
+                                op.hasTrait<evo::OwnStep>();
+                       }) &&
+         costs::workOfPass(branch).all() < costs::branchWork;
 }
 
-static bool isWorthSpeculating(evo::WhileOp loop) {
-  Block &body = loop.getBody().front();
-  return loop.isBranch() && workOf(body) + carriedElements(loop) <= mostSpeculatedWork &&
-         llvm::none_of(body, [](Operation &op) {
-           return op.getNumRegions() > 0 || isa<evo::ScatterOp>(op) || evo::isLibraryStep(&op);
-         });
-}
-
-// Runs before simplify, which may leave an index unclamped because a loop's condition bounds it.
-void speculateBranches(evo::ProgramOp program) {
-  program.walk([](evo::WhileOp branch) {
+EVOC_PASS(SpeculateBranchesPass) {
+  getOperation().walk([](evo::IfOp branch) {
     if (!isWorthSpeculating(branch))
       return;
-    Block &body = branch.getBody().front();
-    Value taken = branch.getInitial().front();
-    for (auto [argument, initial] : llvm::zip(body.getArguments(), branch.getInitial()))
-      argument.replaceAllUsesWith(initial);
+    Operation *yield = bodyOf(branch).getTerminator();
     OpBuilder builder(branch);
     evo::GraphBuilder graph(builder, branch.getLoc());
-    for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
-      if (auto check = dyn_cast<evo::CheckOp>(op))
-        check.getConditionMutable().assign(
-            graph.apply(evo::Fn::And, {taken, check.getCondition()}));
-      op.moveBefore(branch);
+    for (evo::CheckOp check : branch.getOps<evo::CheckOp>()) {
+      builder.setInsertionPoint(check);
+      check.getConditionMutable().assign(
+          graph.apply(evo::Fn::And, {branch.getCondition(), check.getCondition()}));
     }
-    for (auto [result, next, initial] :
-         llvm::zip(branch.getResults(), body.getTerminator()->getOperands(), branch.getInitial()))
-      result.replaceAllUsesWith(graph.apply(evo::Fn::Where, {taken, next, initial}));
-    branch.erase();
+    builder.setInsertionPoint(yield);
+    for (auto [next, initial] : llvm::zip(yield->getOpOperands(), branch.getInitial()))
+      next.set(graph.apply(evo::Fn::Where, {branch.getCondition(), next.get(), initial}));
+    inlineBody(branch, branch.getInitial());
   });
 }
 
 /// A large value is left where it is, since outside it would have to be stored.
-static bool mayLeave(Operation *op, Operation *region) {
+static bool isWorthHoisting(Operation *op, Region *region) {
   constexpr int64_t mostElements = 1 << 16;
   if (op->getNumRegions() > 0 || op->getNumResults() != 1 || !isPure(op))
     return false;
-  if (llvm::any_of(op->getOperands(), [&](Value operand) {
-        return operand.getParentBlock()->getParentOp() == region;
-      }))
-    return false;
-  auto branch = dyn_cast<evo::WhileOp>(region);
-  if (branch && branch.isBranch())
-    return isView(op) || isa<evo::ConstantOp, evo::IotaOp>(op);
-  return isView(op) || elementCount(shapeOf(op->getResult(0))) <= mostElements;
+  if (op->hasTrait<evo::Rearranges>())
+    return true;
+  return isa<evo::IfOp>(region->getParentOp())
+             ? isa<evo::ConstantOp, evo::IotaOp>(op)
+             : elementCount(shapeOf(op->getResult(0))) <= mostElements;
 }
 
 /// The check stays, since it holds only if a generation runs; but its elements are looked at once.
@@ -77,51 +66,46 @@ static void hoistCondition(evo::CheckOp check, evo::LoopOp loop) {
   check.getConditionMutable().assign(evo::GraphBuilder(builder, check.getLoc()).any(condition));
 }
 
-void hoistInvariants(evo::ProgramOp program) {
-  program.walk([](Operation *region) {
-    if (!isa<evo::WhileOp, evo::MapOp, evo::LoopOp>(region))
-      return;
-    for (Operation &op : llvm::make_early_inc_range(region->getRegion(0).front()))
-      if (mayLeave(&op, region))
-        op.moveBefore(region);
+EVOC_PASS(HoistInvariantsPass) {
+  getOperation().walk([](Operation *holder) {
+    if (isa<evo::CarryingOp, evo::MapOp, evo::LoopOp>(holder))
+      moveLoopInvariantCode(
+          &holder->getRegion(0),
+          [](Value value, Region *region) { return value.getParentRegion() != region; },
+          isWorthHoisting, [&](Operation *op, Region *) { op->moveBefore(holder); });
   });
-  program.getLoop().walk([&](evo::CheckOp check) { hoistCondition(check, program.getLoop()); });
+  evo::LoopOp loop = getOperation().getLoop();
+  loop.walk([&](evo::CheckOp check) { hoistCondition(check, loop); });
 }
 
 /// A loop outside any map is run step by step, and one inside is part of a kernel.
-static void putInMap(evo::WhileOp loop) {
+static void putInMap(Operation *loop) {
   OpBuilder builder(loop);
-  evo::GraphBuilder graph(builder, evo::withoutVariableName(loop.getLoc()));
+  const Location place = loop->getLoc();
+  evo::GraphBuilder graph(builder, evo::withoutVariableName(place));
   SmallVector<Type> rows;
-  for (Value result : loop.getResults())
+  for (Value result : loop->getResults())
     rows.push_back(RankedTensorType::get(joinShapes({1}, shapeOf(result)), elementTypeOf(result)));
-  auto map = evo::MapOp::create(builder, loop.getLoc(), rows, 1, ValueRange());
-  for (auto [result, row] : llvm::zip(loop.getResults(), map.getResults()))
+  auto map = evo::MapOp::create(builder, place, rows, 1, ValueRange());
+  for (auto [result, row] : llvm::zip(loop->getResults(), map.getResults()))
     result.replaceAllUsesWith(graph.reshape(row, shapeOf(result)));
   Block *body = builder.createBlock(&map.getBody());
-  body->addArgument(RankedTensorType::get({}, builder.getI32Type()), loop.getLoc());
-  loop->moveBefore(evo::YieldOp::create(builder, loop.getLoc(), loop.getResults()));
+  body->addArgument(RankedTensorType::get({}, builder.getI32Type()), place);
+  loop->moveBefore(evo::YieldOp::create(builder, place, loop->getResults()));
 }
 
-static bool holdsLibrarySteps(evo::WhileOp loop) {
-  auto stopAt = [](Operation *op) {
-    return evo::isLibraryStep(op) ? WalkResult::interrupt() : WalkResult::advance();
-  };
-  return loop.walk(stopAt).wasInterrupted();
-}
-
-void confineLoops(evo::ProgramOp program) {
-  SmallVector<evo::WhileOp> small;
-  program.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    auto loop = dyn_cast<evo::WhileOp>(op);
-    bool isSmall = loop && !holdsLibrarySteps(loop) &&
-                   workOf(loop.getBody().front()) + (loop.isBranch() ? carriedElements(loop) : 0) <=
-                       mostConfinedWork;
-    if (isSmall)
-      small.push_back(loop);
-    return isSmall || isa<evo::MapOp>(op) ? WalkResult::skip() : WalkResult::advance();
+EVOC_PASS(ConfineLoopsPass) {
+  SmallVector<Operation *> confined;
+  getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    const bool isConfined =
+        isa<evo::CarryingOp>(op) &&
+        !evo::holds(op, [](Operation *inner) { return inner->hasTrait<evo::OwnStep>(); }) &&
+        costs::suitsOneWorker(op, costs::workOfPass(op));
+    if (isConfined)
+      confined.push_back(op);
+    return isConfined || isa<evo::MapOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
-  llvm::for_each(small, putInMap);
+  llvm::for_each(confined, putInMap);
 }
 
 } // namespace evoc::transforms

@@ -11,6 +11,9 @@ using namespace evoc::kernel;
 
 namespace evoc::transforms {
 
+#define GEN_PASS_DEF_MERGESWEEPSPASS
+#include <compiler/transforms/Passes.h.inc>
+
 // More reductions at once would not fit in registers.
 constexpr unsigned maxReductions = 8;
 // Nor would more polynomials, counted in words of 32 bits. Sweeps that pass values on merge anyway.
@@ -98,15 +101,9 @@ struct Effects {
 static unsigned countPolynomialWords(SweepOp sweep) {
   unsigned words = 0;
   for (ApplyOp apply : sweep.getBody()->getOps<ApplyOp>())
-    if (apply.getFn() >= evo::Fn::Exp && isFloat(apply.getType()))
+    if (evo::costOf(apply.getFn()) == evo::Cost::Polynomial)
       words += apply.getType().getIntOrFloatBitWidth() / 32;
   return words;
-}
-
-static bool hasProduct(SweepOp sweep) {
-  return llvm::any_of(llvm::seq(sweep.getNumResults()), [&](unsigned result) {
-    return sweep.getReduction(result) == evo::Reduction::Dot;
-  });
 }
 
 /// The ops between the sweeps that can go ahead of the first, or nothing if they cannot merge.
@@ -115,7 +112,7 @@ static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp 
       first.getNumResults() + second.getNumResults() > maxReductions)
     return std::nullopt;
   // A product takes its elements in turn, and would keep the other sweep from using lanes.
-  if (hasProduct(first) != hasProduct(second))
+  if (first.hasProduct() != second.hasProduct())
     return std::nullopt;
   Effects ofFirst, ofDependents;
   ofFirst.add(first);
@@ -233,7 +230,8 @@ static bool eraseUnreadStores(ProgramOp program) {
   return !unread.empty();
 }
 
-void mergeSweeps(ProgramOp program) {
+EVOC_PASS(MergeSweepsPass) {
+  ProgramOp program = getOperation();
   for (Operation *step : stepsOf(program))
     if (auto rows = dyn_cast<RowsOp>(step))
       mergeIn(*rows.getBody());

@@ -7,6 +7,10 @@
 using namespace mlir;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_NARROWPRODUCTSPASS
+#include <compiler/transforms/Passes.h.inc>
+
 namespace {
 
 /// Stretches of one axis, from their first index to their end. They are apart, and in order.
@@ -121,7 +125,8 @@ llvm::SetVector<Operation *> findProducts(evo::ProgramOp program) {
 
 } // namespace
 
-void narrowProducts(evo::ProgramOp program) {
+EVOC_PASS(NarrowProductsPass) {
+  evo::ProgramOp program = getOperation();
   joinViews(program, findProducts(program));
   eraseDeadOps(program);
   const llvm::SetVector<Operation *> products = findProducts(program);

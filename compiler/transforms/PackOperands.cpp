@@ -1,7 +1,10 @@
-// Stores a copy of a product's right operand if its rows are not contiguous, as in a transpose, and
-// many rows of the left one will read it. Guarantees that the copy is made where the operand is,
-// so that one of a matrix that never changes is made once. Also stores what a transposed left
-// operand is computed from, which would otherwise be done element by element among the products.
+// Lanes take a product along its result's rows; or along its column, if it has only one. This
+// stores a copy of a matrix that they would read across its own rows, if it is read often enough,
+// as by many rows or by the passes of a loop. It also stores an operand that would otherwise be
+// computed element by element among the products.
+// Needs what is invariant hoisted, and counted loops still there. Guarantees that a copy is made
+// where its matrix is, so that one of a matrix that never changes is made once.
+#include "compiler/costs/GraphCosts.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
@@ -11,6 +14,9 @@
 using namespace mlir;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_PACKOPERANDSPASS
+#include <compiler/transforms/Passes.h.inc>
 
 /// The value that a view reads, or that all the pieces of a concat are views of; or null.
 static Value sourceOf(Operation *op) {
@@ -46,33 +52,102 @@ static void storeTransposedLeft(evo::DotOp dot) {
   source.replaceAllUsesExcept(stored, stored.getDefiningOp());
 }
 
-void packOperands(evo::ProgramOp program) {
+/// Whether much work goes into the value, that nothing else has a share in.
+static bool isMadeForOneUse(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !value.hasOneUse() || rankOf(value) == 0)
+    return false;
+  if (isa<evo::ApplyOp, evo::DotOp, evo::ReduceOp, evo::RandomOp>(op) &&
+      costs::workPerElement(op) > costs::storeAndLoadWork)
+    return true;
+  return (isa<evo::ApplyOp>(op) || op->hasTrait<evo::Rearranges>()) &&
+         llvm::any_of(op->getOperands(), isMadeForOneUse);
+}
+
+/// A product of two vectors takes its elements in turn, so lanes could not compute them inside it.
+static void storeVectors(evo::DotOp dot) {
+  constexpr int64_t longestInKernel = 1024;
+  const int64_t length = shapeOf(dot.getLeft()).back();
+  if (elementCount(shapeOf(dot).take_back(2)) > 1 || length < costs::wideRow ||
+      length > longestInKernel)
+    return;
+  for (OpOperand &operand : dot->getOpOperands()) {
+    OpOperand *vector = &operand;
+    if (auto view = operand.get().getDefiningOp<evo::ViewOp>();
+        view && view->hasOneUse() &&
+        elementCount(shapeOf(view)) >= elementCount(shapeOf(view.getSource())))
+      vector = &view.getSourceMutable();
+    if (Value value = vector->get(); isMadeForOneUse(value)) {
+      OpBuilder builder(dot.getContext());
+      builder.setInsertionPointAfterValue(value);
+      vector->set(evo::GraphBuilder(builder, value.getLoc()).materialize(value));
+    }
+  }
+}
+
+/// `source` is what the copy of `operand` would be made from.
+static bool isWorthPacking(evo::DotOp dot, Value operand, Value source) {
   constexpr int64_t leastReuse = 8;
+  const int64_t elements = elementCount(shapeOf(operand));
+  // Such a row is copied for each lane, and lanes across rows suit any layout.
+  Operation *whole = source.getDefiningOp();
+  while (isa_and_nonnull<evo::ViewOp, evo::ReshapeOp>(whole))
+    whole = whole->getOperand(0).getDefiningOp();
+  if (whole && whole->getBlock() != dot->getBlock() && costs::isSmallRowOfMap(whole))
+    return false;
+  const double reads = static_cast<double>(elementCount(shapeOf(dot))) *
+                       shapeOf(dot.getLeft()).back() *
+                       costs::runsPerPass(dot, source.getParentBlock());
+  return reads >= leastReuse * elements && elements <= elementCount(shapeOf(source));
+}
+
+static Value storeCopy(OpBuilder &builder, Value copy, Value source) {
+  Location place = copy.getLoc();
+  if (StringRef name = evo::variableNameOf(source.getLoc()); !name.empty())
+    place = evo::withVariableName(place, name.str() + ":packed");
+  return evo::GraphBuilder(builder, place).materialize(copy);
+}
+
+static void packRight(evo::DotOp dot) {
+  Value right = dot.getRight(), source = sourceOf(right.getDefiningOp());
+  if (!source || hasContiguousRows(right.getDefiningOp()) || !isWorthPacking(dot, right, source))
+    return;
+  OpBuilder builder(dot.getContext());
+  builder.setInsertionPointAfterValue(source);
+  IRMapping pieces;
+  if (auto concat = right.getDefiningOp<evo::ConcatOp>())
+    for (Value piece : concat.getPieces())
+      builder.clone(*piece.getDefiningOp(), pieces);
+  dot.getRightMutable().assign(
+      storeCopy(builder, builder.clone(*right.getDefiningOp(), pieces)->getResult(0), source));
+}
+
+static void packLeftByColumns(evo::DotOp dot) {
+  Value left = dot.getLeft(), source = left;
+  const int64_t last = rankOf(left) - 1;
+  auto view = left.getDefiningOp<evo::ViewOp>();
+  if (view)
+    source = view.getSource();
+  const bool hasContiguousColumns =
+      view &&
+      (rankOf(source) == 0 || (view.getAxes().back() == last - 1 && view.getStrides().back() == 1));
+  if (shapeOf(left)[last - 1] == 1 || shapeOf(left)[last] == 1 || hasContiguousColumns ||
+      !isWorthPacking(dot, left, source))
+    return;
+  OpBuilder builder(dot.getContext());
+  builder.setInsertionPointAfterValue(source);
+  evo::GraphBuilder graph(builder, evo::withoutVariableName(dot.getLoc()));
+  Value columns =
+      graph.moveAxis(view ? graph.view(source, evo::ViewMap::of(view)) : left, last, last - 1);
+  dot.getLeftMutable().assign(graph.moveAxis(storeCopy(builder, columns, source), last, last - 1));
+}
+
+EVOC_PASS(PackOperandsPass) {
+  evo::ProgramOp program = getOperation();
   program.walk(storeTransposedLeft);
-  program.walk([](evo::DotOp dot) {
-    Value right = dot.getRight(), source = sourceOf(right.getDefiningOp());
-    if (!source || shapeOf(right).back() == 1 || hasContiguousRows(right.getDefiningOp()))
-      return;
-    int64_t elements = elementCount(shapeOf(right));
-    double reads = static_cast<double>(elementCount(shapeOf(dot))) * shapeOf(dot.getLeft()).back();
-    for (auto map = dot->getParentOfType<evo::MapOp>(); map;
-         map = map->getParentOfType<evo::MapOp>())
-      if (!map->isAncestor(source.getParentBlock()->getParentOp()))
-        reads *= map.getRows();
-    if (reads < leastReuse * elements || elements > elementCount(shapeOf(source)))
-      return;
-    OpBuilder builder(dot.getContext());
-    builder.setInsertionPointAfterValue(source);
-    IRMapping pieces;
-    if (auto concat = right.getDefiningOp<evo::ConcatOp>())
-      for (Value piece : concat.getPieces())
-        builder.clone(*piece.getDefiningOp(), pieces);
-    Value copy = builder.clone(*right.getDefiningOp(), pieces)->getResult(0);
-    Location place = right.getLoc();
-    if (StringRef name = evo::variableNameOf(source.getLoc()); !name.empty())
-      place = evo::withVariableName(place, name.str() + ":packed");
-    dot.getRightMutable().assign(evo::GraphBuilder(builder, place).materialize(copy));
-  });
+  program.walk(storeVectors);
+  program.walk(
+      [](evo::DotOp dot) { shapeOf(dot).back() == 1 ? packLeftByColumns(dot) : packRight(dot); });
   eraseDeadOps(program);
 }
 

@@ -2,12 +2,15 @@
 // Needs kernels in their final order. Guarantees that buffers live at once never overlap, which the
 // program's verifier checks apart.
 #include "compiler/transforms/Passes.h"
-#include "runtime/Plan.h"
 
 using namespace mlir;
 using namespace evoc::kernel;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_PLANARENAPASS
+#include <compiler/transforms/Passes.h.inc>
+
 namespace {
 
 struct Place {
@@ -32,14 +35,14 @@ static int64_t findGap(ArrayRef<Place> places, Lifetime lifetime, int64_t bytes)
   return best ? best->second : freeFrom;
 }
 
-static void plan(ProgramOp program, bool reuse) {
+void planArena(ProgramOp program, bool reuse) {
   auto buffers = arenaLifetimes(program);
   llvm::stable_sort(buffers,
                     [](auto a, auto b) { return a.first.getBytes() > b.first.getBytes(); });
   std::vector<Place> places;
   int64_t arenaBytes = 0;
   for (auto [buffer, lifetime] : buffers) {
-    int64_t bytes = llvm::alignTo(buffer.getBytes(), arenaAlignmentBytes);
+    int64_t bytes = llvm::alignTo(buffer.getBytes(), kernel::arenaAlignmentBytes);
     SmallVector<int64_t> offsets(buffer.getPrevious() ? 2 : 1);
     for (int64_t &offset : offsets) {
       offset = reuse ? findGap(places, lifetime, bytes) : arenaBytes;
@@ -52,8 +55,6 @@ static void plan(ProgramOp program, bool reuse) {
   program.setArenaBytes(arenaBytes);
 }
 
-void planArena(ProgramOp program) { plan(program, /*reuse=*/true); }
-
-void planArenaWithoutReuse(ProgramOp program) { plan(program, /*reuse=*/false); }
+EVOC_PASS(PlanArenaPass) { planArena(getOperation(), reuse); }
 
 } // namespace evoc::transforms

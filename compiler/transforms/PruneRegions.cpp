@@ -8,9 +8,11 @@
 using namespace mlir;
 
 namespace evoc::transforms {
-namespace {
 
-Block &bodyOf(Operation *op) { return op->getRegion(0).front(); }
+#define GEN_PASS_DEF_PRUNEREGIONSPASS
+#include <compiler/transforms/Passes.h.inc>
+
+namespace {
 
 Value yielded(Operation *op, unsigned number) {
   return bodyOf(op).getTerminator()->getOperand(number);
@@ -21,13 +23,13 @@ class Liveness {
 public:
   explicit Liveness(evo::ProgramOp program) {
     program.walk([&](Operation *op) {
-      bool endsPhase = isa<evo::YieldOp>(op) && isa<evo::LoopOp>(op->getParentOp());
-      if (!endsPhase && !isa<evo::CheckOp, evo::TrackOp, evo::ExternOp, evo::LoopOp>(op))
+      const bool endsPhase = isa<evo::YieldOp>(op) && isa<evo::LoopOp>(op->getParentOp());
+      if (!endsPhase && !isa<evo::LoopOp>(op) && !hasEffect<MemoryEffects::Write>(op))
         return;
       llvm::append_range(pending, op->getOperands());
       for (Operation *outer = op; outer; outer = outer->getParentOp())
-        if (isa<evo::WhileOp>(outer))
-          pending.push_back(outer->getResult(0));
+        if (isa<evo::CarryingOp>(outer))
+          needControl(outer);
     });
     while (!pending.empty())
       if (Value value = pending.pop_back_val(); live.insert(value).second)
@@ -37,13 +39,27 @@ public:
   bool isLive(Value value) const { return live.contains(value); }
 
 private:
+  /// What decides how often the body runs.
+  void needControl(Operation *loop) {
+    if (isa<evo::WhileOp>(loop))
+      pending.push_back(loop->getResult(0));
+    llvm::append_range(pending, loop->getOperands().drop_back(loop->getNumResults()));
+  }
+
+  void followCarried(evo::CarryingOp loop, Value value) {
+    needControl(loop);
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (OpResult result = argument ? loop.getTiedLoopResult(argument) : cast<OpResult>(value))
+      pending.append(
+          {result, loop.getTiedLoopInit(result)->get(), yielded(loop, result.getResultNumber())});
+  }
+
   void follow(Value value) {
     auto argument = dyn_cast<BlockArgument>(value);
     Operation *op = argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
     unsigned number = argument ? argument.getArgNumber() : cast<OpResult>(value).getResultNumber();
-    if (isa<evo::WhileOp>(op))
-      pending.append(
-          {op->getResult(number), op->getOperand(number), yielded(op, number), op->getResult(0)});
+    if (auto loop = dyn_cast<evo::CarryingOp>(op))
+      followCarried(loop, value);
     else if (isa<evo::MapOp>(op) && !argument)
       pending.push_back(yielded(op, number));
     else if (isa<evo::MapOp>(op) && number > 0)
@@ -58,22 +74,23 @@ private:
 
 /// A dropped result must have no use left but dead ones.
 void dropResults(Operation *op, const llvm::BitVector &dropped) {
-  bool isLoop = isa<evo::WhileOp>(op);
   SmallVector<Value> kept;
+  llvm::BitVector arguments(bodyOf(op).getNumArguments()), operands(op->getNumOperands());
   for (OpResult result : op->getResults()) {
-    unsigned number = result.getResultNumber();
-    if (!dropped[number]) {
+    if (!dropped[result.getResultNumber()]) {
       kept.push_back(result);
-    } else if (isLoop) {
-      result.replaceAllUsesWith(op->getOperand(number));
-      bodyOf(op).getArgument(number).replaceAllUsesWith(op->getOperand(number));
+    } else if (auto loop = dyn_cast<evo::CarryingOp>(op)) {
+      OpOperand *initial = loop.getTiedLoopInit(result);
+      BlockArgument argument = loop.getTiedLoopRegionIterArg(result);
+      result.replaceAllUsesWith(initial->get());
+      argument.replaceAllUsesWith(initial->get());
+      arguments.set(argument.getArgNumber());
+      operands.set(initial->getOperandNumber());
     }
   }
   bodyOf(op).getTerminator()->eraseOperands(dropped);
-  if (isLoop) {
-    bodyOf(op).eraseArguments(dropped);
-    op->eraseOperands(dropped);
-  }
+  bodyOf(op).eraseArguments(arguments);
+  op->eraseOperands(operands);
   Operation *pruned = evo::rebuild(op, op->getOperands(), ValueRange(kept).getTypes());
   for (auto [old, result] : llvm::zip(kept, pruned->getResults()))
     old.replaceAllUsesWith(result);
@@ -99,15 +116,16 @@ void bypassConstantStates(evo::LoopOp loop) {
 
 } // namespace
 
-void pruneRegions(evo::ProgramOp program) {
+EVOC_PASS(PruneRegionsPass) {
+  evo::ProgramOp program = getOperation();
   bypassConstantStates(program.getLoop());
   Liveness liveness(program);
   SmallVector<std::pair<Operation *, llvm::BitVector>> plans;
-  program.walk([&](evo::WhileOp loop) {
-    llvm::BitVector dropped(loop.getNumResults());
-    for (unsigned number = 1; number < dropped.size(); ++number)
-      dropped[number] = !liveness.isLive(loop.getResult(number)) ||
-                        yielded(loop, number) == bodyOf(loop).getArgument(number);
+  program.walk([&](evo::CarryingOp loop) {
+    llvm::BitVector dropped(loop->getNumResults());
+    for (unsigned number = isa<evo::WhileOp>(loop) ? 1 : 0; number < dropped.size(); ++number)
+      dropped[number] = !liveness.isLive(loop->getResult(number)) ||
+                        yielded(loop, number) == loop.getRegionIterArgs()[number];
     if (dropped.any())
       plans.emplace_back(loop, dropped);
   });

@@ -10,6 +10,9 @@ using evoc::evo::Fn;
 
 namespace evoc::transforms {
 
+#define GEN_PASS_DEF_SHARDOBJECTIVESPASS
+#include <compiler/transforms/Passes.h.inc>
+
 static void shard(evo::EvaluateOp objective) {
   const int64_t rows = shapeOf(objective.getInputs()[0])[0];
   const auto used = llvm::filter_to_vector(objective.getResults(),
@@ -49,7 +52,8 @@ static void shard(evo::EvaluateOp objective) {
   }
 }
 
-void shardObjectives(evo::ProgramOp program) {
+EVOC_PASS(ShardObjectivesPass) {
+  evo::ProgramOp program = getOperation();
   eraseDeadOps(program);
   program.walk([](evo::EvaluateOp objective) {
     if (!evo::isInsideMap(objective))

@@ -1,9 +1,9 @@
 // Splits a long reduction or product that has few results into chunks, which workers share, and a
 // second stage that joins them. Needs maps batched. Guarantees the same bits: a chunk is a whole
 // subtree of the order in docs/numerics.md.
+#include "compiler/costs/Prices.h"
 #include "compiler/numerics/Layout.h"
 #include "compiler/transforms/Passes.h"
-#include "compiler/transforms/Work.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
 
@@ -14,6 +14,9 @@ using evoc::evo::Reduction;
 using evoc::numerics::tileLength;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_SPLITREDUCTIONSPASS
+#include <compiler/transforms/Passes.h.inc>
 
 // Less work than this is not worth a second kernel; and so many rows keep any machine busy.
 constexpr int64_t leastWork = 1 << 16, enoughRows = 256;
@@ -63,7 +66,7 @@ static Value split(evo::GraphBuilder graph, evo::ReduceOp op, bool onlyIfTooLong
   int64_t results = elementCount(shapeOf(op));
   int64_t rows = elementCount(shapeOf(op.getSource()).take_front(axis));
   int64_t chunk = chooseChunk(length, results, tileLength);
-  bool lacksRows = rows == 1 || (rows < enoughRows && length >= longRow);
+  bool lacksRows = rows == 1 || (rows < enoughRows && length >= costs::longRow);
   bool pays = lacksRows && length * results >= leastWork && length >= 4 * chunk;
   if (length <= longestAxis && (onlyIfTooLong || !pays))
     return {};
@@ -88,22 +91,19 @@ static Value split(evo::GraphBuilder graph, evo::DotOp op, bool onlyIfTooLong) {
   return joinChunks(graph, Reduction::Sum, graph.dot(left, cutOperand(op.getRight(), 2, 0.0)));
 }
 
-static void splitAll(evo::ProgramOp program, bool onlyIfTooLong) {
+EVOC_PASS(SplitReductionsPass) {
+  evo::ProgramOp program = getOperation();
   program.walk([&](Operation *op) {
     if (!isa<evo::ReduceOp, evo::DotOp>(op) || evo::isInsideMap(op))
       return;
     OpBuilder builder(op);
     evo::GraphBuilder graph(builder, op->getLoc());
-    Value joined = isa<evo::DotOp>(op) ? split(graph, cast<evo::DotOp>(op), onlyIfTooLong)
-                                       : split(graph, cast<evo::ReduceOp>(op), onlyIfTooLong);
+    Value joined = isa<evo::DotOp>(op) ? split(graph, cast<evo::DotOp>(op), onlyTooLong)
+                                       : split(graph, cast<evo::ReduceOp>(op), onlyTooLong);
     if (joined)
       op->getResult(0).replaceAllUsesWith(joined);
   });
   eraseDeadOps(program);
 }
-
-void splitReductions(evo::ProgramOp program) { splitAll(program, /*onlyIfTooLong=*/false); }
-
-void splitLongReductions(evo::ProgramOp program) { splitAll(program, /*onlyIfTooLong=*/true); }
 
 } // namespace evoc::transforms

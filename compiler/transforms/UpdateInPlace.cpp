@@ -8,6 +8,9 @@ using namespace evoc::kernel;
 
 namespace evoc::transforms {
 
+#define GEN_PASS_DEF_UPDATEINPLACEPASS
+#include <compiler/transforms/Passes.h.inc>
+
 /// `reader` reads the old state, and `writer` writes the new one.
 static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
   Operation *readingStep = phase.findAncestorOpInBlock(*reader);
@@ -39,7 +42,8 @@ static void eraseFirstCopy(PreviousOp previous, PhaseOp generation) {
   });
 }
 
-void updateInPlace(ProgramOp program) {
+EVOC_PASS(UpdateInPlacePass) {
+  ProgramOp program = getOperation();
   PhaseOp generation = program.getGenerationPhase();
   for (PreviousOp previous : llvm::to_vector(program.getOps<PreviousOp>())) {
     Value state = previous.getState();

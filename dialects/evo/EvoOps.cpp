@@ -3,6 +3,7 @@
 
 #include <dialects/evo/EvoDialect.cpp.inc>
 #include <dialects/evo/EvoEnums.cpp.inc>
+#include <dialects/evo/EvoInterfaces.cpp.inc>
 #define GET_OP_CLASSES
 #include <dialects/evo/EvoOps.cpp.inc>
 
@@ -67,19 +68,22 @@ static LogicalResult verifyBody(Operation *op) {
   return verifyRegion(op, op->getRegion(0), op->getOperandTypes(), op->getResultTypes());
 }
 
-bool WhileOp::isBranch() {
-  auto again = getBody().front().getTerminator()->getOperand(0).getDefiningOp<ConstantOp>();
-  return again && !again.getValue().getSplatValue<bool>();
+LogicalResult ForOp::verifyRegions() {
+  return verifyRegion(*this, getBody(), getOperands().drop_front().getTypes(), getResultTypes());
 }
 
 LogicalResult WhileOp::verifyRegions() {
   if (getInitial().empty() || rankOf(getInitial()[0]) != 0 ||
       !elementTypeOf(getInitial()[0]).isInteger(1))
     return emitOpError("must carry its condition first");
-  if (!llvm::equal(getOperandTypes(), getResultTypes()))
-    return emitOpError("must give the types that it carries");
   return verifyBody(*this);
 }
+
+LogicalResult IfOp::verifyRegions() {
+  return verifyRegion(*this, getBody(), getInitial().getTypes(), getResultTypes());
+}
+
+LogicalResult CompositeOp::verifyRegions() { return verifyBody(*this); }
 
 static LogicalResult verifyRows(Operation *op, int64_t rows) {
   SmallVector<Type> taken{RankedTensorType::get({}, IntegerType::get(op->getContext(), 32))}, given;
@@ -161,6 +165,10 @@ LogicalResult ReduceOp::verify() {
   return verifyResult(*this, shape, elementTypeOf(getSource()));
 }
 
+LogicalResult ScanOp::verify() {
+  return rankOf(getSource()) < 2 ? emitOpError("takes rows") : success();
+}
+
 LogicalResult DotOp::verify() {
   ArrayRef<int64_t> left = shapeOf(getLeft()), right = shapeOf(getRight());
   if (left.size() < 2 || right.size() < 2 || left.back() != right.end()[-2] ||
@@ -174,9 +182,18 @@ LogicalResult DotOp::verify() {
                       elementTypeOf(getLeft()));
 }
 
+LogicalResult verifyOutsideMap(Operation *op) {
+  return isInsideMap(op) ? op->emitOpError("cannot stand inside a map") : success();
+}
+
+StringRef TopKOp::getBuiltinName() { return "topk"; }
+
+SmallVector<int64_t> TopKOp::getKernelParameters() {
+  return {shapeOf(getScores())[0], shapeOf(getResult())[0], isFloat(elementTypeOf(getScores())),
+          getLargest()};
+}
+
 LogicalResult TopKOp::verify() {
-  if (isInsideMap(*this))
-    return emitOpError("cannot stand inside a map");
   if (rankOf(getScores()) != 1 || rankOf(getResult()) != 1)
     return emitOpError("takes a vector and gives a vector");
   int64_t k = shapeOf(getResult())[0];
@@ -185,9 +202,13 @@ LogicalResult TopKOp::verify() {
   return success();
 }
 
+StringRef FrontsOp::getBuiltinName() { return "pareto_rank"; }
+
+SmallVector<int64_t> FrontsOp::getKernelParameters() {
+  return {shapeOf(getKeys())[1], shapeOf(getKeys())[0], getEnough()};
+}
+
 LogicalResult FrontsOp::verify() {
-  if (isInsideMap(*this))
-    return emitOpError("cannot stand inside a map");
   if (rankOf(getKeys()) != 2 || shapeOf(getOrder()) != shapeOf(getKeys()).drop_front() ||
       getType() != getOrder().getType())
     return emitOpError("takes [m, n] and [n], and gives [n]");

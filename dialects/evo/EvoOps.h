@@ -2,11 +2,15 @@
 #ifndef EVOC_DIALECTS_EVO_EVOOPS_H
 #define EVOC_DIALECTS_EVO_EVOOPS_H
 
+#include "dialects/evo/EvoInterfaces.h"
+#include "dialects/evo/Functions.h"
+
 #include <mlir/Bytecode/BytecodeOpInterface.h>
 #include <mlir/IR/Builders.h>
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/Dialect.h>
 #include <mlir/IR/OpImplementation.h>
+#include <mlir/Interfaces/LoopLikeInterface.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
 
 #include <dialects/evo/EvoDialect.h.inc>
@@ -44,40 +48,42 @@ inline bool isStorage(mlir::Type element) { return element.isF16() || element.is
 
 inline bool isFloat(mlir::Type element) { return element.isF32() || element.isF64(); }
 
+/// Of an op with one region of one block.
+inline mlir::Block &bodyOf(mlir::Operation *op) { return op->getRegion(0).front(); }
+
 namespace evo {
 
-inline bool isRole(mlir::Operation *op) {
-  return llvm::isa<MutateOp, CrossoverOp, SelectOp, EvaluateOp>(op);
-}
+/// An evo.for, an evo.while or an evo.if.
+using CarryingOp = mlir::LoopLikeOpInterface;
 
-/// Whether the runtime does `op` as a step of its own, which no generated kernel can hold.
-inline bool isLibraryStep(mlir::Operation *op) { return llvm::isa<TopKOp, FrontsOp, ExternOp>(op); }
+inline bool isComposite(mlir::Operation *op, llvm::StringRef name) {
+  auto composite = llvm::dyn_cast<CompositeOp>(op);
+  return composite && composite.getName() == name;
+}
 
 /// Whether `op` is part of the work for one row.
 inline bool isInsideMap(mlir::Operation *op) {
   return op->getParentOfType<MapOp>() || op->getParentOfType<EvaluateOp>();
 }
 
-/// Whether `root` or an op inside it is one of these.
-template <class... Ops> bool holds(mlir::Operation *root) {
-  auto stopAt = [](mlir::Operation *op) {
-    return llvm::isa<Ops...>(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+/// Whether `root` or an op inside it passes the test.
+inline bool holds(mlir::Operation *root, llvm::function_ref<bool(mlir::Operation *)> test) {
+  auto stopAt = [&](mlir::Operation *op) {
+    return test(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
   };
   return root->walk(stopAt).wasInterrupted();
+}
+template <class... Ops> bool holds(mlir::Operation *root) {
+  return holds(root, llvm::IsaPred<Ops...>);
 }
 
 /// Puts a copy of `op` with other operands and result types in its place, and moves the region
 /// over. `op` is left for the caller to erase.
 mlir::Operation *rebuild(mlir::Operation *op, mlir::ValueRange operands, mlir::TypeRange results);
 
-/// The result type of `fn` on elements of these types, or null if it does not take them.
-/// Not for Convert, whose result is free.
-mlir::Type resultTypeOf(Fn fn, mlir::TypeRange inputs);
-bool isSignature(Fn fn, mlir::TypeRange inputs, mlir::Type result);
-bool isSignature(Distribution distribution, mlir::Type result);
-
-/// Whether `fn` on this type costs about one instruction.
-bool isSimple(Fn fn, mlir::Type input);
+inline bool isSignature(Distribution distribution, mlir::Type result) {
+  return distribution == Distribution::Bits ? result.isInteger(64) : isFloat(result);
+}
 
 } // namespace evo
 } // namespace evoc

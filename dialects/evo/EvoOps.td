@@ -3,9 +3,11 @@
 #define EVO_OPS
 
 include "dialects/evo/EvoEnums.td"
+include "dialects/evo/EvoInterfaces.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/LoopLikeInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Evo_Dialect : Dialect {
@@ -17,8 +19,10 @@ def Evo_Dialect : Dialect {
     at run time is tested by an `evo.check` of its own, so removing dead code removes no error.
 
     Left out on purpose: broadcasting inside ops (a view says it once), and anything that Evo can
-    express with the rest, since each primitive costs an interpreter case and a lowering.
+    express with the rest, since each primitive costs an interpreter case and a lowering. Such a
+    function is an `evo.composite` if a pass may want to know it.
   }];
+  let hasConstantMaterializer = 1;
 }
 
 class Evo_Op<string mnemonic, list<Trait> traits = []> : Op<Evo_Dialect, mnemonic, traits>;
@@ -26,7 +30,13 @@ class Evo_Op<string mnemonic, list<Trait> traits = []> : Op<Evo_Dialect, mnemoni
 def Evo_Tensor : StaticShapeTensorOf<[F32, F64, I32, I64, I1, F16, BF16]>;
 def Evo_Numbers : StaticShapeTensorOf<[F32, F64, I32, I64]>;
 def Evo_Ints : StaticShapeTensorOf<[I32]>;
-def Evo_Int : 0DTensorOf<[I32]>;
+def Evo_Int : 0DTensorOf<[I32]>,
+    BuildableType<"::mlir::RankedTensorType::get({}, $_builder.getI32Type())">;
+def Evo_Bool : 0DTensorOf<[I1]>,
+    BuildableType<"::mlir::RankedTensorType::get({}, $_builder.getI1Type())">;
+
+// What a run shows: its tracks, its faults and its calls of the user's code.
+defvar Evo_Shows = MemoryEffects<[MemWrite]>;
 
 //===------------------------------------------------------------------------------------------===//
 // Structure
@@ -61,18 +71,52 @@ def Evo_YieldOp : Evo_Op<"yield", [Pure, Terminator]> {
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Evo_WhileOp : Evo_Op<"while", [RecursiveMemoryEffects]> {
-  let summary = "Runs its body for as long as the first carried value is true";
-  let description = [{
-    The body takes the carried values and yields the next ones; the results are the last of them.
-    A branch is a loop that yields false, and so runs at most once.
-  }];
-  let arguments = (ins Variadic<Evo_Tensor>:$initial);
+class Evo_CarryingOp<string mnemonic> : Evo_Op<mnemonic, [RecursiveMemoryEffects,
+    DeclareOpInterfaceMethods<LoopLikeOpInterface,
+        ["getInitsMutable", "getRegionIterArgs", "getYieldedValuesMutable", "getLoopResults"]>]> {
+  // The carried values are the last operands and the body's last arguments. The body yields the
+  // next ones, and the results are the last of them.
   let results = (outs Variadic<Evo_Tensor>:$results);
   let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat = "`(` $initial `)` attr-dict `:` functional-type($initial, $results) $body";
   let hasRegionVerifier = 1;
-  let extraClassDeclaration = [{ bool isBranch(); }];
+  defvar carried = "`(` $initial `)` attr-dict `:` functional-type($initial, $results) $body";
+  string control = "";
+  let assemblyFormat = control # carried;
+  let extraClassDefinition = [{
+    ::llvm::SmallVector<::mlir::Region *> $cppClass::getLoopRegions() { return {&getBody()}; }
+    ::llvm::MutableArrayRef<::mlir::OpOperand> $cppClass::getInitsMutable() {
+      return getInitialMutable();
+    }
+    ::mlir::Block::BlockArgListType $cppClass::getRegionIterArgs() {
+      return getBody().getArguments().take_back(getInitial().size());
+    }
+    std::optional<::llvm::MutableArrayRef<::mlir::OpOperand>> $cppClass::getYieldedValuesMutable() {
+      return getBody().front().back().getOpOperands();
+    }
+    std::optional<::mlir::ResultRange> $cppClass::getLoopResults() { return getResults(); }
+  }];
+}
+
+def Evo_ForOp : Evo_CarryingOp<"for"> {
+  let summary = "Runs its body for each int from `first` up to `end`, which is left out";
+  let description = [{ The body takes that int, and then the carried values. }];
+  let arguments = (ins Evo_Int:$first, Evo_Int:$end, Variadic<Evo_Tensor>:$initial);
+  let control = "$first `to` $end ";
+}
+
+def Evo_WhileOp : Evo_CarryingOp<"while"> {
+  let summary = "Runs its body for as long as the first carried value is true";
+  let arguments = (ins Variadic<Evo_Tensor>:$initial);
+}
+
+def Evo_IfOp : Evo_CarryingOp<"if"> {
+  let summary = "Runs its body once if the condition holds, and otherwise gives its operands";
+  let description = [{
+    It carries values as a loop does, so that a branch can update a tensor in place. An `else` is a
+    second one.
+  }];
+  let arguments = (ins Evo_Bool:$condition, Variadic<Evo_Tensor>:$initial);
+  let control = "$condition ";
 }
 
 def Evo_MapOp : Evo_Op<"map", [RecursiveMemoryEffects]> {
@@ -90,13 +134,13 @@ def Evo_MapOp : Evo_Op<"map", [RecursiveMemoryEffects]> {
   let hasRegionVerifier = 1;
 }
 
-def Evo_TrackOp : Evo_Op<"track"> {
+def Evo_TrackOp : Evo_Op<"track", [Evo_Shows]> {
   let summary = "Logs a value for this generation";
   let arguments = (ins Evo_Tensor:$value, StrAttr:$name, I32Attr:$number);
   let assemblyFormat = "$number $name $value attr-dict `:` type($value)";
 }
 
-def Evo_CheckOp : Evo_Op<"check"> {
+def Evo_CheckOp : Evo_Op<"check", [Evo_Shows]> {
   let summary = "Ends the run after this generation if any element is true";
   let description = [{ Of several that hold, the lowest number is reported. }];
   let arguments = (ins StaticShapeTensorOf<[I1]>:$condition, StrAttr:$message, I32Attr:$number);
@@ -104,10 +148,11 @@ def Evo_CheckOp : Evo_Op<"check"> {
 }
 
 //===------------------------------------------------------------------------------------------===//
-// Roles
+// Named regions
 //===------------------------------------------------------------------------------------------===//
 
-class Evo_RoleOp<string mnemonic> : Evo_Op<mnemonic, [RecursiveMemoryEffects]> {
+class Evo_NamedOp<string mnemonic, list<Trait> traits = []>
+    : Evo_Op<mnemonic, traits # [RecursiveMemoryEffects]> {
   let arguments = (ins StrAttr:$name, Variadic<Evo_Tensor>:$inputs);
   // Several stand for the fields of a record.
   let results = (outs Variadic<Evo_Tensor>:$results);
@@ -117,6 +162,21 @@ class Evo_RoleOp<string mnemonic> : Evo_Op<mnemonic, [RecursiveMemoryEffects]> {
   }];
   let hasRegionVerifier = 1;
 }
+
+def Evo_CompositeOp : Evo_NamedOp<"composite"> {
+  let summary = "A function of the core library, whose body defines its bits";
+  let description = [{
+    A pass may know it by its name, and put anything with the same bits in its place.
+    `expand-composites` inlines the rest. No check in the body can hold. The names are:
+
+    - `cholesky`: the upper factor of one matrix, from its upper triangle.
+    - `solve`: x of one matrix and its right-hand sides in columns.
+    - `eigh`: the values and the vectors of one matrix.
+    - `order`: the stable order of a vector of integer keys, or its start, inside a map.
+  }];
+}
+
+class Evo_RoleOp<string mnemonic> : Evo_NamedOp<mnemonic, [Evo_Role]>;
 
 def Evo_MutateOp : Evo_RoleOp<"mutate"> {
   let summary = "A mutation: the results have the types of the first inputs";
@@ -138,11 +198,12 @@ def Evo_EvaluateOp : Evo_RoleOp<"evaluate"> {
 // Sources
 //===------------------------------------------------------------------------------------------===//
 
-def Evo_ConstantOp : Evo_Op<"constant", [Pure, AllTypesMatch<["value", "result"]>]> {
+def Evo_ConstantOp : Evo_Op<"constant", [Pure, ConstantLike, AllTypesMatch<["value", "result"]>]> {
   let summary = "A tensor known at compile time";
   let arguments = (ins ElementsAttr:$value);
   let results = (outs Evo_Tensor:$result);
   let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
 }
 
 def Evo_ParamOp : Evo_Op<"param", [HasParent<"ProgramOp">]> {
@@ -159,7 +220,7 @@ def Evo_SeedOp : Evo_Op<"seed", [Pure]> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
-def Evo_GenerationOp : Evo_Op<"generation"> {
+def Evo_GenerationOp : Evo_Op<"generation", [MemoryEffects<[MemRead]>]> {
   let summary = "The generation number, 0 while initialising";
   let description = [{ Not pure: one outside the loop must not stand in for one inside it. }];
   let results = (outs Evo_Int:$result);
@@ -199,6 +260,7 @@ def Evo_ApplyOp : Evo_Op<"apply", [Pure]> {
   let arguments = (ins Evo_Fn:$fn, Variadic<Evo_Tensor>:$inputs);
   let results = (outs Evo_Tensor:$result);
   let assemblyFormat = "$fn $inputs attr-dict `:` functional-type($inputs, $result)";
+  let hasFolder = 1;
   let hasVerifier = 1;
 }
 
@@ -214,6 +276,15 @@ def Evo_ReduceOp : Evo_Op<"reduce", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Evo_ScanOp : Evo_Op<"scan", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "The running sums along the last axis of two or more";
+  let description = [{ Floats are summed in the fixed order of docs/numerics.md. }];
+  let arguments = (ins Evo_Numbers:$source);
+  let results = (outs Evo_Numbers:$result);
+  let assemblyFormat = "$source attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
 def Evo_DotOp : Evo_Op<"dot", [Pure]> {
   let summary = "The matrix product of [..., m, k] and [..., k, n]";
   let description = [{
@@ -226,11 +297,13 @@ def Evo_DotOp : Evo_Op<"dot", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Evo_TopKOp : Evo_Op<"topk", [Pure]> {
+class Evo_LibraryOp<string mnemonic>
+    : Evo_Op<mnemonic, [Pure, Evo_OwnStep, DeclareOpInterfaceMethods<Evo_LibraryKernel>]>;
+
+def Evo_TopKOp : Evo_LibraryOp<"topk"> {
   let summary = "Indices of the k best scores, best first";
   let description = [{
     k is the result's length. Ties go to the lower index, -0 ties with +0, and NaN comes last.
-    It is a library kernel, so it cannot stand inside a map.
   }];
   let arguments = (ins StaticShapeTensorOf<[F32, I32]>:$scores, UnitAttr:$largest);
   let results = (outs Evo_Ints:$result);
@@ -240,15 +313,14 @@ def Evo_TopKOp : Evo_Op<"topk", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Evo_FrontsOp : Evo_Op<"fronts", [Pure]> {
+def Evo_FrontsOp : Evo_LibraryOp<"fronts"> {
   let summary = "The number of each point's non-dominated front, from 0";
   let description = [{
     `keys` has a row for each objective and a column for each point. A point dominates another if
     none of its keys is greater and one is less. Once the fronts so far hold `enough` points, all
     other points get the next number.
 
-    `order` must sort the points lexicographically, and so comes from an evo.topk. Like that op, it
-    is a library kernel and cannot stand inside a map.
+    `order` must sort the points lexicographically, and so comes from an evo.topk.
   }];
   let arguments = (ins Evo_Ints:$keys, Evo_Ints:$order, I32Attr:$enough);
   let results = (outs Evo_Ints:$result);
@@ -258,7 +330,7 @@ def Evo_FrontsOp : Evo_Op<"fronts", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Evo_ExternOp : Evo_Op<"extern"> {
+def Evo_ExternOp : Evo_Op<"extern", [Evo_Shows, Evo_OwnStep]> {
   let summary = "Calls the user's own code for each of `rows` rows";
   let description = [{
     The source and the result each hold that many rows end to end, in any shape. Not pure: a call
@@ -286,7 +358,7 @@ def Evo_ExternOp : Evo_Op<"extern"> {
 // Rearrangement
 //===------------------------------------------------------------------------------------------===//
 
-def Evo_ViewOp : Evo_Op<"view", [Pure]> {
+def Evo_ViewOp : Evo_Op<"view", [Pure, Evo_Rearranges]> {
   let summary = "A slice, transpose or broadcast";
   let description = [{
     The result at index `i` is the source at `offsets[a] + strides[a] * i[axes[a]]` along each of
@@ -299,10 +371,11 @@ def Evo_ViewOp : Evo_Op<"view", [Pure]> {
     $source `axes` $axes `offsets` $offsets `strides` $strides attr-dict
     `:` type($source) `->` type($result)
   }];
+  let hasFolder = 1;
   let hasVerifier = 1;
 }
 
-def Evo_ReshapeOp : Evo_Op<"reshape", [Pure]> {
+def Evo_ReshapeOp : Evo_Op<"reshape", [Pure, Evo_Rearranges]> {
   let summary = "The same elements in row-major order, in another shape";
   let arguments = (ins Evo_Tensor:$source);
   let results = (outs Evo_Tensor:$result);
@@ -310,7 +383,7 @@ def Evo_ReshapeOp : Evo_Op<"reshape", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Evo_ConcatOp : Evo_Op<"concat", [Pure]> {
+def Evo_ConcatOp : Evo_Op<"concat", [Pure, Evo_Rearranges]> {
   let summary = "Tensors end to end along an axis";
   let arguments = (ins Variadic<Evo_Tensor>:$pieces, I64Attr:$axis);
   let results = (outs Evo_Tensor:$result);
@@ -335,12 +408,15 @@ def Evo_ScatterOp : Evo_Op<"scatter", [Pure, AllTypesMatch<["base", "result"]>]>
   let description = [{
     Updates are made in row-major order of the indices, so the last `set` of a place stands. The
     mask is a scalar or has the shape of the indices, which must be in range even where it is false.
+
+    If it is `unique`, no two indices name the same place, masked or not, so any order will do.
   }];
   let arguments = (ins Evo_Update:$kind, Evo_Tensor:$base, Evo_Tensor:$updates,
-                       StaticShapeTensorOf<[I1]>:$mask, Variadic<Evo_Ints>:$indices);
+                       StaticShapeTensorOf<[I1]>:$mask, Variadic<Evo_Ints>:$indices,
+                       UnitAttr:$unique);
   let results = (outs Evo_Tensor:$result);
   let assemblyFormat = [{
-    $kind $base `[` $indices `]` `,` $updates `if` $mask attr-dict
+    $kind (`unique` $unique^)? $base `[` $indices `]` `,` $updates `if` $mask attr-dict
     `:` functional-type(operands, $result)
   }];
   let hasVerifier = 1;

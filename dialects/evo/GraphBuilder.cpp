@@ -111,6 +111,10 @@ Value GraphBuilder::any(Value flags) {
   return apply(Fn::Less, {intConstant(0), reduce(Reduction::Max, ints, 0)});
 }
 
+Value GraphBuilder::scan(Value source) {
+  return ScanOp::create(builder, location, source.getType(), source);
+}
+
 Value GraphBuilder::dot(Value left, Value right) {
   Shape shape(shapeOf(rankOf(left) > rankOf(right) ? left : right).drop_back(2));
   shape.append({shapeOf(left).end()[-2], shapeOf(right).back()});
@@ -122,21 +126,8 @@ Value GraphBuilder::topk(Value scores, int64_t k, bool largest) {
 }
 
 Value GraphBuilder::view(Value source, const ViewMap &map) {
-  if (auto inner = source.getDefiningOp<ViewOp>()) {
-    ViewMap both{map.shape};
-    for (auto [axis, offset, stride] :
-         llvm::zip(inner.getAxes(), inner.getOffsets(), inner.getStrides())) {
-      if (axis < 0)
-        both.read(-1, offset);
-      else
-        both.read(map.axes[axis], offset + stride * map.offsets[axis], stride * map.strides[axis]);
-    }
-    return view(inner.getSource(), both);
-  }
-  if (map == ViewMap::identity(shapeOf(source)))
-    return source;
-  return ViewOp::create(builder, location, tensorOf(map.shape, elementTypeOf(source)), source,
-                        map.axes, map.offsets, map.strides);
+  return builder.createOrFold<ViewOp>(location, tensorOf(map.shape, elementTypeOf(source)), source,
+                                      map.axes, map.offsets, map.strides);
 }
 
 Value GraphBuilder::broadcast(Value source, ArrayRef<int64_t> shape) {

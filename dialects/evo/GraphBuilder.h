@@ -41,6 +41,7 @@ public:
   mlir::Value any(mlir::Value flags);
   /// Between any two types, but not to bool.
   mlir::Value convert(mlir::Value source, mlir::Type element);
+  mlir::Value scan(mlir::Value source);
   mlir::Value dot(mlir::Value left, mlir::Value right);
   mlir::Value topk(mlir::Value scores, int64_t k, bool largest);
 

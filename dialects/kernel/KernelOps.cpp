@@ -1,7 +1,8 @@
-// The kernel dialect's verifiers, and the buffer analyses that they share with the passes.
+// The kernel dialect's verifiers.
 #include "dialects/kernel/KernelOps.h"
 
-#include "runtime/Plan.h"
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/DialectImplementation.h>
 
 using namespace mlir;
 
@@ -22,117 +23,20 @@ static ParseResult parseReductions(OpAsmParser &parser, ArrayAttr &reductions) {
 
 #include <dialects/kernel/KernelDialect.cpp.inc>
 #include <dialects/kernel/KernelEnums.cpp.inc>
+#include <dialects/kernel/KernelInterfaces.cpp.inc>
+#define GET_ATTRDEF_CLASSES
+#include <dialects/kernel/KernelAttributes.cpp.inc>
 #define GET_OP_CLASSES
 #include <dialects/kernel/KernelOps.cpp.inc>
 
 namespace evoc::kernel {
 
 void KernelDialect::initialize() {
+  addAttributes<BlockShapeAttr>();
   addOperations<
 #define GET_OP_LIST
 #include <dialects/kernel/KernelOps.cpp.inc>
       >();
-}
-
-int64_t elementBytes(Type type) { return (type.getIntOrFloatBitWidth() + 7) / 8; }
-
-int64_t bytesOf(Value buffer) {
-  return elementCount(shapeOf(buffer)) * elementBytes(elementTypeOf(buffer));
-}
-
-BufferOp bufferOf(Value value) {
-  if (auto previous = value.getDefiningOp<PreviousOp>())
-    value = previous.getState();
-  return value.getDefiningOp<BufferOp>();
-}
-
-int64_t offsetBytesOf(Value value, int parity) {
-  ArrayRef<int64_t> offsets = *bufferOf(value).getOffsets();
-  const bool isPrevious = value.getDefiningOp<PreviousOp>() != nullptr;
-  return (parity == 1) == isPrevious ? offsets.front() : offsets.back();
-}
-
-std::string nameOfStep(Operation *step) { return step->getAttrOfType<StringAttr>("name").str(); }
-
-BufferUses::BufferUses(Operation *op) {
-  auto note = [&](llvm::SetVector<Value> &set, Value buffer) {
-    if (op->isProperAncestor(buffer.getDefiningOp()))
-      return;
-    set.insert(buffer);
-    all.insert(buffer);
-  };
-  op->walk([&](Operation *inner) {
-    if (auto load = dyn_cast<LoadOp>(inner)) {
-      note(read, load.getBuffer());
-    } else if (auto store = dyn_cast<StoreOp>(inner)) {
-      note(written, store.getBuffer());
-    } else if (isa<WhileOp, RepeatOp>(inner)) {
-      note(read, inner->getOperand(0));
-    } else if (auto topk = dyn_cast<TopKOp>(inner)) {
-      for (Value segment : topk.getSegments())
-        note(read, segment);
-      note(written, topk.getIndices());
-      note(written, topk.getScratch());
-    } else if (auto fronts = dyn_cast<FrontsOp>(inner)) {
-      note(read, fronts.getKeys());
-      note(read, fronts.getOrder());
-      note(written, fronts.getFronts());
-      note(written, fronts.getScratch());
-    } else if (auto call = dyn_cast<ExternOp>(inner)) {
-      note(read, call.getSource());
-      if (call.getCount())
-        note(read, call.getCount());
-      note(written, call.getScores());
-    }
-  });
-}
-
-SmallVector<Operation *> stepsOf(Operation *root) {
-  SmallVector<Operation *> steps;
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!isa<RowsOp, TopKOp, FrontsOp, ExternOp>(op))
-      return WalkResult::advance();
-    steps.push_back(op);
-    return WalkResult::skip();
-  });
-  return steps;
-}
-
-static void noteUses(Block &block, int64_t &steps, DenseMap<Value, Lifetime> &used) {
-  for (Operation &step : block) {
-    const int64_t first = steps;
-    auto repeat = dyn_cast<RepeatOp>(step);
-    if (repeat)
-      noteUses(*repeat.getBody(), steps, used);
-    else
-      ++steps;
-    BufferUses uses(&step);
-    if (auto rows = dyn_cast<RowsOp>(step); rows && rows.getFedExtern())
-      uses.all.insert(rows.getFedExtern().getScores());
-    if (auto call = dyn_cast<ExternOp>(step); call && call.getFed() && step.getPrevNode())
-      uses.all.insert_range(BufferUses(step.getPrevNode()).all);
-    for (Value buffer : uses.all) {
-      Lifetime &lifetime = used.try_emplace(buffer, Lifetime{first, first}).first->second;
-      // What enters a loop from outside must last until the loop's end.
-      if (lifetime.firstStep < first)
-        lifetime.lastStep = steps - 1;
-    }
-  }
-}
-
-SmallVector<std::pair<BufferOp, Lifetime>> arenaLifetimes(ProgramOp program) {
-  DenseMap<Value, Lifetime> used;
-  int64_t steps = 0;
-  for (PhaseOp phase : program.getOps<PhaseOp>())
-    noteUses(*phase.getBody(), steps, used);
-  SmallVector<std::pair<BufferOp, Lifetime>> lifetimes;
-  for (BufferOp buffer : program.getOps<BufferOp>()) {
-    if (buffer.getKind() == BufferKind::Temporary)
-      lifetimes.emplace_back(buffer, used.lookup(buffer));
-    else if (buffer.getKind() != BufferKind::Track)
-      lifetimes.emplace_back(buffer, Lifetime{0, steps});
-  }
-  return lifetimes;
 }
 
 PhaseOp ProgramOp::getInitialPhase() { return *getOps<PhaseOp>().begin(); }
@@ -172,8 +76,7 @@ LogicalResult ProgramOp::verifyRegions() {
 }
 
 static LogicalResult verifySteps(Operation *op) {
-  if (!llvm::all_of(op->getRegion(0).front(),
-                    llvm::IsaPred<RowsOp, TopKOp, FrontsOp, ExternOp, RepeatOp>))
+  if (!llvm::all_of(bodyOf(op), llvm::IsaPred<StepOp, RepeatOp, JoinOp>))
     return op->emitOpError("may hold only steps");
   return success();
 }
@@ -186,12 +89,12 @@ LogicalResult WhileOp::verify() {
 }
 
 int64_t BufferOp::getRowBytes() {
-  auto chunk = (*this)->getAttrOfType<DenseI64ArrayAttr>(chunkAttribute);
+  const DenseI64ArrayAttr chunk = getChunkAttr();
   return chunk ? bytesOf(getResult()) / chunk[1] : 0;
 }
 
 int64_t BufferOp::getBytes() {
-  auto chunk = (*this)->getAttrOfType<DenseI64ArrayAttr>(chunkAttribute);
+  const DenseI64ArrayAttr chunk = getChunkAttr();
   return chunk ? chunk[0] * getRowBytes() : bytesOf(getResult());
 }
 
@@ -212,7 +115,7 @@ LogicalResult BufferOp::verify() {
     return emitOpError("has a number if and only if it is a state, a track or a param");
   if (getData().has_value() != (kind == BufferKind::Constant))
     return emitOpError("has data if and only if it is a constant");
-  auto chunk = (*this)->getAttrOfType<DenseI64ArrayAttr>(chunkAttribute);
+  const DenseI64ArrayAttr chunk = getChunkAttr();
   if (chunk && (kind != BufferKind::Temporary || chunk.size() != 2 || chunk[0] < 1 ||
                 chunk[0] > chunk[1] || bytesOf(getResult()) % chunk[1] != 0))
     return emitOpError("can hold a chunk only of a temporary's rows");
@@ -238,9 +141,20 @@ static LogicalResult verifyTakesIndex(Operation *op) {
   return success();
 }
 
-int64_t RowsOp::getChunkRows() {
-  auto rows = (*this)->getAttrOfType<IntegerAttr>(chunkRowsAttribute);
-  return rows ? rows.getInt() : 0;
+SmallVector<Value> RowsOp::getBuffers() {
+  SmallVector<Value> buffers = BufferUses(*this).all.takeVector();
+  llvm::sort(buffers, [](Value a, Value b) {
+    return a.getDefiningOp()->isBeforeInBlock(b.getDefiningOp());
+  });
+  return buffers;
+}
+
+bool RowsOp::takesRange() { return getChunkRows() > 0 || getFedExtern(); }
+
+int64_t RowsOp::getLocalBytes() {
+  int64_t bytes = 0;
+  walk([&](LocalOp local) { bytes += llvm::alignTo(bytesOf(local), 16); });
+  return bytes;
 }
 
 ExternOp RowsOp::getFedExtern() {
@@ -269,6 +183,68 @@ LogicalResult ExternOp::verify() {
   return success();
 }
 
+LogicalResult BlockShapeAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                     int64_t threadsPerRow, int64_t rowsPerBlock,
+                                     bool /*fillsDevice*/) {
+  constexpr int64_t mostThreads = 1024;
+  const bool isWholeBlock =
+      threadsPerRow > warpThreads && llvm::isPowerOf2_64(threadsPerRow) && rowsPerBlock == 1;
+  if (threadsPerRow != 1 && threadsPerRow != warpThreads && !isWholeBlock)
+    return emitError() << "a row needs a thread, a warp, or a whole block of 2^n warps";
+  if (rowsPerBlock < 1 || rowsPerBlock > mostThreads / threadsPerRow)
+    return emitError() << "a block has 1 to " << mostThreads << " threads";
+  return success();
+}
+
+static LogicalResult verifyShape(RowsOp rows, BlockShapeAttr shape) {
+  if (rows.getSpread() || rows.getCount() % rows.getStep() != 0 || evo::holds<BlockOp>(rows))
+    return rows.emitOpError("can give its threads only whole steps of plain rows");
+  const bool fits = !evo::holds(rows, [&](Operation *op) {
+    return isSpreadSweep(op) &&
+           (shape.getThreadsPerRow() == 1 || cast<SweepOp>(op).getSpread() != partsPerThread);
+  });
+  if (!fits)
+    return rows.emitOpError("can spread a sweep only over warps, with ")
+           << partsPerThread << " indices for each thread";
+  return success();
+}
+
+static LogicalResult verifySchedule(RowsOp rows) {
+  const uint32_t step = rows.getStep();
+  if (!llvm::isPowerOf2_32(step) || rows.getChunkRows() % step != 0)
+    return rows.emitOpError("needs a step that is a power of two, and divides its chunk");
+  if (auto blocks = rows.getOps<BlockOp>(); !blocks.empty()) {
+    SmallVector<uint32_t> counts{step, rows.getCount() % step};
+    llvm::erase(counts, 0);
+    if (rows.getSpread() || rows.getBody()->getOperations().size() != counts.size() ||
+        !llvm::equal(counts, llvm::map_range(blocks, [](BlockOp each) { return each.getCount(); })))
+      return rows.emitOpError("needs just a block for a full step, and one for the rest");
+  }
+  return rows.getShape() ? verifyShape(rows, *rows.getShape()) : success();
+}
+
+LogicalResult BlockOp::verifyRegions() { return verifyTakesIndex(*this); }
+
+LogicalResult JoinOp::verifyRegions() {
+  if (getShapes().size() < 2 || getShapes().size() != getBody()->getOperations().size() ||
+      !llvm::all_of(*getBody(), llvm::IsaPred<RowsOp, LibraryOp>))
+    return emitOpError("needs at least two kernels, and a shape for each");
+  for (auto [step, shape] : llvm::zip(*getBody(), getShapes().getAsRange<BlockShapeAttr>())) {
+    if (shape.getThreads() > getThreads() ||
+        (shape.getThreadsPerRow() > warpThreads && shape.getThreadsPerRow() != getThreads()))
+      return emitOpError("has a shape that does not fit its blocks");
+    auto rows = dyn_cast<RowsOp>(step);
+    if (getBlocks() > 1 && !step.getPrevNode() &&
+        (!rows || getBlocks() * shape.getRowsPerBlock() * rows.getStep() < rows.getCount()))
+      return emitOpError("must deal all the rows of its first kernel to its blocks");
+    if (rows && rows.takesRange())
+      return rows.emitOpError("runs in chunks, and cannot share a launch");
+    if (rows && failed(verifyShape(rows, shape)))
+      return failure();
+  }
+  return success();
+}
+
 LogicalResult RowsOp::verifyRegions() {
   BufferUses uses(*this);
   for (Value used : uses.all)
@@ -281,35 +257,24 @@ LogicalResult RowsOp::verifyRegions() {
       return load.emitOpError("may read another row of a buffer that its kernel writes");
     return WalkResult::advance();
   });
-  return found.wasInterrupted() ? failure() : verifyTakesIndex(*this);
+  return found.wasInterrupted() || failed(verifySchedule(*this)) ? failure()
+                                                                 : verifyTakesIndex(*this);
 }
 
-int64_t TopKOp::getScoreCount() {
-  int64_t scores = 0;
-  for (Value segment : getSegments())
-    scores += elementCount(shapeOf(segment));
-  return scores;
-}
-
-LogicalResult TopKOp::verify() {
-  if (getSegments().empty() || getSegments().size() > TopKStep::maxSegments)
-    return emitOpError("takes 1 to ") << TopKStep::maxSegments << " segments";
-  const int64_t scores = getScoreCount();
-  if (elementCount(shapeOf(getIndices())) > scores)
-    return emitOpError("needs k <= the number of scores");
-  if (static_cast<uint64_t>(bufferOf(getScratch()).getBytes()) < TopKStep::scratchBytes(scores))
-    return emitOpError("has too little scratch");
+static LogicalResult verifyWritable(Operation *writer, Value written) {
+  auto buffer = written.getDefiningOp<BufferOp>();
+  if (!buffer || buffer.getKind() == BufferKind::Param || buffer.getKind() == BufferKind::Constant)
+    return writer->emitOpError("writes a buffer that is read-only");
   return success();
 }
 
-int64_t FrontsOp::getPoints() { return elementCount(shapeOf(getOrder())); }
-
-int64_t FrontsOp::getObjectives() { return elementCount(shapeOf(getKeys())) / getPoints(); }
-
-LogicalResult FrontsOp::verify() {
-  if (static_cast<uint64_t>(bufferOf(getScratch()).getBytes()) <
-      FrontsStep::scratchBytes(getPoints(), getObjectives()))
-    return emitOpError("has too little scratch");
+LogicalResult LibraryOp::verify() {
+  for (Value written : getOperands().drop_front(getInputs().size())) {
+    if (llvm::count(getOperands(), written) > 1)
+      return emitOpError("needs outputs and scratch that it uses for nothing else");
+    if (failed(verifyWritable(*this, written)))
+      return failure();
+  }
   return success();
 }
 
@@ -326,6 +291,11 @@ OperandRange SweepOp::getYielded(unsigned result) {
   return getBody()->getTerminator()->getOperands().slice(first, arityOf(getReduction(result)));
 }
 
+bool SweepOp::hasProduct() {
+  return llvm::is_contained(getReductions().getAsValueRange<evo::ReductionAttr>(),
+                            evo::Reduction::Dot);
+}
+
 LogicalResult SweepOp::verifyRegions() {
   auto yield = dyn_cast<YieldOp>(getBody()->getTerminator());
   SmallVector<Type> expected;
@@ -335,16 +305,20 @@ LogicalResult SweepOp::verifyRegions() {
   if (!yield || !llvm::equal(yield.getOperandTypes(), expected) ||
       getReductions().size() != getNumResults())
     return emitOpError("needs a reduction and a yielded element for each result");
+  if (getSpread() > 0) {
+    auto rows = (*this)->getParentOfType<RowsOp>();
+    if (!maySpread() || !llvm::isPowerOf2_32(getSpread()) || getSpread() > mostSpread)
+      return emitOpError("can be spread only if any order will do, and by 1, 2, 4 or 8");
+    if ((rows && rows.getSpread()) || llvm::any_of(*getBody(), [](Operation &inner) {
+          return evo::holds(&inner, isSpreadSweep);
+        }))
+      return emitOpError("is spread, and so is a loop round it or inside it");
+  }
   return verifyTakesIndex(*this);
 }
 
 LogicalResult StoreOp::verify() {
-  if (isLocal(getBuffer()))
-    return success();
-  auto buffer = getBuffer().getDefiningOp<BufferOp>();
-  if (!buffer || buffer.getKind() == BufferKind::Param || buffer.getKind() == BufferKind::Constant)
-    return emitOpError("writes a buffer that is read-only");
-  return success();
+  return isLocal(getBuffer()) ? success() : verifyWritable(*this, getBuffer());
 }
 
 LogicalResult ApplyOp::verify() {

@@ -7,15 +7,28 @@
 #include <llvm/ADT/SetVector.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
+namespace evoc::kernel {
+
+constexpr int64_t arenaAlignmentBytes = 64;
+/// With 10 KiB, the four warps of a block fit a GPU's 48 KiB of shared memory, and 64 lanes fit a
+/// thread's stack.
+constexpr int64_t usualLocalBytes = 10 << 10;
+/// The most indices that a lane takes in a step of a spread sweep.
+constexpr int64_t mostSpread = 8;
+/// On CUDA, each thread of a spread sweep takes so many neighbours in a step.
+constexpr int64_t warpThreads = 32, partsPerThread = 4;
+
+} // namespace evoc::kernel
+
 #include <dialects/kernel/KernelDialect.h.inc>
 #include <dialects/kernel/KernelEnums.h.inc>
+#include <dialects/kernel/KernelInterfaces.h.inc>
+#define GET_ATTRDEF_CLASSES
+#include <dialects/kernel/KernelAttributes.h.inc>
 #define GET_OP_CLASSES
 #include <dialects/kernel/KernelOps.h.inc>
 
 namespace evoc::kernel {
-
-/// Of a kernel.buffer and of a kernel.rows, which describe them.
-constexpr llvm::StringLiteral chunkAttribute = "chunk", chunkRowsAttribute = "chunk_rows";
 
 /// In memory, where a bool takes a byte.
 int64_t elementBytes(mlir::Type type);
@@ -45,7 +58,13 @@ bool canFeed(mlir::Operation *step, ExternOp call);
 /// written.
 llvm::SmallVector<mlir::Operation *> stepsOf(mlir::Operation *root);
 
-std::string nameOfStep(mlir::Operation *step);
+inline std::string nameOfStep(mlir::Operation *step) {
+  return llvm::cast<StepOp>(step).getName().str();
+}
+
+inline bool isSpreadSweep(mlir::Operation *op) {
+  return llvm::isa<SweepOp>(op) && llvm::cast<SweepOp>(op).getSpread() > 0;
+}
 
 /// The steps during which a buffer's contents matter, counted through both phases.
 struct Lifetime {

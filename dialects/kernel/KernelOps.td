@@ -4,6 +4,7 @@
 
 include "dialects/evo/EvoEnums.td"
 include "dialects/kernel/KernelEnums.td"
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/OpBase.td"
@@ -17,10 +18,40 @@ def Kernel_Dialect : Dialect {
     A kernel is a scalar program for one row, run over all rows in any order. Buffers are addressed
     by a flat row-major index, which has 64 bits only where 32 are too few.
 
-    Left out on purpose: thread ids, vector widths and barriers. Each target chooses those, so one
-    kernel serves them all.
+    Left out on purpose: thread ids, vector types and barriers, so that one kernel serves every
+    target. A schedule is added for each, to a copy of the program: it says which loops are spread
+    over lanes, and on CUDA which threads take a row and which steps share a launch.
+
+    `kernel.probes` is described in compiler/transforms/fusion/Probes.h.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let discardableAttrs = (ins "::mlir::DenseI64ArrayAttr":$probes);
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def Kernel_BlockShape : AttrDef<Kernel_Dialect, "BlockShape"> {
+  let mnemonic = "threads";
+  let summary = "How a kernel's rows are dealt to the threads of a CUDA block";
+  let description = [{
+    A row has one thread; or a warp; or the whole block, which is a power of two of warps. A step of
+    several rows counts as one. `fills_device` tells that other warps can run while one waits.
+  }];
+  let parameters = (ins "int64_t":$threads_per_row, "int64_t":$rows_per_block, "bool":$fills_device);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    int64_t getThreads() const { return getThreadsPerRow() * getRowsPerBlock(); }
+  }];
+}
+
+def Kernel_Step : OpInterface<"StepOp"> {
+  let cppNamespace = "::evoc::kernel";
+  let description = [{ What the runtime runs and times under one name. }];
+  let methods = [
+    InterfaceMethod<"A symbol of the generated code.", "::llvm::StringRef", "getName">,
+    InterfaceMethod<"Tells the user why it is not part of an earlier step.",
+                    "std::optional<::llvm::StringRef>", "getReason">,
+  ];
 }
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, mnemonic, traits>;
@@ -29,7 +60,9 @@ def Kernel_Element : AnyTypeOf<[F32, F64, I32, I64, I1, F16, BF16]>;
 def Kernel_Buffer : StaticShapeMemRefOf<[F32, F64, I32, I64, I1, F16, BF16]>;
 def Kernel_Flag : MemRefRankOf<[I1], [0]>;
 def Kernel_Index : AnyTypeOf<[I32, I64]>;
-defvar Kernel_IsStep = ParentOneOf<["PhaseOp", "RepeatOp"]>;
+defvar Kernel_InPhase = ParentOneOf<["PhaseOp", "RepeatOp"]>;
+defvar Kernel_InPhaseOrJoin = ParentOneOf<["PhaseOp", "RepeatOp", "JoinOp"]>;
+class Kernel_Count<string absent> : DefaultValuedOptionalAttr<I32Attr, absent>;
 
 //===------------------------------------------------------------------------------------------===//
 // Structure
@@ -41,8 +74,13 @@ def Kernel_ProgramOp : Kernel_Op<"program",
   let description = [{
     Once `arena_bytes` is set, the verifier checks that every buffer has its place in the arena and
     that no two that are live at once overlap.
+
+    `local_bytes` is what a launch may keep to itself for one row, scalars aside. A program that is
+    `unfused` has many small kernels, and nobody runs it for its speed.
   }];
-  let arguments = (ins OptionalAttr<I64Attr>:$arena_bytes);
+  let arguments = (ins OptionalAttr<I64Attr>:$arena_bytes,
+                       DefaultValuedOptionalAttr<I64Attr, "usualLocalBytes">:$local_bytes,
+                       UnitAttr:$unfused);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = "(`arena` $arena_bytes^)? attr-dict-with-keyword $bodyRegion";
   let hasRegionVerifier = 1;
@@ -68,14 +106,16 @@ def Kernel_BufferOp : Kernel_Op<"buffer",
     `number` is the position of a state, track or param among its kind. `offsets` is its place in
     the arena in bytes: two places for a state that has a `kernel.previous`, used in turn.
 
-    With `chunk = [held, rows]` it has room for only `held` of its `rows` equal parts, for a kernel
+    With `chunk [held, rows]` it has room for only `held` of its `rows` equal parts, for a kernel
     that runs so many rows at a time. It is addressed as if it were whole.
   }];
   let arguments = (ins Kernel_BufferKind:$kind, StrAttr:$name, OptionalAttr<I32Attr>:$number,
-                       OptionalAttr<ElementsAttr>:$data, OptionalAttr<DenseI64ArrayAttr>:$offsets);
+                       OptionalAttr<ElementsAttr>:$data, OptionalAttr<DenseI64ArrayAttr>:$offsets,
+                       OptionalAttr<DenseI64ArrayAttr>:$chunk);
   let results = (outs Kernel_Buffer:$result);
   let assemblyFormat = [{
-    $kind $name (`number` $number^)? (`at` $offsets^)? attr-dict `:` type($result)
+    $kind $name (`number` $number^)? (`at` $offsets^)? (`chunk` $chunk^)? attr-dict
+    `:` type($result)
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -99,19 +139,23 @@ def Kernel_PreviousOp : Kernel_Op<"previous",
 }
 
 //===------------------------------------------------------------------------------------------===//
-// Steps. `reason` tells the user why a step is not part of an earlier one.
+// Steps
 //===------------------------------------------------------------------------------------------===//
 
-def Kernel_ExternOp : Kernel_Op<"extern", [Kernel_IsStep]> {
+def Kernel_ExternOp : Kernel_Op<"extern", [Kernel_Step, Kernel_InPhase]> {
   let summary = "evo.extern, of all rows or of the first `count`";
   let description = [{
     If it is `fed`, the kernel before it writes the source row by row, and the two may take turns
     over chunks of rows. All the buffers of both are then live throughout. Before one that
     `exchanges`, that kernel runs only on this rank's rows, so no other step may use what it writes.
+    Those rows begin at a multiple of `row_granule`.
   }];
-  let arguments = (ins StrAttr:$name, I32Attr:$number, I32Attr:$rows, Kernel_Buffer:$source,
-                       Kernel_Buffer:$scores, Optional<Kernel_Buffer>:$count, UnitAttr:$fed,
-                       UnitAttr:$exchanges, OptionalAttr<StrAttr>:$reason);
+  let arguments = (ins StrAttr:$name, I32Attr:$number, I32Attr:$rows,
+                       Arg<Kernel_Buffer, "", [MemRead]>:$source,
+                       Arg<Kernel_Buffer, "", [MemWrite]>:$scores,
+                       Arg<Optional<Kernel_Buffer>, "", [MemRead]>:$count,
+                       OptionalAttr<StrAttr>:$reason, UnitAttr:$exchanges, UnitAttr:$fed,
+                       Kernel_Count<"1">:$row_granule);
   let assemblyFormat = [{
     $name (`fed` $fed^)? $number `rows` $rows $source `into` $scores (`count` $count^)? attr-dict
     `:` type($source) `,` type($scores) (`,` type($count)^)?
@@ -119,88 +163,120 @@ def Kernel_ExternOp : Kernel_Op<"extern", [Kernel_IsStep]> {
   let hasVerifier = 1;
 }
 
-def Kernel_RowsOp : Kernel_Op<"rows", [Kernel_IsStep, NoTerminator, SingleBlock]> {
+def Kernel_RowsOp : Kernel_Op<"rows",
+    [Kernel_Step, Kernel_InPhaseOrJoin, NoTerminator, SingleBlock]> {
   let summary = "A kernel: its body takes a row's number, and runs for every row";
   let description = [{
-    Of a buffer that the kernel writes, a row reads only its own part. With `chunk_rows`, so many
-    rows are done before the next begin.
+    Of a buffer that the kernel writes, a row reads only its own part. With a `chunk`, so many rows
+    are done before the next begin.
+
+    The rest is its schedule. It works on `step` rows at a time: each in a lane of its own if it is
+    `spread`, and otherwise one after the other within each op. On CUDA it has a `shape`.
   }];
   let arguments = (ins StrAttr:$name, ConfinedAttr<I32Attr, [IntPositive]>:$count,
-                       OptionalAttr<StrAttr>:$reason);
+                       OptionalAttr<StrAttr>:$reason, OptionalAttr<Kernel_BlockShape>:$shape,
+                       Kernel_Count<"0">:$chunk_rows, Kernel_Count<"1">:$step, UnitAttr:$spread);
   let regions = (region SizedRegion<1>:$bodyRegion);
-  let assemblyFormat = "$name $count attr-dict-with-keyword $bodyRegion";
+  let assemblyFormat = [{
+    $name $count (`chunk` $chunk_rows^)? (`step` $step^)? (`spread` $spread^)?
+    (`shape` $shape^)? attr-dict-with-keyword $bodyRegion
+  }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
-    /// 0 if it runs over all its rows at once.
-    int64_t getChunkRows();
+    /// The buffers that its function takes, in the program's order, which no schedule changes.
+    ::llvm::SmallVector<::mlir::Value> getBuffers();
     /// The next step, if this kernel feeds it.
     ExternOp getFedExtern();
+    /// Whether a launch of it is given the rows to work on.
+    bool takesRange();
+    /// The most shared memory that the locals of one row can take.
+    int64_t getLocalBytes();
   }];
 }
 
+def Kernel_LibraryOp : Kernel_Op<"library",
+    [Kernel_Step, Kernel_InPhaseOrJoin, AttrSizedOperandSegments]> {
+  let summary = "A kernel of the runtime's own, such as a top-k";
+  let description = [{
+    The runtime's table of them says what each `kernel` takes, and checks it against the plan.
+  }];
+  let arguments = (ins StrAttr:$name, StrAttr:$kernel, DenseI64ArrayAttr:$parameters,
+                       Arg<Variadic<Kernel_Buffer>, "", [MemRead]>:$inputs,
+                       Arg<Variadic<Kernel_Buffer>, "", [MemWrite]>:$outputs,
+                       Arg<Kernel_Buffer, "", [MemWrite]>:$scratch, OptionalAttr<StrAttr>:$reason);
+  let assemblyFormat = [{
+    $name $kernel $parameters `(` $inputs `:` type($inputs) `)`
+    `into` $outputs `:` type($outputs) `scratch` $scratch `:` type($scratch) attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
 def Kernel_RepeatOp : Kernel_Op<"repeat",
-    [Kernel_IsStep, NoRegionArguments, NoTerminator, SingleBlock]> {
+    [Kernel_InPhase, NoRegionArguments, NoTerminator, SingleBlock, RecursiveMemoryEffects]> {
   let summary = "Steps that run for as long as a flag is set; or, with `once`, if it is";
-  let arguments = (ins Kernel_Flag:$flag, UnitAttr:$once);
+  let arguments = (ins Arg<Kernel_Flag, "", [MemRead]>:$flag, UnitAttr:$once);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = "(`once` $once^)? $flag `:` type($flag) attr-dict-with-keyword $bodyRegion";
   let hasVerifier = 1;
 }
 
-def Kernel_TopKOp : Kernel_Op<"topk", [Kernel_IsStep]> {
-  let summary = "evo.topk of scores that lie in one or more buffers, by the runtime's own kernel";
-  let arguments = (ins StrAttr:$name, Variadic<Kernel_Buffer>:$segments, Kernel_Buffer:$indices,
-                       Kernel_Buffer:$scratch, UnitAttr:$largest, OptionalAttr<StrAttr>:$reason);
+def Kernel_JoinOp : Kernel_Op<"join", [Kernel_InPhase, NoRegionArguments, NoTerminator, SingleBlock]> {
+  let summary = "Steps that share one CUDA launch of `blocks` blocks";
+  let description = [{
+    All the blocks run the first step, and the last of them to finish runs the others, so no block
+    ever waits for another. Each step has one of the `shapes` here, and keeps its own for when it is
+    launched alone.
+  }];
+  let arguments = (ins StrAttr:$name, ConfinedAttr<I32Attr, [IntPositive]>:$blocks, I32Attr:$threads,
+                       TypedArrayAttrBase<Kernel_BlockShape, "shapes">:$shapes);
+  let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
-    $name (`largest` $largest^)? `(` $segments `:` type($segments) `)`
-    `into` $indices `:` type($indices) `scratch` $scratch `:` type($scratch) attr-dict
+    $name `blocks` $blocks `threads` $threads $shapes attr-dict-with-keyword $bodyRegion
   }];
-  let extraClassDeclaration = [{
-    int64_t getScoreCount();
-  }];
-  let hasVerifier = 1;
-}
-
-def Kernel_FrontsOp : Kernel_Op<"fronts", [Kernel_IsStep]> {
-  let summary = "evo.fronts, by the runtime's own kernel";
-  let arguments = (ins StrAttr:$name, Kernel_Buffer:$keys, Kernel_Buffer:$order,
-                       Kernel_Buffer:$fronts, Kernel_Buffer:$scratch, I32Attr:$enough,
-                       OptionalAttr<StrAttr>:$reason);
-  let assemblyFormat = [{
-    $name $keys `,` $order `enough` $enough `into` $fronts `scratch` $scratch attr-dict
-    `:` type(operands)
-  }];
-  let extraClassDeclaration = [{
-    int64_t getPoints();
-    int64_t getObjectives();
-  }];
-  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
 }
 
 //===------------------------------------------------------------------------------------------===//
 // Inside a kernel
 //===------------------------------------------------------------------------------------------===//
 
+def Kernel_BlockOp : Kernel_Op<"block", [HasParent<"RowsOp">, NoTerminator, SingleBlock]> {
+  let summary = "The work of `count` rows, from the one that its argument names";
+  let description = [{
+    A schedule may replace a kernel's body by one of these for a full step, and one for the rows
+    that are left at the end, if there are any.
+  }];
+  let arguments = (ins I32Attr:$count);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = "$count attr-dict-with-keyword $bodyRegion";
+  let hasRegionVerifier = 1;
+}
+
 def Kernel_SweepOp : Kernel_Op<"sweep", [RecursiveMemoryEffects]> {
   let summary = "Runs its body for each index below `extent`, and reduces what it yields";
   let description = [{
     Unless it is `ordered`, no iteration reads what another writes, so they may run in any order or
     at once. A `dot` takes two of the yielded elements, and any other reduction one.
+
+    If it is `spread`, the lanes of its row share its indices, and each takes so many in a step.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$extent,
                        TypedArrayAttrBase<Evo_Reduction, "reductions">:$reductions,
-                       UnitAttr:$ordered);
+                       UnitAttr:$ordered, Kernel_Count<"0">:$spread);
   let results = (outs Variadic<AnyTypeOf<[F32, F64, I32, I64]>>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
     (`ordered` $ordered^)? $extent `` custom<Reductions>($reductions) (`->` type($results)^)?
-    attr-dict-with-keyword $bodyRegion
+    (`spread` $spread^)? attr-dict-with-keyword $bodyRegion
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     ::mlir::Block *getBody() { return &getBodyRegion().front(); }
     ::evoc::evo::Reduction getReduction(unsigned result);
     ::mlir::OperandRange getYielded(unsigned result);
+    bool hasProduct();
+    /// Whether it may be spread, if no loop round it is.
+    bool maySpread() { return !getOrdered() && !hasProduct(); }
   }];
 }
 
@@ -210,9 +286,10 @@ def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator, HasParent<"SweepOp">]
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Kernel_WhileOp : Kernel_Op<"while", [NoRegionArguments, NoTerminator, SingleBlock]> {
+def Kernel_WhileOp : Kernel_Op<"while",
+    [NoRegionArguments, NoTerminator, SingleBlock, RecursiveMemoryEffects]> {
   let summary = "Runs its body for as long as a local flag is set; or, with `once`, if it is";
-  let arguments = (ins Kernel_Flag:$flag, UnitAttr:$once);
+  let arguments = (ins Arg<Kernel_Flag, "", [MemRead]>:$flag, UnitAttr:$once);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = "(`once` $once^)? $flag `:` type($flag) attr-dict-with-keyword $bodyRegion";
   let hasVerifier = 1;

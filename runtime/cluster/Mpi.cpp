@@ -1,9 +1,9 @@
 // Each exchange is two collectives: the sizes, with whether a rank is leaving, and then the bytes.
 #include "runtime/cluster/Mpi.h"
 
-#include "runtime/Params.h"
 #include "runtime/cluster/MpiPlugin.h"
-#include "runtime/cpu/Host.h"
+#include "runtime/support/Host.h"
+#include "runtime/support/ParseNumber.h"
 
 #include <climits>
 #include <filesystem>

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_CLUSTER_MPI_H
 #define EVOC_RUNTIME_CLUSTER_MPI_H
 
-#include "runtime/cluster/Cluster.h"
+#include "runtime/executor/Cluster.h"
 
 #include <memory>
 

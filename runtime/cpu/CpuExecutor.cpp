@@ -1,16 +1,15 @@
 // Resolves a plan's steps to addresses once, and then runs them generation after generation.
 #include "runtime/cpu/CpuExecutor.h"
 
-#include "runtime/Hash.h"
-#include "runtime/KernelTimes.h"
-#include "runtime/PlanValidation.h"
-#include "runtime/cluster/Cluster.h"
-#include "runtime/cpu/Fronts.h"
-#include "runtime/cpu/Host.h"
+#include "runtime/cpu/CpuLibrary.h"
 #include "runtime/cpu/MappedMemory.h"
 #include "runtime/cpu/SpareStack.h"
 #include "runtime/cpu/ThreadPool.h"
-#include "runtime/cpu/TopK.h"
+#include "runtime/executor/Cluster.h"
+#include "runtime/executor/KernelTimes.h"
+#include "runtime/plan/PlanValidation.h"
+#include "runtime/support/Hash.h"
+#include "runtime/support/Host.h"
 
 #include <algorithm>
 #include <atomic>
@@ -51,11 +50,9 @@ struct ExchangeCall {
   std::byte *source, *result;
 };
 
-struct TopKCall {
-  const TopKStep *step;
-  std::vector<ScoreSegment> segments;
-  std::span<int32_t> result;
-  void *scratch;
+struct LibraryCall {
+  LibraryKernel kernel;
+  LibraryBuffers buffers;
 };
 
 struct JumpCall {
@@ -64,7 +61,7 @@ struct JumpCall {
   uint32_t target;
 };
 
-using Call = std::variant<KernelCall, TopKCall, FrontsCall, JumpCall, ExternCall, ExchangeCall>;
+using Call = std::variant<KernelCall, LibraryCall, JumpCall, ExternCall, ExchangeCall>;
 
 struct Resources {
   MappedMemory code, arena, trackSlot;
@@ -185,28 +182,13 @@ private:
     return call;
   }
 
-  Call resolve(const TopKStep &step, uint32_t parity) const {
-    TopKCall call{.step = &step,
-                  .result = {reinterpret_cast<int32_t *>(addressOf(step.result, parity)),
-                             static_cast<size_t>(step.k)},
-                  .scratch = addressOf(step.scratch, parity)};
-    for (const Binding &segment : step.segments)
-      call.segments.push_back({addressOf(segment, parity),
-                               static_cast<uint32_t>(segment.bytes / sizeInBytes(step.scoreType))});
-    return call;
-  }
-
-  Call resolve(const FrontsStep &step, uint32_t parity) const {
-    auto ints = [&](const Binding &binding) {
-      return reinterpret_cast<int32_t *>(addressOf(binding, parity));
-    };
-    return FrontsCall{step.points,
-                      step.objectives,
-                      step.enough,
-                      ints(step.keys),
-                      ints(step.order),
-                      ints(step.result),
-                      addressOf(step.scratch, parity)};
+  Call resolve(const LibraryStep &step, uint32_t parity) const {
+    LibraryBuffers buffers{.scratch = addressOf(step.scratch, parity)};
+    for (const Binding &input : step.inputs)
+      buffers.inputs.emplace_back(addressOf(input, parity), input.bytes);
+    for (const Binding &output : step.outputs)
+      buffers.outputs.emplace_back(addressOf(output, parity), output.bytes);
+    return LibraryCall{*findLibraryKernel(step.kernel, step.parameters), std::move(buffers)};
   }
 
   Call resolve(const ExternStep &step, uint32_t parity) const {
@@ -265,10 +247,6 @@ private:
     for (int64_t first = rows.first; first < rows.end && !isAbandoned();
          first += call.step->rowsAtATime())
       performChunk(call, first, rows.end);
-  }
-
-  static void perform(const TopKCall &call) {
-    selectTopK(call.segments, call.step->scoreType, call.step->largest, call.result, call.scratch);
   }
 
   /// The sink and the externs are the host's code, and keep the host's stack and modes.
@@ -350,10 +328,8 @@ private:
       timeStep(index, [&] {
         if (auto *kernel = std::get_if<KernelCall>(&call))
           perform(*kernel, {0, kernel->step->rows});
-        else if (const auto *topk = std::get_if<TopKCall>(&call))
-          perform(*topk);
-        else if (const auto *fronts = std::get_if<FrontsCall>(&call))
-          numberFronts(*fronts);
+        else if (const auto *library = std::get_if<LibraryCall>(&call))
+          runOnCpu(library->kernel, library->buffers);
         else if (const auto &jump = std::get<JumpCall>(call);
                  (*jump.condition != std::byte{0}) == jump.when)
           next = jump.target;

@@ -2,9 +2,9 @@
 #ifndef EVOC_RUNTIME_CPU_CPUEXECUTOR_H
 #define EVOC_RUNTIME_CPU_CPUEXECUTOR_H
 
-#include "runtime/Executor.h"
-#include "runtime/Plan.h"
-#include "runtime/cpu/Levels.h"
+#include "runtime/executor/Executor.h"
+#include "runtime/plan/Plan.h"
+#include "runtime/support/Levels.h"
 
 #include <memory>
 

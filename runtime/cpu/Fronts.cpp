@@ -3,8 +3,8 @@
 // front.
 #include "runtime/cpu/Fronts.h"
 
-#include "runtime/Plan.h"
 #include "runtime/cpu/DominanceTree.h"
+#include "runtime/plan/LibraryKernels.h"
 
 #include <algorithm>
 #include <memory_resource>
@@ -172,7 +172,7 @@ void numberFronts(const FrontsCall &call) {
   // With a standard library whose vectors grow faster than was reckoned, the rest comes from the
   // heap.
   std::pmr::monotonic_buffer_resource memory(
-      call.scratch, FrontsStep::scratchBytes(call.points, call.objectives));
+      call.scratch, FrontsKernel{call.points, call.objectives}.scratchBytes());
   if (call.objectives <= 2)
     sweep<FrontEnds>(call, memory);
   else if (call.objectives == 3)

@@ -1,4 +1,4 @@
-// The CPU's library kernel for a FrontsStep.
+// FrontsKernel on the CPU.
 #ifndef EVOC_RUNTIME_CPU_FRONTS_H
 #define EVOC_RUNTIME_CPU_FRONTS_H
 
@@ -7,7 +7,7 @@
 
 namespace evoc {
 
-/// A FrontsStep, with its buffers found.
+/// A FrontsKernel, with its buffers found.
 struct FrontsCall {
   int32_t points, objectives, enough;
   const int32_t *keys, *order;

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_CPU_MAPPEDMEMORY_H
 #define EVOC_RUNTIME_CPU_MAPPEDMEMORY_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <cstdint>
 #include <memory>

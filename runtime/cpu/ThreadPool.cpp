@@ -1,8 +1,8 @@
 // Hands out pieces of a job, and parks threads between jobs.
 #include "runtime/cpu/ThreadPool.h"
 
-#include "runtime/cpu/Host.h"
 #include "runtime/cpu/SpareStack.h"
+#include "runtime/support/Host.h"
 
 #include <algorithm>
 #include <cstring>

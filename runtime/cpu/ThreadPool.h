@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_CPU_THREADPOOL_H
 #define EVOC_RUNTIME_CPU_THREADPOOL_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <atomic>
 #include <chrono>

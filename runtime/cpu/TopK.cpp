@@ -5,6 +5,7 @@
 
 #include "runtime/cpu/RadixSort.h"
 #include "runtime/cpu/Vectors.h"
+#include "runtime/support/ScoreOrder.h"
 
 #include <algorithm>
 #include <array>
@@ -17,35 +18,39 @@ namespace {
 
 using namespace vectors;
 
-/// A lower key is a better score, and scores that tie have the same key.
-constexpr uint32_t worstKey = ~0u;
+/// Lets ScoreOrder.h work on vectors. It is not compiled for AVX2, so it may not pass a bare one.
+struct VectorWords {
+  struct U32 {
+    Keys keys;
+    EVOC_VECTORS U32 operator&(const U32 &y) const { return {keys & y.keys}; }
+    EVOC_VECTORS U32 operator^(const U32 &y) const { return {keys ^ y.keys}; }
+    EVOC_VECTORS U32 operator-(const U32 &y) const { return {keys - y.keys}; }
+    EVOC_VECTORS U32 operator>(const U32 &y) const {
+      return {reinterpret_cast<Keys>(keys > y.keys)};
+    }
+  };
+  EVOC_VECTORS U32 u32(uint32_t value) const { return {Keys{} + value}; }
+  EVOC_VECTORS U32 select(const U32 &mask, const U32 &ifSet, const U32 &ifClear) const {
+    return {reinterpret_cast<Ints>(mask.keys) < 0 ? ifSet.keys : ifClear.keys};
+  }
+};
 
-EVOC_VECTORS Keys toKeys(Keys bits, bool isFloat, uint32_t flip) {
-  constexpr uint32_t signBit = 1u << 31;
-  constexpr int32_t infinityBits = 0x7f800000;
-  if (!isFloat)
-    return bits ^ signBit ^ flip;
-  // Sign and magnitude become two's complement, which has one zero.
-  Ints magnitude = reinterpret_cast<Ints>(bits & ~signBit);
-  Ints negative = reinterpret_cast<Ints>(bits) >> 31;
-  Keys ordered = reinterpret_cast<Keys>((magnitude ^ negative) - negative);
-  return (ordered ^ signBit ^ flip) | reinterpret_cast<Keys>(magnitude > infinityBits);
-}
-
-/// May write up to a vector past the last key.
-EVOC_VECTORS void writeKeys(ScoreSegment segment, bool isFloat, bool largest, uint32_t *keys) {
+/// A lower key is a better score, and scores that tie have the same key. May write up to a vector
+/// past the last key.
+template <bool IsFloat, bool Largest>
+EVOC_VECTORS void writeKeys(ScoreSegment segment, uint32_t *keys) {
   const auto *scores = static_cast<const uint32_t *>(segment.scores);
-  const uint32_t flip = largest ? ~0u : 0;
   uint32_t i = 0;
   for (; i + lanes <= segment.count; i += lanes) {
-    Keys made = toKeys(load(scores + i), isFloat, flip);
+    Keys made =
+        placeOfScore(VectorWords(), VectorWords::U32{load(scores + i)}, IsFloat, Largest).keys;
     std::memcpy(keys + i, &made, sizeof made);
   }
   if (i == segment.count)
     return;
-  Keys last{};
+  VectorWords::U32 last{};
   std::memcpy(&last, scores + i, (segment.count - i) * sizeof *scores);
-  last = toKeys(last, isFloat, flip);
+  last = placeOfScore(VectorWords(), last, IsFloat, Largest);
   std::memcpy(keys + i, &last, sizeof last);
 }
 
@@ -99,7 +104,7 @@ uint32_t estimateBound(const uint32_t *keys, uint32_t count, uint32_t k) {
   double expectedRank = static_cast<double>(samples) * k / count;
   auto rank = static_cast<uint32_t>(expectedRank + 2 * std::sqrt(expectedRank) + 2);
   if (count < 4 * samples || rank >= samples)
-    return worstKey;
+    return lastPlace;
   std::array<KeyedIndex, samples> sample, spare;
   for (uint32_t i = 0; i < samples; ++i)
     sample[i] = KeyedIndex{keys[uint64_t{i} * count / samples]} << 32 | i;
@@ -170,9 +175,12 @@ void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, b
     scores += segment.count;
   auto *candidates = static_cast<KeyedIndex *>(scratch);
   auto *keys = reinterpret_cast<uint32_t *>(candidates + scores);
+  auto *write = scoreType == ElementType::F32
+                    ? (largest ? writeKeys<true, true> : writeKeys<true, false>)
+                    : (largest ? writeKeys<false, true> : writeKeys<false, false>);
   uint32_t *nextKey = keys;
   for (ScoreSegment segment : segments) {
-    writeKeys(segment, scoreType == ElementType::F32, largest, nextKey);
+    write(segment, nextKey);
     nextKey += segment.count;
   }
 
@@ -182,14 +190,14 @@ void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, b
     uint32_t count = last == 0 ? 0 : collect(keys, k, scores, last - 1, candidates);
     // The sort may overwrite every key but the first k.
     KeyedIndex *sorted = radixSort({candidates, count}, candidates + scores + (k + 1) / 2);
-    sorted[count] = KeyedIndex{worstKey} << 32;
+    sorted[count] = KeyedIndex{lastPlace} << 32;
     PrefixMerge(keys, sorted, count).writeTo(result);
     return;
   }
 
   uint32_t count = collect(keys, 0, scores, estimateBound(keys, scores, k), candidates);
   if (count < k)
-    count = collect(keys, 0, scores, worstKey, candidates);
+    count = collect(keys, 0, scores, lastPlace, candidates);
   const KeyedIndex *sorted = radixSort({candidates, count}, candidates + scores);
   std::transform(sorted, sorted + k, result.begin(),
                  [](KeyedIndex candidate) { return static_cast<int32_t>(candidate); });

@@ -1,8 +1,8 @@
-// The CPU's library kernel for a TopKStep.
+// TopKKernel on the CPU.
 #ifndef EVOC_RUNTIME_CPU_TOPK_H
 #define EVOC_RUNTIME_CPU_TOPK_H
 
-#include "runtime/Tensor.h"
+#include "runtime/support/Tensor.h"
 
 #include <span>
 
@@ -13,8 +13,8 @@ struct ScoreSegment {
   uint32_t count = 0;
 };
 
-/// Fills `result` as TopKStep describes, with k = `result.size()`, from 1 to the number of scores.
-/// `scratch` has TopKStep::scratchBytes bytes and is aligned to 8. Needs `baselineLevel`.
+/// Fills `result` as TopKKernel describes, with k = `result.size()`, from 1 to the number of
+/// scores. `scratch` has TopKKernel::scratchBytes bytes and is aligned to 8. Needs `baselineLevel`.
 void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, bool largest,
                 std::span<int32_t> result, void *scratch);
 

@@ -1,5 +1,5 @@
 // Notes how many generations of a batch ended before the host abandoned the run.
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 /// Follows each generation, on one thread. The word only ever rises, so if it is still 0 then no
 /// loop has left early.

@@ -2,7 +2,7 @@
 // load sees the host's store to managed memory, on a GPU with concurrent managed access.
 #include "runtime/cuda/AbandonSignal.h"
 
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 #include <bit>
 #include <cstring>

@@ -3,13 +3,12 @@
 // the exception: with those, a generation runs alone, as one graph for each stretch between them.
 #include "runtime/cuda/CudaExecutor.h"
 
-#include "runtime/PlanValidation.h"
-#include "runtime/cluster/Cluster.h"
 #include "runtime/cuda/AbandonSignal.h"
 #include "runtime/cuda/DeviceInstruments.h"
 #include "runtime/cuda/ExternPipeline.h"
-#include "runtime/cuda/FrontsArguments.h"
 #include "runtime/cuda/TrackRing.h"
+#include "runtime/executor/Cluster.h"
+#include "runtime/plan/PlanValidation.h"
 
 #include <algorithm>
 #include <bit>
@@ -24,7 +23,7 @@ namespace {
 /// Longer graphs spread the cost of a launch thinner, but take longer to build and to run out
 /// after a halt.
 constexpr uint64_t maxGenerationsPerGraph = 64;
-constexpr uint64_t maxStepsPerGraph = 1024;
+constexpr uint64_t maxLaunchesPerGraph = 1024;
 constexpr uint64_t maxScannedPieceBytes = 16 << 20;
 
 bool isHostStep(const Step &step) {
@@ -120,18 +119,15 @@ Expected<void> CudaExecutor::prepare() {
     EVOC_TRY(gpu->allocate(arena, plan->arenaBytes, "the program's arrays"));
     EVOC_TRY(abandonSignal.create(*gpu, control, !program().loopLines.empty()));
     EVOC_TRY(gpu->allocatePinned(pinnedCondition, 1));
-    uint64_t steps = std::max<uint64_t>(plan->generationSteps.size(), 1);
-    for (const Step &step : plan->generationSteps) {
-      if (const auto *ranking = std::get_if<FrontsStep>(&step))
-        steps += ranking->points / fronts::tilePoints;
-      if (const auto *kernel = std::get_if<KernelStep>(&step); kernel && kernel->chunkRows > 0)
-        steps += kernel->rows / kernel->chunkRows;
-    }
+    std::vector<Launch> launches;
+    for (size_t step = 0; step < plan->generationSteps.size(); ++step)
+      if (!isHostStep(plan->generationSteps[step]))
+        kernels.appendLaunches(launches, /*isInitial=*/false, step, step + 1, Frame());
+    const uint64_t graphGenerations = maxLaunchesPerGraph / std::max<size_t>(launches.size(), 1);
     if (!program().externs.empty())
       EVOC_TRY(externPipeline.create(*gpu, kernels, workStream));
-    EVOC_TRY(
-        ring.create(*gpu, workStream, program().trackSlotBytes + (hashBytes() + 15) / 16 * 16,
-                    std::clamp<uint64_t>(maxStepsPerGraph / steps, 1, maxGenerationsPerGraph)));
+    EVOC_TRY(ring.create(*gpu, workStream, program().trackSlotBytes + (hashBytes() + 15) / 16 * 16,
+                         std::clamp<uint64_t>(graphGenerations, 1, maxGenerationsPerGraph)));
     for (const ConstantData &constant : plan->constants)
       EVOC_TRY(upload(arena + constant.offsetBytes, constant.data));
     return {};
@@ -369,11 +365,11 @@ std::vector<Launch> CudaExecutor::launchesOf(const GraphKey &key) const {
     if (key.timesKernels) {
       launches.push_back(deviceInstruments.clockReading(frame, std::nullopt));
       for (size_t step = key.firstStep; step < key.endStep; ++step) {
-        kernels.appendLaunches(launches, steps.subspan(step, 1), frame);
+        kernels.appendLaunches(launches, key.isInitial, step, step + 1, frame);
         launches.push_back(deviceInstruments.clockReading(frame, step));
       }
     } else {
-      kernels.appendLaunches(launches, steps.first(key.endStep).subspan(key.firstStep), frame);
+      kernels.appendLaunches(launches, key.isInitial, key.firstStep, key.endStep, frame);
     }
     if (key.hashesStates && key.endStep == steps.size())
       launches.push_back(deviceInstruments.hashing(frame));
@@ -474,9 +470,6 @@ Expected<uint64_t> freeCudaMemoryBytes() {
       (*gpu)->withContext([&] { return (*gpu)->driver().memGetInfo(&freeBytes, &totalBytes); }));
   return freeBytes;
 }
-
-std::string_view topkLibraryPtx() { return embedded::topkPtx(); }
-std::string_view frontsLibraryPtx() { return embedded::frontsPtx(); }
 
 Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan) {
   EVOC_TRY(validatePlan(*plan));

@@ -2,8 +2,8 @@
 #ifndef EVOC_RUNTIME_CUDA_CUDAEXECUTOR_H
 #define EVOC_RUNTIME_CUDA_CUDAEXECUTOR_H
 
-#include "runtime/Executor.h"
-#include "runtime/Plan.h"
+#include "runtime/executor/Executor.h"
+#include "runtime/plan/Plan.h"
 
 #include <memory>
 
@@ -21,10 +21,6 @@ int cudaRunsAtOnce();
 
 /// Of that GPU. It takes as long as to create an executor.
 Expected<uint64_t> freeCudaMemoryBytes();
-
-/// The runtime's top-k kernels. Empty in a build without the CUDA toolkit.
-std::string_view topkLibraryPtx();
-std::string_view frontsLibraryPtx();
 
 Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan);
 

@@ -1,8 +1,8 @@
 // Finds the GPU, and makes and frees what a run holds on it.
 #include "runtime/cuda/Device.h"
 
-#include "runtime/MemoryText.h"
-#include "runtime/Params.h"
+#include "runtime/support/MemoryText.h"
+#include "runtime/support/ParseNumber.h"
 
 #include <algorithm>
 #include <array>

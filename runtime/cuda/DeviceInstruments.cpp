@@ -1,7 +1,7 @@
 #include "runtime/cuda/DeviceInstruments.h"
 
-#include "runtime/Hash.h"
 #include "runtime/cuda/HashedPiece.h"
+#include "runtime/support/Hash.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 #ifndef EVOC_RUNTIME_CUDA_DEVICEINSTRUMENTS_H
 #define EVOC_RUNTIME_CUDA_DEVICEINSTRUMENTS_H
 
-#include "runtime/KernelTimes.h"
 #include "runtime/cuda/Launches.h"
+#include "runtime/executor/KernelTimes.h"
 
 namespace evoc::cuda {
 

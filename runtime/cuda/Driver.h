@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_CUDA_DRIVER_H
 #define EVOC_RUNTIME_CUDA_DRIVER_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>

@@ -4,7 +4,7 @@
 #define EVOC_RUNTIME_CUDA_EXTERNPIPELINE_H
 
 #include "runtime/cuda/Launches.h"
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 
 namespace evoc::cuda {
 

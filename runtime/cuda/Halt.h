@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_CUDA_HALT_H
 #define EVOC_RUNTIME_CUDA_HALT_H
 
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace evoc::cuda {
 

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_CUDA_HASHEDPIECE_H
 #define EVOC_RUNTIME_CUDA_HASHEDPIECE_H
 
-#include "runtime/HashMix.h"
+#include "runtime/support/HashMix.h"
 
 namespace evoc::cuda {
 

@@ -1,36 +1,11 @@
 // Chooses the kernels, grids and arguments for each step, and chains them in a graph.
 #include "runtime/cuda/Launches.h"
 
-#include "runtime/PlanValidation.h"
-#include "runtime/cuda/FrontsArguments.h"
-#include "runtime/cuda/TopKArguments.h"
-
 #include <algorithm>
 #include <span>
 
 namespace evoc::cuda {
 namespace {
-
-static_assert(topk::maxSegments == TopKStep::maxSegments);
-
-uint32_t divideRoundingUp(uint64_t dividend, uint64_t divisor) {
-  return (dividend + divisor - 1) / divisor;
-}
-
-topk::Query makeQuery(const TopKStep &step, const Frame &frame) {
-  topk::Query query{};
-  for (size_t segment = 0; segment < topk::maxSegments; ++segment) {
-    query.firstIndex[segment] = query.count;
-    if (segment < step.segments.size()) {
-      query.segmentAddress[segment] = frame.addressOf(step.segments[segment]);
-      query.count += step.segments[segment].bytes / sizeInBytes(step.scoreType);
-    }
-  }
-  query.k = step.k;
-  query.isFloat = step.scoreType == ElementType::F32;
-  query.largest = step.largest;
-  return query;
-}
 
 std::vector<void *> pointersToArguments(Launch &launch) {
   std::vector<void *> pointers;
@@ -62,88 +37,86 @@ Expected<void> addChain(const Driver &driver, CUgraph graph, std::vector<Launch>
 
 } // namespace
 
-Expected<void> Kernels::load(Device &device, const Plan &plan) {
-  EVOC_TRY(loadGenerated(device, *plan.cudaCode));
-  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps}) {
-    for (const Step &step : *steps) {
-      if (std::holds_alternative<TopKStep>(step))
-        EVOC_TRY(loadTopK(device));
-      else if (std::holds_alternative<FrontsStep>(step))
-        EVOC_TRY(loadFronts(device));
-    }
-  }
-  if (plan.program.loopLines.empty())
+Expected<void> Kernels::load(Device &device, const Plan &loaded) {
+  plan = &loaded;
+  EVOC_TRY(loadGenerated(device));
+  EVOC_TRY(loadLibrary(device));
+  if (plan->program.loopLines.empty())
     return {};
   CUmodule module = nullptr;
   EVOC_TRY(device.loadModule(module, std::string(embedded::abandonPtx())));
   return device.driver().moduleGetFunction(&markWhole, module, "markWhole");
 }
 
-Expected<void> Kernels::loadGenerated(Device &device, const CudaCode &code) {
-  if (code.entries.empty())
-    return {};
+Expected<void> Kernels::loadGenerated(Device &device) {
+  for (const auto &[name, entry] : plan->cudaCode->entries)
+    generated[name] = nullptr;
+  for (const CudaCode::Join &join : plan->cudaCode->joins)
+    generated[join.name] = nullptr;
   CUmodule module = nullptr;
-  EVOC_TRY(device.loadModule(module, code.ptx));
-  for (const auto &[name, entry] : code.entries) {
-    Generated kernel{.entry = entry};
-    EVOC_TRY(device.driver().moduleGetFunction(&kernel.function, module, name.c_str()));
+  if (!generated.empty())
+    EVOC_TRY(device.loadModule(module, plan->cudaCode->ptx));
+  for (auto &[name, function] : generated) {
+    EVOC_TRY(device.driver().moduleGetFunction(&function, module, name.c_str()));
     int ownBytes = 0;
     EVOC_TRY(device.driver().functionGetAttribute(&ownBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
-                                                  kernel.function));
+                                                  function));
     mostStackBytes = std::max(mostStackBytes, ownBytes);
-    if (!entry.steps.empty())
-      joined.push_back(kernel);
-    generated[name] = std::move(kernel);
   }
   return {};
 }
 
-Expected<void> Kernels::loadTopK(Device &device) {
-  if (topkRank)
-    return {};
-  CUmodule module = nullptr;
-  EVOC_TRY(device.loadModule(module, std::string(embedded::topkPtx())));
-  EVOC_TRY(device.driver().moduleGetFunction(&topkRank, module, "topkRank"));
-  EVOC_TRY(device.driver().moduleGetFunction(&topkSortTiles, module, "topkSortTiles"));
-  return device.driver().moduleGetFunction(&topkMerge, module, "topkMerge");
+Expected<void> Kernels::loadLibrary(Device &device) {
+  std::map<std::string_view, std::set<std::string>> entriesOfPtx;
+  for (const std::vector<Step> *steps : {&plan->initialSteps, &plan->generationSteps}) {
+    for (const Step &step : *steps) {
+      if (const auto *call = std::get_if<LibraryStep>(&step)) {
+        LibraryCode code = libraryCodeOf(*findLibraryKernel(call->kernel, call->parameters));
+        entriesOfPtx[code.ptx].merge(code.entries);
+      }
+    }
+  }
+  for (const auto &[ptx, entries] : entriesOfPtx) {
+    CUmodule module = nullptr;
+    EVOC_TRY(device.loadModule(module, std::string(ptx)));
+    for (const std::string &entry : entries)
+      EVOC_TRY(device.driver().moduleGetFunction(&library[entry], module, entry.c_str()));
+  }
+  return {};
 }
 
-Expected<void> Kernels::loadFronts(Device &device) {
-  if (frontsGather)
-    return {};
-  CUmodule module = nullptr;
-  EVOC_TRY(device.loadModule(module, std::string(embedded::frontsPtx())));
-  EVOC_TRY(device.driver().moduleGetFunction(&frontsGather, module, "frontsGather"));
-  EVOC_TRY(device.driver().moduleGetFunction(&frontsSettle, module, "frontsSettle"));
-  return device.driver().moduleGetFunction(&frontsFinish, module, "frontsFinish");
-}
-
-void Kernels::appendLaunches(std::vector<Launch> &launches, std::span<const Step> steps,
-                             const Frame &frame) const {
-  while (!steps.empty()) {
-    auto join = std::ranges::find_if(
-        joined, [&](const Generated &kernel) { return joinsFirstOf(kernel.entry, steps); });
-    const size_t taken = join == joined.end() ? 1 : join->entry.steps.size();
-    if (join != joined.end())
-      launches.push_back(launchOf(*join, steps.first(taken), frame));
-    else if (const auto *kernel = std::get_if<KernelStep>(&steps.front()))
+void Kernels::appendLaunches(std::vector<Launch> &launches, bool isInitial, size_t firstStep,
+                             size_t endStep, const Frame &frame) const {
+  const std::vector<CudaCode::Join> &joins = plan->cudaCode->joins;
+  for (size_t next = firstStep; next < endStep;) {
+    const auto join = std::ranges::find(joins, next, &CudaCode::Join::firstStep);
+    if (!isInitial && join != joins.end() && join->endStep <= endStep) {
+      launches.push_back(launchOf(*join, frame));
+      next = join->endStep;
+      continue;
+    }
+    const Step &step = (isInitial ? plan->initialSteps : plan->generationSteps)[next++];
+    if (const auto *kernel = std::get_if<KernelStep>(&step))
       appendStep(launches, *kernel, frame);
-    else if (const auto *ranking = std::get_if<FrontsStep>(&steps.front()))
-      appendStep(launches, *ranking, frame);
     else
-      appendStep(launches, std::get<TopKStep>(steps.front()), frame);
-    steps = steps.subspan(taken);
+      appendStep(launches, std::get<LibraryStep>(step), frame);
   }
 }
 
-Launch Kernels::launchOf(const Generated &join, std::span<const Step> steps, const Frame &frame) {
-  Launch launch = makeLaunch(join.function, join.entry.blocks, join.entry.threadsPerBlock, frame);
-  for (const Step &step : steps) {
-    const auto *topk = std::get_if<TopKStep>(&step);
-    for (const Binding &buffer : topk ? topk->segments : std::get<KernelStep>(step).arguments)
-      addArgument(launch, frame.addressOf(buffer));
-    if (topk)
-      addArgument(launch, frame.addressOf(topk->result));
+Launch Kernels::launchOf(const CudaCode::Join &join, const Frame &frame) const {
+  Launch launch = makeLaunch(generated.at(join.name), join.blocks, join.threadsPerBlock, frame);
+  auto pass = [&](const std::vector<Binding> &buffers) {
+    for (const Binding &buffer : buffers)
+      addArguments(launch.arguments, frame.addressOf(buffer));
+  };
+  for (size_t index = join.firstStep; index < join.endStep; ++index) {
+    const Step &step = plan->generationSteps[index];
+    if (const auto *call = std::get_if<LibraryStep>(&step)) {
+      pass(call->inputs);
+      pass(call->outputs);
+    } else {
+      pass(std::get<KernelStep>(step).arguments);
+    }
   }
   return launch;
 }
@@ -163,64 +136,33 @@ void Kernels::appendStep(std::vector<Launch> &launches, const KernelStep &step,
 
 Launch Kernels::launchOf(const KernelStep &step, const Frame &frame, int32_t firstRow,
                          int32_t endRow) const {
-  const auto &[function, entry] = generated.at(step.name);
-  Launch launch = makeLaunch(function, entry.blocks, entry.threadsPerBlock, frame);
-  if (entry.takesBases) {
-    addArgument(launch, frame.arena);
-    addArgument(launch, frame.trackSlot);
-  } else {
+  const CudaCode::Entry &entry = plan->cudaCode->entries.at(step.name);
+  Launch launch = makeLaunch(generated.at(step.name), entry.blocks, entry.threadsPerBlock, frame);
+  if (entry.takesBases)
+    addArguments(launch.arguments, frame.arena, frame.trackSlot);
+  else
     for (const Binding &argument : step.arguments)
-      addArgument(launch, frame.addressOf(argument) - firstRow * argument.rowBytes);
-  }
+      addArguments(launch.arguments, frame.addressOf(argument) - firstRow * argument.rowBytes);
   if (entry.rowsPerBlock > 0) {
     launch.blocks = divideRoundingUp(endRow - firstRow, entry.rowsPerBlock);
-    addArgument(launch, firstRow);
-    addArgument(launch, endRow);
+    addArguments(launch.arguments, firstRow, endRow);
   }
   return launch;
 }
 
-void Kernels::appendStep(std::vector<Launch> &launches, const TopKStep &step,
+void Kernels::appendStep(std::vector<Launch> &launches, const LibraryStep &step,
                          const Frame &frame) const {
-  const topk::Query query = makeQuery(step, frame);
-  const CUdeviceptr result = frame.addressOf(step.result);
-  if (query.count <= topk::maxScoresToRank) {
-    launches.push_back(makeLaunch(topkRank, divideRoundingUp(query.count, topk::rankTileKeys),
-                                  topk::rankThreads, frame, query, result));
-    return;
-  }
-
-  // The merges go back and forth between the two halves of the scratch.
-  CUdeviceptr runs = frame.addressOf(step.scratch);
-  CUdeviceptr mergedRuns = runs + sizeof(uint64_t) * query.count;
-  launches.push_back(makeLaunch(topkSortTiles, divideRoundingUp(query.count, topk::sortTileKeys),
-                                topk::sortThreads, frame, query, runs));
-  for (uint64_t span = topk::sortTileKeys; span < query.count; span *= topk::mergeFanIn) {
-    const bool isLast = span * topk::mergeFanIn >= query.count;
-    const uint64_t keys = divideRoundingUp(query.count, span) * std::min<uint64_t>(query.k, span);
-    launches.push_back(makeLaunch(topkMerge, divideRoundingUp(keys, topk::mergeThreads),
-                                  topk::mergeThreads, frame, query.count, query.k,
-                                  static_cast<uint32_t>(span), runs, mergedRuns,
-                                  isLast ? result : CUdeviceptr{0}));
-    std::swap(runs, mergedRuns);
-  }
-}
-
-void Kernels::appendStep(std::vector<Launch> &launches, const FrontsStep &step,
-                         const Frame &frame) const {
-  using fronts::tilePoints;
-  const fronts::Sizes sizes{static_cast<uint32_t>(step.points),
-                            static_cast<uint32_t>(step.objectives),
-                            static_cast<uint32_t>(step.enough)};
-  const CUdeviceptr order = frame.addressOf(step.order), sorted = frame.addressOf(step.scratch);
-  const uint32_t tiles = divideRoundingUp(sizes.points, tilePoints);
-  launches.push_back(makeLaunch(frontsGather, tiles, tilePoints, frame, sizes,
-                                frame.addressOf(step.keys), order, sorted));
-  for (uint32_t tile = 0; tile < tiles; ++tile)
+  DeviceBuffers buffers{.scratch = frame.addressOf(step.scratch)};
+  for (const Binding &input : step.inputs)
+    buffers.inputs.push_back({frame.addressOf(input), input.bytes});
+  for (const Binding &output : step.outputs)
+    buffers.outputs.push_back({frame.addressOf(output), output.bytes});
+  for (LibraryLaunch &each :
+       libraryLaunchesOf(*findLibraryKernel(step.kernel, step.parameters), buffers)) {
     launches.push_back(
-        makeLaunch(frontsSettle, tiles - tile, tilePoints, frame, sizes, tile, sorted));
-  launches.push_back(makeLaunch(frontsFinish, 1, tilePoints, frame, sizes, order, sorted,
-                                frame.addressOf(step.result)));
+        makeLaunch(library.at(each.entry), each.blocks, each.threadsPerBlock, frame));
+    std::ranges::move(each.arguments, std::back_inserter(launches.back().arguments));
+  }
 }
 
 Expected<void> launchNow(const Driver &driver, Launch launch, CUstream stream) {

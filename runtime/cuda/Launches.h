@@ -2,16 +2,15 @@
 #ifndef EVOC_RUNTIME_CUDA_LAUNCHES_H
 #define EVOC_RUNTIME_CUDA_LAUNCHES_H
 
-#include "runtime/Plan.h"
+#include "runtime/cuda/CudaLibrary.h"
 #include "runtime/cuda/Device.h"
+#include "runtime/plan/Plan.h"
 
 #include <span>
 
 namespace evoc::embedded {
 std::string_view abandonPtx();
-std::string_view frontsPtx();
 std::string_view instrumentsPtx();
-std::string_view topkPtx();
 } // namespace evoc::embedded
 
 namespace evoc::cuda {
@@ -31,35 +30,28 @@ struct Frame {
 struct Launch {
   CUfunction function = nullptr;
   uint32_t blocks = 1, threadsPerBlock = 1;
-  /// The bytes of each argument.
-  std::vector<std::vector<std::byte>> arguments;
+  Arguments arguments;
 };
-
-template <class Value> void addArgument(Launch &launch, const Value &value) {
-  auto bytes = std::as_bytes(std::span(&value, 1));
-  launch.arguments.emplace_back(bytes.begin(), bytes.end());
-}
 
 /// Every kernel's first two arguments say which generation it is in.
 template <class... Values>
 Launch makeLaunch(CUfunction function, uint32_t blocks, uint32_t threadsPerBlock,
                   const Frame &frame, const Values &...values) {
   Launch launch{function, blocks, threadsPerBlock};
-  addArgument(launch, frame.control);
-  addArgument(launch, frame.generationOffset);
-  (addArgument(launch, values), ...);
+  addArguments(launch.arguments, frame.control, frame.generationOffset, values...);
   return launch;
 }
 
 /// The kernels that a plan needs, loaded on a device.
 class Kernels {
 public:
-  /// The plan must be valid, and have CUDA code.
+  /// The plan must be valid, have CUDA code, and outlive this.
   Expected<void> load(Device &device, const Plan &plan);
-  /// `steps` has no jumps and no external calls: the host takes those, between graphs. Steps share
-  /// a launch only if they are given together.
-  void appendLaunches(std::vector<Launch> &launches, std::span<const Step> steps,
-                      const Frame &frame) const;
+  /// For the steps [firstStep, endStep) of generation 0 or of a later one, which have no jumps and
+  /// no external calls: the host takes those, between graphs. Steps share a launch only if they are
+  /// given together.
+  void appendLaunches(std::vector<Launch> &launches, bool isInitial, size_t firstStep,
+                      size_t endStep, const Frame &frame) const;
   /// For the rows [firstRow, endRow): all of them, or a range if the kernel takes one.
   Launch launchOf(const KernelStep &step, const Frame &frame, int32_t firstRow,
                   int32_t endRow) const;
@@ -69,24 +61,15 @@ public:
   Launch wholeMark(const Frame &frame, CUdeviceptr wholeGenerations) const;
 
 private:
-  struct Generated {
-    CUfunction function = nullptr;
-    CudaCode::Entry entry;
-  };
-
-  static Launch launchOf(const Generated &join, std::span<const Step> steps, const Frame &frame);
-  Expected<void> loadGenerated(Device &device, const CudaCode &code);
-  Expected<void> loadTopK(Device &device);
-  Expected<void> loadFronts(Device &device);
+  Expected<void> loadGenerated(Device &device);
+  Expected<void> loadLibrary(Device &device);
+  Launch launchOf(const CudaCode::Join &join, const Frame &frame) const;
   void appendStep(std::vector<Launch> &launches, const KernelStep &step, const Frame &frame) const;
-  void appendStep(std::vector<Launch> &launches, const TopKStep &step, const Frame &frame) const;
-  void appendStep(std::vector<Launch> &launches, const FrontsStep &step, const Frame &frame) const;
+  void appendStep(std::vector<Launch> &launches, const LibraryStep &step, const Frame &frame) const;
 
-  std::map<std::string, Generated> generated;
-  /// Those that stand for several steps.
-  std::vector<Generated> joined;
-  CUfunction topkRank = nullptr, topkSortTiles = nullptr, topkMerge = nullptr;
-  CUfunction frontsGather = nullptr, frontsSettle = nullptr, frontsFinish = nullptr;
+  const Plan *plan = nullptr;
+  /// By the names of their entries.
+  std::map<std::string, CUfunction> generated, library;
   CUfunction markWhole = nullptr;
   int mostStackBytes = 0;
 };

@@ -4,29 +4,17 @@
 // so the number of smaller keys is a key's position in the result.
 #include "runtime/cuda/Halt.h"
 #include "runtime/cuda/TopKArguments.h"
+#include "runtime/support/ScoreOrder.h"
 
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/warp/warp_scan.cuh>
 
 using evoc::Control;
+using evoc::lastPlace;
 using evoc::cuda::isPastHalt;
 using namespace evoc::cuda::topk;
 
 namespace {
-
-constexpr uint32_t lastOrder = ~uint32_t{0};
-
-/// Maps the bits of a score to a number that is smaller for a better score.
-__device__ uint32_t orderOf(const Query &query, uint32_t bits) {
-  constexpr uint32_t sign = 0x80000000;
-  constexpr uint32_t infinity = 0x7f800000;
-  const uint32_t magnitude = bits & ~sign;
-  // Both zeros land on `sign`.
-  const uint32_t floatOrder = bits & sign ? sign - magnitude : sign + magnitude;
-  const uint32_t ascending = query.isFloat ? floatOrder : bits ^ sign;
-  const bool isNan = query.isFloat & (magnitude > infinity);
-  return isNan ? lastOrder : query.largest ? ~ascending : ascending;
-}
 
 /// Past the end it gives the last order, so padding sorts after every score by its index. It loads
 /// even then: without branches, the loads of several calls wait for memory together.
@@ -42,7 +30,9 @@ __device__ uint32_t orderAt(const Query &query, uint32_t index) {
     }
   }
   const auto *scores = static_cast<const uint32_t *>(__cvta_global_to_generic(address));
-  return orderOf(query, scores[loaded - first]) | (index < query.count ? 0 : lastOrder);
+  const uint32_t order =
+      evoc::placeOfScore(evoc::PlainWords(), scores[loaded - first], query.isFloat, query.largest);
+  return order | (index < query.count ? 0 : lastPlace);
 }
 
 __device__ uint64_t makeKey(uint32_t order, uint32_t index) {

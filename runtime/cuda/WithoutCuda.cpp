@@ -13,9 +13,6 @@ int cudaRunsAtOnce() { return 1; }
 
 Expected<uint64_t> freeCudaMemoryBytes() { return tl::unexpected(findCudaDevice().error()); }
 
-std::string_view topkLibraryPtx() { return {}; }
-std::string_view frontsLibraryPtx() { return {}; }
-
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the real executor keeps the plan.
 Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> /*plan*/) {
   return tl::unexpected(findCudaDevice().error());

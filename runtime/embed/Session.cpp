@@ -1,12 +1,12 @@
 #include "runtime/embed/Session.h"
 
-#include "runtime/Hash.h"
-#include "runtime/Pace.h"
-#include "runtime/cpu/CpuExecutor.h"
-#include "runtime/cuda/CudaExecutor.h"
-#include "runtime/formats/Files.h"
 #include "runtime/inputs/Names.h"
 #include "runtime/inputs/StoredArray.h"
+#include "runtime/run/Executors.h"
+#include "runtime/run/Pace.h"
+#include "runtime/run/Request.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/Hash.h"
 
 #include <algorithm>
 #include <cmath>
@@ -52,16 +52,16 @@ Expected<std::unique_ptr<Session>> Session::create(std::shared_ptr<const Plan> p
                                                    std::string_view target, int threads) {
   if (target != "auto" && target != "cpu" && target != "cuda")
     return badInput("the target must be auto, cpu or cuda, not '{}'", target);
-  const bool isOnGpu = target == "cuda" || (target == "auto" && plan->cudaCode && findCudaDevice());
-  auto executor =
-      isOnGpu ? createCudaExecutor(std::move(plan)) : createCpuExecutor(std::move(plan), {threads});
+  const RunOptions options{.target = std::string(target), .threads = threads};
+  auto executor = chooseTarget(options, plan.get()).and_then([&](const std::string &chosen) {
+    return createUnboundExecutor(std::move(plan), chosen, options);
+  });
   EVOC_TRY(executor);
   return std::unique_ptr<Session>(new Session(std::move(*executor)));
 }
 
 Session::Session(std::unique_ptr<Executor> made)
-    : executor(std::move(made)), bound(std::make_shared<BoundExterns>(program().externs)),
-      nextParams(*resolveParams(program(), {})) {
+    : executor(std::move(made)), bound(std::make_shared<BoundExterns>(program().externs)) {
   bound->fallback = [this](const ExternBatch &batch) {
     hasAsked = true;
     // The host's own time does not count against the generation.
@@ -77,7 +77,7 @@ Session::~Session() { suspender.cancel(); }
 Expected<void> Session::set(std::string_view name, ElementType type, std::string_view elements) {
   Expected<size_t> index = findNamed(program().params, name, "param");
   EVOC_TRY(index);
-  const TensorType &wanted = nextParams[*index].type;
+  const TensorType &wanted = program().params[*index].defaultValue.type;
   if (std::ssize(elements) != wanted.elementCount() * sizeInBytes(type))
     return badInput("'{}' is {}, and was given {} elements", name, wanted.toString(),
                     elements.size() / sizeInBytes(type));
@@ -88,28 +88,29 @@ Expected<void> Session::set(std::string_view name, ElementType type, std::string
     return badInput("'{}' is {}: {}", name, wanted.toString(), value.error().message);
   if (!program().params[*index].isInput && std::isnan(value->numberAt(0)))
     return badInput("the param '{}' cannot be NaN", name);
-  nextParams[*index] = std::move(*value);
-  if (const std::string mark = std::string(name) + '='; !std::ranges::count(nextAssignments, mark))
-    nextAssignments.push_back(mark);
+  next.values[program().params[*index].name] = std::move(*value);
   return {};
 }
 
-void Session::reset(uint64_t seed, std::vector<Tensor> values) {
+Expected<void> Session::reset(const RunOptions &options, Checkpoint *resumed) {
+  Expected<RunRequest> made = makeRequest(program(), options, resumed);
+  EVOC_TRY(made);
   suspender.cancel();
   stepper.reset();
-  runSeed = seed;
-  params = std::move(values);
+  request = std::move(*made);
+  request.resumed = nullptr;
   hasGeneration = false;
-  stepper.emplace(*executor, seed, params, [this](const Record &record) {
+  stepper.emplace(*executor, request.seed, request.params, [this](const Record &record) {
     hasGeneration = true;
     if (onGeneration)
       onGeneration(record);
   });
+  return {};
 }
 
 Session::Outcome Session::start(uint64_t seed) {
-  reset(seed, nextParams);
-  assignments = nextAssignments;
+  next.seed = seed;
+  EVOC_TRY(reset(next, nullptr));
   return perform([this] {
     return stepper->start().map(
         [&] { return stepper->hasStopped() ? StopReason::Stop : StopReason::Generations; });
@@ -119,20 +120,9 @@ Session::Outcome Session::start(uint64_t seed) {
 Session::Outcome Session::resume(const std::string &path) {
   Expected<Checkpoint> checkpoint = readCheckpoint(path);
   EVOC_TRY(checkpoint);
-  const Settings &stored = checkpoint->settings;
-  std::vector<Tensor> values = nextParams;
-  std::vector<std::string> marks = nextAssignments;
-  for (const Settings::Param &param : stored.params) {
-    Expected<size_t> index = findNamed(program().params, param.name, "param");
-    if (!index || !param.isSet || std::ranges::count(marks, param.name + '='))
-      continue;
-    marks.push_back(param.name + '=' + param.value);
-    if (auto parsed = resolveParams(program(), {marks.back()}))
-      values[*index] = (*parsed)[*index];
-  }
-  EVOC_TRY(checkResumable(stored, settingsOf(program(), stored.seed, values, marks), path));
-  reset(stored.seed, std::move(values));
-  assignments = std::move(marks);
+  RunOptions options{.values = next.values, .resumePath = path};
+  settleParams(options, program(), &checkpoint->settings);
+  EVOC_TRY(reset(options, &*checkpoint));
   return perform([&]() -> Expected<StopReason> {
     EVOC_TRY(stepper->resume(*checkpoint));
     hasGeneration = true;
@@ -197,7 +187,7 @@ Session::Outcome Session::tell() {
 }
 
 Expected<void> Session::watch() {
-  return interrupted ? stepper->watch(*interrupted, RunRequest().graceSeconds) : Expected<void>();
+  return interrupted ? stepper->watch(*interrupted, request.graceSeconds) : Expected<void>();
 }
 
 Session::Outcome Session::perform(std::function<Expected<StopReason>()> work) {
@@ -260,8 +250,7 @@ Expected<void> Session::writeCheckpoint(const std::string &path) {
   EVOC_TRY(checkWhole());
   EVOC_TRY(checkHoldsNothingElse(path));
   EVOC_TRY(checkReplaceable(path));
-  Expected<Checkpoint> made =
-      stepper->makeCheckpoint(settingsOf(program(), runSeed, params, assignments));
+  Expected<Checkpoint> made = stepper->makeCheckpoint(settingsOf(program(), request));
   EVOC_TRY(made);
   return evoc::writeCheckpoint(std::move(*made), path);
 }

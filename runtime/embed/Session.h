@@ -2,10 +2,10 @@
 #ifndef EVOC_RUNTIME_EMBED_SESSION_H
 #define EVOC_RUNTIME_EMBED_SESSION_H
 
-#include "runtime/Plan.h"
-#include "runtime/Run.h"
 #include "runtime/embed/Suspender.h"
 #include "runtime/externs/Bindings.h"
+#include "runtime/plan/Plan.h"
+#include "runtime/run/RunOptions.h"
 
 namespace evoc {
 
@@ -48,7 +48,7 @@ public:
   const Record *last() const;
   Expected<Tensor> readTrack(std::string_view name) const;
   bool hasStopped() const { return stepper && stepper->hasStopped(); }
-  uint64_t seed() const { return runSeed; }
+  uint64_t seed() const { return request.seed; }
   /// These three need a whole generation, and so no open question.
   Expected<Tensor> readState(std::string_view name);
   Expected<uint64_t> hashStates();
@@ -62,7 +62,7 @@ public:
 private:
   explicit Session(std::unique_ptr<Executor> executor);
 
-  void reset(uint64_t seed, std::vector<Tensor> values);
+  Expected<void> reset(const RunOptions &options, Checkpoint *resumed);
   Expected<void> checkWhole() const;
   Expected<StopReason> runUntil(const Budget &budget, bool endsAfterQuestion);
   Expected<void> watch();
@@ -71,10 +71,9 @@ private:
 
   std::unique_ptr<Executor> executor;
   std::shared_ptr<BoundExterns> bound;
-  /// For the next run, with each NAME= that was set; and of the present one.
-  std::vector<Tensor> nextParams, params;
-  std::vector<std::string> nextAssignments, assignments;
-  uint64_t runSeed = 0;
+  /// For the next run; and of the present one.
+  RunOptions next;
+  RunRequest request;
   std::optional<Stepper> stepper;
   bool hasGeneration = false, hasAsked = false;
   Expected<StopReason> result;

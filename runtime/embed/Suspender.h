@@ -3,7 +3,7 @@
 #ifndef EVOC_RUNTIME_EMBED_SUSPENDER_H
 #define EVOC_RUNTIME_EMBED_SUSPENDER_H
 
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 
 #include <condition_variable>
 #include <mutex>

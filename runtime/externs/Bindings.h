@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_EXTERNS_BINDINGS_H
 #define EVOC_RUNTIME_EXTERNS_BINDINGS_H
 
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 
 #include <algorithm>
 #include <memory>

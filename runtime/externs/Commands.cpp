@@ -1,8 +1,8 @@
 #include "runtime/externs/Commands.h"
 
-#include "runtime/cpu/Host.h"
 #include "runtime/externs/Protocol.h"
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/Host.h"
+#include "runtime/support/PlainText.h"
 
 #include <algorithm>
 #include <deque>

@@ -1,7 +1,7 @@
 #include "runtime/externs/Function.h"
 
-#include "runtime/cpu/Host.h"
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/Host.h"
+#include "runtime/support/PlainText.h"
 
 #include <array>
 #include <mutex>

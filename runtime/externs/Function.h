@@ -3,7 +3,7 @@
 #define EVOC_RUNTIME_EXTERNS_FUNCTION_H
 
 #include "include/evoc/objective.h"
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 
 #include <memory>
 

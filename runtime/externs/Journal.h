@@ -3,7 +3,7 @@
 #ifndef EVOC_RUNTIME_EXTERNS_JOURNAL_H
 #define EVOC_RUNTIME_EXTERNS_JOURNAL_H
 
-#include "runtime/Executor.h"
+#include "runtime/executor/Executor.h"
 
 namespace evoc {
 

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_EXTERNS_MEMO_H
 #define EVOC_RUNTIME_EXTERNS_MEMO_H
 
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 
 #include <memory>
 

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_EXTERNS_PROCESS_H
 #define EVOC_RUNTIME_EXTERNS_PROCESS_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <memory>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "runtime/externs/Protocol.h"
 
-#include "runtime/Params.h"
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/ParseNumber.h"
+#include "runtime/support/ValueText.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,8 +1,8 @@
 #include "runtime/externs/Worker.h"
 
 #include "runtime/externs/Protocol.h"
-#include "runtime/formats/PlainText.h"
 #include "runtime/inputs/Names.h"
+#include "runtime/support/PlainText.h"
 
 #include <fmt/ranges.h>
 

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_EXTERNS_WORKER_H
 #define EVOC_RUNTIME_EXTERNS_WORKER_H
 
-#include "runtime/externs/ExternHandler.h"
+#include "runtime/executor/ExternHandler.h"
 #include "runtime/externs/Process.h"
 
 #include <chrono>

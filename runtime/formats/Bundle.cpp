@@ -1,9 +1,9 @@
 // Reads and writes bundle files, and words the refusals.
 #include "runtime/formats/Bundle.h"
 
-#include "runtime/PlanValidation.h"
-#include "runtime/formats/Files.h"
 #include "runtime/formats/PlanJson.h"
+#include "runtime/plan/PlanValidation.h"
+#include "runtime/support/Files.h"
 
 #include <array>
 #include <cerrno>

@@ -2,12 +2,12 @@
 #ifndef EVOC_RUNTIME_FORMATS_BUNDLE_H
 #define EVOC_RUNTIME_FORMATS_BUNDLE_H
 
-#include "runtime/Error.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
+#include "runtime/support/Error.h"
 
 namespace evoc {
 
-constexpr int bundleVersion = 1;
+constexpr int bundleVersion = 2;
 
 /// The same plan always gives the same bytes. A failure leaves `path` as it was.
 Expected<void> writeBundle(const Plan &plan, const std::string &path);

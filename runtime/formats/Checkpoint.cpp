@@ -1,11 +1,11 @@
 // A zip archive of checkpoint.json and one .npy file for each state and track.
 #include "runtime/formats/Checkpoint.h"
 
-#include "runtime/Hash.h"
 #include "runtime/formats/Npz.h"
 #include "runtime/formats/SettingsJson.h"
 #include "runtime/formats/Zip.h"
-#include "runtime/inputs/FileBytes.h"
+#include "runtime/support/FileBytes.h"
+#include "runtime/support/Hash.h"
 
 namespace evoc {
 namespace {
@@ -41,8 +41,7 @@ std::vector<Tensor> takeTensors(Members &members, std::string_view folder,
 Expected<Checkpoint> decode(Members members, const std::string &path) {
   if (!members.contains(headMember))
     return badInput("'{}' is not an evoc checkpoint; `evoc run --checkpoint` makes one", path);
-  const auto parsed =
-      StoredJson::Json::parse(members[headMember], nullptr, /*allow_exceptions=*/false);
+  const auto parsed = Json::parse(members[headMember], nullptr, /*allow_exceptions=*/false);
   const StoredJson json(parsed, headMember);
   try {
     json.require(!parsed.is_discarded(), "is not valid JSON");
@@ -64,11 +63,11 @@ Expected<Checkpoint> decode(Members members, const std::string &path) {
 
 Expected<void> writeCheckpoint(Checkpoint checkpoint, const std::string &path) {
   auto &[settings, snapshot, tracks, hasStopped, initialScores] = checkpoint;
-  std::vector<ZipMember> members{
-      {headMember, fmt::format(R"({},"generation":{},"evaluations":{},"stopped":{}}})"
-                               "\n",
-                               openSettingsJson(formatName, checkpointVersion, settings),
-                               snapshot.generation, snapshot.evaluations, hasStopped)}};
+  Json head = settingsJson(formatName, checkpointVersion, settings);
+  head.update({{"generation", snapshot.generation},
+               {"evaluations", snapshot.evaluations},
+               {"stopped", hasStopped}});
+  std::vector<ZipMember> members{{headMember, printJson(head)}};
   auto addAll = [&](std::string_view folder, const std::vector<Settings::Value> &values,
                     std::vector<Tensor> &tensors) {
     for (size_t i = 0; i < tensors.size(); ++i) {

@@ -2,8 +2,7 @@
 #ifndef EVOC_RUNTIME_FORMATS_CHECKPOINT_H
 #define EVOC_RUNTIME_FORMATS_CHECKPOINT_H
 
-#include "runtime/Executor.h"
-#include "runtime/Settings.h"
+#include "runtime/plan/Settings.h"
 
 namespace evoc {
 

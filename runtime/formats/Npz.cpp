@@ -1,8 +1,8 @@
 // Encodes arrays in version 1.0 of NumPy's .npy format.
 #include "runtime/formats/Npz.h"
 
-#include "runtime/Hash.h"
 #include "runtime/formats/Zip.h"
+#include "runtime/support/Hash.h"
 
 #include <fmt/ranges.h>
 

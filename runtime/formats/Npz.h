@@ -2,8 +2,8 @@
 #ifndef EVOC_RUNTIME_FORMATS_NPZ_H
 #define EVOC_RUNTIME_FORMATS_NPZ_H
 
-#include "runtime/Error.h"
-#include "runtime/Tensor.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Tensor.h"
 
 namespace evoc {
 

@@ -2,6 +2,7 @@
 #include "runtime/formats/PlanJson.h"
 
 #include "runtime/formats/Bundle.h"
+#include "runtime/formats/PlanMigration.h"
 
 #include <nlohmann/json.hpp>
 
@@ -10,7 +11,7 @@
 namespace evoc {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;
 
 constexpr const char *planMember = "plan.json";
 constexpr const char *bundleFormat = "evoc-bundle";
@@ -20,8 +21,7 @@ template <template <class...> class Template, class... Arguments>
 constexpr bool isA<Template<Arguments...>, Template> = true;
 
 /// Calls `io.field(key, member)` for what plan.json holds, and `io.file(key, member, pattern)` for
-/// what has a member of the archive to itself. `io.extra` is a field that may be absent, and then
-/// keeps its default. `Part` is const when writing.
+/// what has a member of the archive to itself. `Part` is const when writing.
 template <class Io, class Part> void listFields(Io &io, Part &part) {
   using T = std::remove_const_t<Part>;
   if constexpr (std::is_same_v<T, TensorType>) {
@@ -66,8 +66,8 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("precision", part.precision);
     io.field("loop_lines", part.loopLines);
     io.field("evaluations_offset_bytes", part.evaluationsOffsetBytes);
-    io.extra("externs", part.externs);
-    io.extra("read_paths", part.readPaths);
+    io.field("externs", part.externs);
+    io.field("read_paths", part.readPaths);
   } else if constexpr (std::is_same_v<T, ExternInfo>) {
     io.field("name", part.name);
     io.field("x", part.x);
@@ -77,14 +77,14 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("even_offset_bytes", part.offsetBytes[0]);
     io.field("odd_offset_bytes", part.offsetBytes[1]);
     io.field("bytes", part.bytes);
-    io.extra("row_bytes", part.rowBytes);
+    io.field("row_bytes", part.rowBytes);
   } else if constexpr (std::is_same_v<T, KernelStep>) {
     io.field("name", part.name);
     io.field("rows", part.rows);
     io.field("work_per_row", part.workPerRow);
     io.field("arguments", part.arguments);
     io.field("source_lines", part.sourceLines);
-    io.extra("chunk_rows", part.chunkRows);
+    io.field("chunk_rows", part.chunkRows);
   } else if constexpr (std::is_same_v<T, ExternStep>) {
     io.field("name", part.name);
     io.field("number", part.number);
@@ -102,23 +102,12 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("result", part.result);
     io.field("is_fed", part.isFed);
     io.field("source_lines", part.sourceLines);
-  } else if constexpr (std::is_same_v<T, TopKStep>) {
+  } else if constexpr (std::is_same_v<T, LibraryStep>) {
     io.field("name", part.name);
-    io.field("score_type", part.scoreType);
-    io.field("segments", part.segments);
-    io.field("k", part.k);
-    io.field("largest", part.largest);
-    io.field("result", part.result);
-    io.field("scratch", part.scratch);
-    io.field("source_lines", part.sourceLines);
-  } else if constexpr (std::is_same_v<T, FrontsStep>) {
-    io.field("name", part.name);
-    io.field("points", part.points);
-    io.field("objectives", part.objectives);
-    io.field("enough", part.enough);
-    io.field("keys", part.keys);
-    io.field("order", part.order);
-    io.field("result", part.result);
+    io.field("kernel", part.kernel);
+    io.field("parameters", part.parameters);
+    io.field("inputs", part.inputs);
+    io.field("outputs", part.outputs);
     io.field("scratch", part.scratch);
     io.field("source_lines", part.sourceLines);
   } else if constexpr (std::is_same_v<T, JumpStep>) {
@@ -133,15 +122,20 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.file("image", part.image, "cpu/{}.bin");
     io.field("entries", part.entries);
   } else if constexpr (std::is_same_v<T, CudaCode::Entry>) {
-    io.extra("takes_bases", part.takesBases);
-    // A reader that does not know such an entry must refuse it, and not launch it as any other.
-    io.field(part.takesBases ? "base_blocks" : "blocks", part.blocks);
+    io.field("blocks", part.blocks);
     io.field("threads_per_block", part.threadsPerBlock);
-    io.extra("rows_per_block", part.rowsPerBlock);
-    io.extra("steps", part.steps);
+    io.field("rows_per_block", part.rowsPerBlock);
+    io.field("takes_bases", part.takesBases);
+  } else if constexpr (std::is_same_v<T, CudaCode::Join>) {
+    io.field("name", part.name);
+    io.field("blocks", part.blocks);
+    io.field("threads_per_block", part.threadsPerBlock);
+    io.field("first_step", part.firstStep);
+    io.field("end_step", part.endStep);
   } else if constexpr (std::is_same_v<T, CudaCode>) {
     io.file("ptx", part.ptx, "cuda/{}.ptx");
     io.field("entries", part.entries);
+    io.field("joins", part.joins);
   } else if constexpr (std::is_same_v<T, ConstantData>) {
     io.field("offset_bytes", part.offsetBytes);
     io.file("data", part.data, "constants/{}.bin");
@@ -167,25 +161,24 @@ std::vector<std::string> spellings(ElementType) {
 }
 std::vector<std::string> spellings(Binding::Space) { return {"arena", "track_slot"}; }
 std::vector<std::string> spellings(const Step &) {
-  return {"kernel", "topk", "jump", "fronts", "extern", "exchange"};
+  return {"kernel", "library", "jump", "extern", "exchange"};
 }
 
 /// Fills one JSON object.
 struct Writer {
   std::vector<ZipMember> &files;
   std::map<std::string, int> &fileCounts;
-  Json object = Json::object();
+  SortedJson object = SortedJson::object();
 
   template <class T> void field(const char *key, const T &value) { object[key] = encode(value); }
-  template <class T> void extra(const char *key, const T &value) { field(key, value); }
 
   template <class T> void file(const char *key, const T &contents, const char *pattern) {
     std::string name = fmt::format(fmt::runtime(pattern), fileCounts[pattern]++);
-    files.push_back({name, {reinterpret_cast<const char *>(contents.data()), contents.size()}});
+    files.push_back({name, "", std::as_bytes(std::span(contents))});
     object[key] = name;
   }
 
-  template <class T> Json encode(const T &value) {
+  template <class T> SortedJson encode(const T &value) {
     if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::string>) {
       return value;
     } else if constexpr (std::is_same_v<T, std::byte>) {
@@ -193,14 +186,14 @@ struct Writer {
     } else if constexpr (std::is_enum_v<T>) {
       return spellings(value)[static_cast<size_t>(value)];
     } else if constexpr (isA<T, std::optional>) {
-      return value ? encode(*value) : Json();
+      return value ? encode(*value) : SortedJson();
     } else if constexpr (isA<T, std::vector>) {
-      Json array = Json::array();
+      SortedJson array = SortedJson::array();
       for (const auto &element : value)
         array.push_back(encode(element));
       return array;
     } else if constexpr (std::is_same_v<T, Step>) {
-      Json step = std::visit([this](const auto &kind) { return this->encode(kind); }, value);
+      SortedJson step = std::visit([this](const auto &kind) { return this->encode(kind); }, value);
       step["kind"] = spellings(value)[value.index()];
       return step;
     } else {
@@ -219,7 +212,7 @@ struct Writer {
 /// Reads the value at one place in plan.json. Throws std::invalid_argument, naming the place.
 struct Reader {
   const std::map<std::string, std::string> &files;
-  const Json &json;
+  const SortedJson &json;
   std::string place;
 
   void require(bool holds, std::string_view complaint) const {
@@ -233,10 +226,6 @@ struct Reader {
   }
 
   template <class T> void field(const std::string &key, T &value) const { at(key).decode(value); }
-  template <class T> void extra(const std::string &key, T &value) const {
-    if (json.contains(key))
-      field(key, value);
-  }
 
   template <class T> void file(const char *key, T &contents, const char * /*pattern*/) const {
     std::string name;
@@ -257,7 +246,7 @@ struct Reader {
 
   template <class T> void decode(T &value) const {
     if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::string>) {
-      require(json.type() == Json(T()).type(), "has the wrong type");
+      require(json.type() == SortedJson(T()).type(), "has the wrong type");
       json.get_to(value);
     } else if constexpr (std::is_integral_v<T>) {
       // No number in a plan is negative.
@@ -283,10 +272,9 @@ struct Reader {
       for (const auto &item : json.items())
         field(item.key(), value[item.key()]);
     } else if constexpr (std::is_same_v<T, Step>) {
-      value =
-          std::array<Step, std::variant_size_v<Step>>{KernelStep(), TopKStep(),   JumpStep(),
-                                                      FrontsStep(), ExternStep(), ExchangeStep()}
-              [at("kind").choice(spellings(value))];
+      value = std::array<Step, std::variant_size_v<Step>>{
+          KernelStep(), LibraryStep(), JumpStep(), ExternStep(),
+          ExchangeStep()}[at("kind").choice(spellings(value))];
       std::visit([this](auto &kind) { this->decode(kind); }, value);
     } else {
       listFields(*this, value);
@@ -294,7 +282,9 @@ struct Reader {
   }
 };
 
-Expected<Plan> decodeVersioned(const Reader &reader) {
+Expected<Plan> decodeVersioned(const std::map<std::string, std::string> &members,
+                               SortedJson &json) {
+  const Reader reader{members, json, planMember};
   int version = 0, numerics = 0;
   reader.field("version", version);
   reader.require(version >= 1, "has version 0");
@@ -307,6 +297,7 @@ Expected<Plan> decodeVersioned(const Reader &reader) {
     return badInput("was compiled for numerics version {}, and this evoc has version {}; compile "
                     "the program again",
                     numerics, numericsVersion);
+  migratePlan(json, version);
   Plan plan;
   reader.decode(plan);
   return plan;
@@ -317,11 +308,11 @@ Expected<Plan> decodeVersioned(const Reader &reader) {
 std::vector<ZipMember> encodePlan(const Plan &plan) {
   std::vector<ZipMember> members{{planMember, ""}};
   std::map<std::string, int> fileCounts;
-  Json json = Writer{members, fileCounts}.encode(plan);
+  SortedJson json = Writer{members, fileCounts}.encode(plan);
   json["format"] = bundleFormat;
   json["version"] = bundleVersion;
   json["numerics_version"] = numericsVersion;
-  members.front().bytes = json.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  members.front().bytes = json.dump(1, ' ', false, SortedJson::error_handler_t::replace) + '\n';
   return members;
 }
 
@@ -329,15 +320,18 @@ Expected<Plan> decodePlan(const std::map<std::string, std::string> &members) {
   auto text = members.find(planMember);
   if (text == members.end())
     return badInput("is not an evoc bundle: it has no {}", planMember);
-  const Json json = Json::parse(text->second, nullptr, /*allow_exceptions=*/false);
+  SortedJson json = SortedJson::parse(text->second, nullptr, /*allow_exceptions=*/false);
   if (json.is_discarded())
     return badInput("is damaged: {} is not valid JSON", planMember);
   if (!json.contains("format") || json["format"] != bundleFormat)
     return badInput("is not an evoc bundle: its {} is of another format", planMember);
   try {
-    return decodeVersioned({members, json, planMember});
+    return decodeVersioned(members, json);
   } catch (const std::invalid_argument &error) {
     return badInput("is damaged: {}", error.what());
+  } catch (const SortedJson::exception &error) {
+    const std::string_view cause = error.what();
+    return badInput("is damaged: in {}, {}", planMember, cause.substr(cause.find(' ') + 1));
   }
 }
 

@@ -2,11 +2,12 @@
 #ifndef EVOC_RUNTIME_FORMATS_PLANJSON_H
 #define EVOC_RUNTIME_FORMATS_PLANJSON_H
 
-#include "runtime/Plan.h"
 #include "runtime/formats/Zip.h"
+#include "runtime/plan/Plan.h"
 
 namespace evoc {
 
+/// The members borrow from the plan.
 std::vector<ZipMember> encodePlan(const Plan &plan);
 
 /// The error completes a sentence that begins with the file's name. Checks the versions and the

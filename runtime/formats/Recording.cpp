@@ -1,10 +1,9 @@
 // Formats a recording, and reads one back.
 #include "runtime/formats/Recording.h"
 
-#include "runtime/Hash.h"
-#include "runtime/formats/LineReader.h"
 #include "runtime/formats/SettingsJson.h"
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/Hash.h"
+#include "runtime/support/LineReader.h"
 
 namespace evoc {
 namespace {
@@ -45,34 +44,39 @@ void addLine(Recording &recording, const StoredJson &json) {
 } // namespace
 
 std::string recordingHeader(const Settings &settings) {
-  return openSettingsJson(recordingFormat, recordingVersion, settings) + "}\n";
+  return printJson(settingsJson(recordingFormat, recordingVersion, settings));
 }
 
-void appendRecordingLine(std::string &text, const Settings &settings, const Record &record) {
-  text += fmt::format(R"({{"generation":{},"evaluations":{},"tracks":{{)", record.generation,
-                      record.evaluations);
-  for (size_t i = 0; i < record.tracks.size(); ++i) {
-    appendJsonKey(text, settings.tracks[i].name);
-    appendJsonValue(text, record.tracks[i].type, record.tracks[i].data.data());
-  }
-  text += R"(},"hashes":{)";
-  for (size_t i = 0; i < record.hashes.size(); ++i) {
-    appendJsonKey(text, settings.states[i].name);
-    text += '"' + formatHash(record.hashes[i]) + '"';
-  }
-  text += "}}\n";
+RecordPrinter recordPrinterOf(const Settings &settings) {
+  // To build the object anew in each generation would double the cost of a line.
+  auto blank = [](const auto &) { return ""; };
+  Json line{{"generation", 0},
+            {"evaluations", 0},
+            {"tracks", objectOf(settings.tracks, blank)},
+            {"hashes", objectOf(settings.states, blank)}};
+  return [line = std::move(line)](const Record &record) mutable {
+    auto fill = [](Json &object, const auto &values, auto describe) {
+      auto member = object.begin();
+      for (size_t i = 0; i < values.size() && i < object.size(); ++i, ++member)
+        *member = describe(values[i]);
+    };
+    line["generation"] = record.generation;
+    line["evaluations"] = record.evaluations;
+    fill(line["tracks"], record.tracks, valueJson);
+    fill(line["hashes"], record.hashes, formatHash);
+    return printJson(line);
+  };
 }
 
 std::string recordingEnd(const RecordingEnd &end) {
-  std::string text = fmt::format(R"({{"end":true,"records":{},"stopped_by":{})", end.records,
-                                 jsonString(end.stoppedBy));
+  Json line{{"end", true}, {"records", end.records}, {"stopped_by", end.stoppedBy}};
   if (end.generationLimit)
-    text += fmt::format(R"(,"generation_limit":{})", *end.generationLimit);
-  return text + "}\n";
+    line["generation_limit"] = *end.generationLimit;
+  return printJson(line);
 }
 
 Expected<Settings> parseRecordingHeader(std::string_view line, const std::string &path) {
-  const auto parsed = StoredJson::Json::parse(line, nullptr, /*allow_exceptions=*/false);
+  const auto parsed = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   if (parsed.is_discarded() && line.find(recordingFormat) != std::string_view::npos)
     return badInput("'{}' is damaged or cut short: its header is not valid JSON", path);
   try {
@@ -97,7 +101,7 @@ Expected<Recording> readRecording(const std::string &path) {
       recording = {std::move(*settings)};
       continue;
     }
-    const auto parsed = StoredJson::Json::parse(*line, nullptr, /*allow_exceptions=*/false);
+    const auto parsed = Json::parse(*line, nullptr, /*allow_exceptions=*/false);
     if (parsed.is_discarded() && !line->ends_with('\n') && !recording->end)
       break;
     try {

@@ -2,8 +2,10 @@
 #ifndef EVOC_RUNTIME_FORMATS_RECORDING_H
 #define EVOC_RUNTIME_FORMATS_RECORDING_H
 
-#include "runtime/Error.h"
-#include "runtime/Settings.h"
+#include "runtime/plan/Settings.h"
+#include "runtime/support/Error.h"
+
+#include <functional>
 
 namespace evoc {
 
@@ -37,7 +39,9 @@ struct Recording {
 /// Nothing that leaves the trajectory alone is written, such as the target or the date: runs that
 /// agree give the same bytes.
 std::string recordingHeader(const Settings &settings);
-void appendRecordingLine(std::string &text, const Settings &settings, const Record &record);
+/// Gives the line of each generation.
+using RecordPrinter = std::function<std::string(const Record &)>;
+RecordPrinter recordPrinterOf(const Settings &settings);
 std::string recordingEnd(const RecordingEnd &end);
 
 /// The settings in a file's first line.

@@ -1,40 +1,14 @@
 #include "runtime/formats/SettingsJson.h"
 
-#include "runtime/NarrowFloats.h"
-#include "runtime/Params.h"
-#include "runtime/formats/ValueText.h"
-
-#include <fmt/ranges.h>
+#include "runtime/support/NarrowFloats.h"
+#include "runtime/support/ParseNumber.h"
+#include "runtime/support/ValueText.h"
 
 #include <set>
 #include <stdexcept>
 
 namespace evoc {
 namespace {
-
-std::string describeType(const TensorType &type) {
-  return fmt::format(R"("element":"{}","shape":[{}])", nameOf(type.element),
-                     fmt::join(type.shape, ","));
-}
-
-std::string objectOf(const std::map<std::string, std::string> &texts) {
-  std::string text = "{";
-  for (const auto &[name, value] : texts) {
-    appendJsonKey(text, name);
-    text += jsonString(value);
-  }
-  return text + '}';
-}
-
-template <class Item, class Describe>
-std::string objectOf(const std::vector<Item> &items, Describe describe) {
-  std::string text = "{";
-  for (const Item &item : items) {
-    appendJsonKey(text, item.name);
-    text += describe(item);
-  }
-  return text + '}';
-}
 
 template <class T> void appendBytes(Tensor &tensor, T value) {
   std::span bytes = std::as_bytes(std::span(&value, 1));
@@ -43,40 +17,38 @@ template <class T> void appendBytes(Tensor &tensor, T value) {
 
 } // namespace
 
-std::string openSettingsJson(std::string_view format, int version, const Settings &settings) {
-  std::string text = "{";
-  auto add = [&](std::string_view key, const auto &value) {
-    appendJsonKey(text, key);
-    text += fmt::format("{}", value);
+Json settingsJson(std::string_view format, int version, const Settings &settings) {
+  auto paramJson = [](const Settings::Param &param) {
+    const Json number = Json::parse(param.value, nullptr, /*allow_exceptions=*/false);
+    return number.is_discarded() ? Json(param.value) : number;
   };
-  add("format", jsonString(format));
-  add("version", version);
-  add("numerics_version", settings.numerics);
-  add("source_path", jsonString(settings.sourcePath));
-  add("source_hash", jsonString(settings.sourceHash));
-  add("imports", objectOf(settings.imports));
-  add("code_hash", jsonString(settings.codeHash));
-  add("seed", settings.seed);
-  add("precision", jsonString(settings.precision));
-  add("defines", objectOf(settings.defines));
-  add("params", objectOf(settings.params, [](const Settings::Param &param) {
-        bool isFinite = !param.value.ends_with("inf") && param.value != "nan";
-        return isFinite ? param.value : jsonString(param.value);
-      }));
-  std::vector<std::string> set;
+  auto typeJson = [](const auto &value) -> Json {
+    return {{"element", nameOf(value.type.element)}, {"shape", value.type.shape}};
+  };
+  auto inputJson = [&](const Settings::Input &input) {
+    Json json = typeJson(input);
+    json.update({{"hash", input.hash}, {"source", orNull(input.source)}});
+    return json;
+  };
+  Json set = Json::array();
   for (const Settings::Param &param : settings.params)
     if (param.isSet)
-      set.push_back(jsonString(param.name));
-  add("set", fmt::format("[{}]", fmt::join(set, ",")));
-  add("inputs", objectOf(settings.inputs, [](const Settings::Input &input) {
-        return fmt::format(R"({{{},"hash":{},"source":{}}})", describeType(input.type),
-                           jsonString(input.hash),
-                           input.source.empty() ? "null" : jsonString(input.source));
-      }));
-  auto typeOf = [](const Settings::Value &value) { return '{' + describeType(value.type) + '}'; };
-  add("states", objectOf(settings.states, typeOf));
-  add("tracks", objectOf(settings.tracks, typeOf));
-  return text;
+      set.push_back(param.name);
+  return {{"format", format},
+          {"version", version},
+          {"numerics_version", settings.numerics},
+          {"source_path", settings.sourcePath},
+          {"source_hash", settings.sourceHash},
+          {"imports", settings.imports},
+          {"code_hash", settings.codeHash},
+          {"seed", settings.seed},
+          {"precision", settings.precision},
+          {"defines", settings.defines},
+          {"params", objectOf(settings.params, paramJson)},
+          {"set", set},
+          {"inputs", objectOf(settings.inputs, inputJson)},
+          {"states", objectOf(settings.states, typeJson)},
+          {"tracks", objectOf(settings.tracks, typeJson)}};
 }
 
 void StoredJson::require(bool holds, std::string_view complaint) const {

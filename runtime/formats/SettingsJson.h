@@ -2,22 +2,19 @@
 #ifndef EVOC_RUNTIME_FORMATS_SETTINGSJSON_H
 #define EVOC_RUNTIME_FORMATS_SETTINGSJSON_H
 
-#include "runtime/Error.h"
-#include "runtime/Settings.h"
-
-#include <nlohmann/json.hpp>
+#include "runtime/plan/Settings.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Json.h"
 
 namespace evoc {
 
-/// The start of an object, up to its last member: the format, its version and the settings.
-std::string openSettingsJson(std::string_view format, int version, const Settings &settings);
+/// An object of the format, its version and the settings.
+Json settingsJson(std::string_view format, int version, const Settings &settings);
 
 /// A place in a stored file's JSON. What finds something unfit there throws std::invalid_argument,
 /// with the place and the cause.
 class StoredJson {
 public:
-  using Json = nlohmann::ordered_json;
-
   explicit StoredJson(const Json &json, std::string place = "")
       : json(json), place(std::move(place)) {}
 

@@ -1,7 +1,7 @@
 // Formats a trace. Names have no commas or quotes, so no cell needs quoting.
 #include "runtime/formats/Trace.h"
 
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/ValueText.h"
 
 namespace evoc {
 namespace {

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_FORMATS_TRACE_H
 #define EVOC_RUNTIME_FORMATS_TRACE_H
 
-#include "runtime/Program.h"
+#include "runtime/plan/Program.h"
 
 #include <span>
 

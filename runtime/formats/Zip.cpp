@@ -1,7 +1,7 @@
 // Drives libzip on memory and open streams, which leaves all handling of paths to Files.h.
 #include "runtime/formats/Zip.h"
 
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
 
 #include <zip.h>
 
@@ -44,9 +44,12 @@ bool addMember(zip_t *archive, const ZipMember &member) {
   };
   const std::array fragments{fragmentOf(member.bytes.data(), member.bytes.size()),
                              fragmentOf(member.rest.data(), member.rest.size())};
-  Source source = member.rest.empty() ? sourceOf(member.bytes)
-                                      : Source(zip_source_buffer_fragment_create(
-                                            fragments.data(), fragments.size(), 0, nullptr));
+  // libzip crashes on an empty fragment.
+  const auto filled = std::span(fragments).subspan(member.bytes.empty() ? 1 : 0);
+  Source source =
+      member.rest.empty()
+          ? sourceOf(member.bytes)
+          : Source(zip_source_buffer_fragment_create(filled.data(), filled.size(), 0, nullptr));
   int64_t index = zip_file_add(archive, member.name.c_str(), source.get(), ZIP_FL_ENC_UTF_8);
   if (index < 0)
     return false;

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_FORMATS_ZIP_H
 #define EVOC_RUNTIME_FORMATS_ZIP_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <map>
 #include <span>

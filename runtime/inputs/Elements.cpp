@@ -1,7 +1,7 @@
 // Rounding and range checks for each element type.
 #include "runtime/inputs/Elements.h"
 
-#include "runtime/NarrowFloats.h"
+#include "runtime/support/NarrowFloats.h"
 
 #include <bit>
 #include <cmath>

@@ -2,8 +2,8 @@
 #ifndef EVOC_RUNTIME_INPUTS_ELEMENTS_H
 #define EVOC_RUNTIME_INPUTS_ELEMENTS_H
 
-#include "runtime/Error.h"
-#include "runtime/Tensor.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Tensor.h"
 
 #include <limits>
 

@@ -2,9 +2,9 @@
 #include "runtime/inputs/Input.h"
 
 #include "runtime/inputs/BinaryFormats.h"
-#include "runtime/inputs/FileBytes.h"
 #include "runtime/inputs/Names.h"
 #include "runtime/inputs/TextFormats.h"
+#include "runtime/support/FileBytes.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_INPUTS_NAMES_H
 #define EVOC_RUNTIME_INPUTS_NAMES_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <span>
 #include <string_view>

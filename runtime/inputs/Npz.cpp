@@ -1,6 +1,6 @@
 // Unpacks only the member that is asked for.
 #include "runtime/inputs/BinaryFormats.h"
-#include "runtime/inputs/FileBytes.h"
+#include "runtime/support/FileBytes.h"
 
 #include <zip.h>
 

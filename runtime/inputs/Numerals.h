@@ -2,8 +2,8 @@
 #ifndef EVOC_RUNTIME_INPUTS_NUMERALS_H
 #define EVOC_RUNTIME_INPUTS_NUMERALS_H
 
-#include "runtime/Error.h"
-#include "runtime/Tensor.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Tensor.h"
 
 #include <cmath>
 #include <optional>

@@ -1,7 +1,7 @@
 // Compares shapes, and words a mismatch.
 #include "runtime/inputs/Shapes.h"
 
-#include "runtime/inputs/FileBytes.h"
+#include "runtime/support/FileBytes.h"
 
 #include <fmt/ranges.h>
 

@@ -1,9 +1,9 @@
 // Converts between element types, byte orders and axis orders.
 #include "runtime/inputs/StoredArray.h"
 
-#include "runtime/NarrowFloats.h"
 #include "runtime/inputs/Elements.h"
 #include "runtime/inputs/Shapes.h"
+#include "runtime/support/NarrowFloats.h"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
 // Chooses the separator, and tells titles and headers from values.
 #include "runtime/inputs/TableLayout.h"
 
-#include "runtime/Params.h"
 #include "runtime/inputs/Cells.h"
 #include "runtime/inputs/Names.h"
+#include "runtime/support/ParseNumber.h"
 
 #include <algorithm>
 #include <map>

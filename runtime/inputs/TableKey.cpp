@@ -1,7 +1,7 @@
 // Parses the key of a table: its columns and its settings.
 #include "runtime/inputs/TableLayout.h"
 
-#include "runtime/Params.h"
+#include "runtime/support/ParseNumber.h"
 
 namespace evoc::inputs {
 

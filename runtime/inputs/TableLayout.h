@@ -2,8 +2,8 @@
 #ifndef EVOC_RUNTIME_INPUTS_TABLELAYOUT_H
 #define EVOC_RUNTIME_INPUTS_TABLELAYOUT_H
 
-#include "runtime/Error.h"
 #include "runtime/inputs/Rows.h"
+#include "runtime/support/Error.h"
 
 #include <span>
 

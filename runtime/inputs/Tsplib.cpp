@@ -1,10 +1,10 @@
 // Reads the files of TSPLIB (Reinelt, 1991).
-#include "runtime/Params.h"
 #include "runtime/inputs/Names.h"
 #include "runtime/inputs/Numerals.h"
 #include "runtime/inputs/Rows.h"
 #include "runtime/inputs/Shapes.h"
 #include "runtime/inputs/TextFormats.h"
+#include "runtime/support/ParseNumber.h"
 
 #include <algorithm>
 

@@ -8,6 +8,7 @@ endif()
 set(compiler ${CMAKE_CXX_COMPILER} --target=aarch64-linux-gnu)
 set(objects)
 foreach(source ${cpuExecutorCode} ${PROJECT_SOURCE_DIR}/runtime/formats/PlanJson.cpp
+               ${PROJECT_SOURCE_DIR}/runtime/formats/PlanMigration.cpp
                ${CMAKE_CURRENT_SOURCE_DIR}/Runner.cpp)
   cmake_path(GET source STEM stem)
   add_custom_command(OUTPUT ${stem}.o

@@ -1,8 +1,8 @@
 // runner FOLDER GENERATIONS: runs an unpacked bundle, and prints the hash of each state in each
 // generation; and on standard error, what it ran on.
-#include "runtime/Hash.h"
 #include "runtime/cpu/CpuExecutor.h"
 #include "runtime/formats/PlanJson.h"
+#include "runtime/support/Hash.h"
 
 #include <cstring>
 #include <filesystem>

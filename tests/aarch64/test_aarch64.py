@@ -10,6 +10,7 @@ import zeros
 from generator import generate
 from support import BUILD, ROOT, evoc
 from test_builtins import CLOSE, INPUTS, spellings
+from test_function_table import PROGRAM
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -54,6 +55,11 @@ state ranks = pareto_rank(randint([500, 5], 6))
 """
     Path("a.evo").write_text(INPUTS + "".join(states) + others)
     assert_same_hashes("a.evo", "--precision", precision)
+
+
+def test_each_function_of_the_table():
+    Path("a.evo").write_text(PROGRAM)
+    assert_same_hashes("a.evo")
 
 
 @pytest.mark.parametrize("seed", range(6))

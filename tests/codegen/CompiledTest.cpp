@@ -2,9 +2,9 @@
 #include "compiler/Pipeline.h"
 #include "compiler/frontend/Frontend.h"
 #include "compiler/reference/ReferenceExecutor.h"
-#include "runtime/Comparison.h"
-#include "runtime/Params.h"
+#include "runtime/check/Comparison.h"
 #include "runtime/cpu/CpuExecutor.h"
+#include "runtime/plan/Params.h"
 #include "tests/runtime/CountedAllocations.h"
 #include "tests/runtime/Helpers.h"
 

@@ -4,8 +4,8 @@
 #include "compiler/reference/ReferenceExecutor.h"
 #include "compiler/report/Culprit.h"
 #include "compiler/report/Listings.h"
-#include "runtime/Params.h"
 #include "runtime/cpu/CpuExecutor.h"
+#include "runtime/plan/Params.h"
 
 #include <gmock/gmock.h>
 
@@ -47,9 +47,7 @@ TEST_P(Culprit, IsTheKernelWithAPlantedFault) {
   });
   compile(kernels);
   // The search cuts the generation short of its joined launches.
-  EXPECT_EQ(std::ranges::any_of(suspect.plan->cudaCode->entries,
-                                [](const auto &named) { return !named.second.steps.empty(); }),
-            GetParam() == 2);
+  EXPECT_EQ(suspect.plan->cudaCode->joins.empty(), GetParam() == 0);
 
   std::unique_ptr<Executor> faulty = onOneThread(suspect.plan).value();
   const std::array others{faulty.get()};
@@ -95,7 +93,7 @@ std::vector<std::string> instructionsOf(llvm::StringRef assembly) {
 TEST(Listings, ShowTheCodeThatRuns) {
   const codegen::Processor processor = *codegen::findProcessor("");
   for (std::string_view name : {"ga", "cartpole"}) {
-    Kernels kernels = lowerToKernels(example(name), 2).value();
+    Kernels kernels = scheduleForCpu(lowerToKernels(example(name), 2).value(), processor).value();
     auto list = [&](codegen::Output output) {
       return instructionsOf(codegen::printCpuCode(kernels.program(), processor, output).value());
     };

@@ -20,12 +20,12 @@ target_compile_definitions(OldDriver PRIVATE BEFORE_CUDA_12)
 target_compile_definitions(CudaDriverTests PRIVATE
   UNFIT_DRIVER="$<TARGET_FILE:UnfitDriver>" OLD_DRIVER="$<TARGET_FILE:OldDriver>")
 
-set(libraryPtx ${PROJECT_BINARY_DIR}/runtime/cuda/topkPtx.ptx)
+set(libraryPtx ${PROJECT_BINARY_DIR}/runtime/topkPtx.ptx)
 foreach(library topk fronts instruments)
   foreach(architecture sm_80 sm_90)
     add_test(NAME CudaLibrary.AssemblesWithoutSpills.${library}.${architecture}
       COMMAND ${EVOC_PTXAS} -arch=${architecture} --warn-on-spills --warn-on-local-memory-usage
-              --warning-as-error ${PROJECT_BINARY_DIR}/runtime/cuda/${library}Ptx.ptx
+              --warning-as-error ${PROJECT_BINARY_DIR}/runtime/${library}Ptx.ptx
               -o ${library}.${architecture}.cubin)
   endforeach()
 endforeach()

@@ -1,6 +1,8 @@
 // Lays out the ring program by hand, and computes on the host what it must give.
 #include "tests/cuda/RingProgram.h"
 
+#include "runtime/plan/LibraryKernels.h"
+
 #include <algorithm>
 
 namespace evoc::embedded {
@@ -43,12 +45,13 @@ Plan makeRingPlan(const RingLayout &layout) {
 
   std::vector<Step> steps{KernelStep{.name = "seedCells", .arguments = {cellCount, cells}},
                           KernelStep{.name = "check", .arguments = {faultFrom, stopFrom}}};
-  if (layout.withTopK)
-    steps.emplace_back(
-        TopKStep{.scoreType = ElementType::I32,
-                 .segments = {cells},
-                 .result = least,
-                 .scratch = addBuffer(plan, TopKStep::scratchBytes(layout.cellCount))});
+  if (const TopKKernel topk{layout.cellCount, 1}; layout.withTopK)
+    steps.emplace_back(LibraryStep{"least",
+                                   "topk",
+                                   parametersOf(topk),
+                                   {cells},
+                                   {least},
+                                   addBuffer(plan, topk.scratchBytes())});
   steps.emplace_back(KernelStep{.name = "report", .arguments = {cells, least, track}});
   plan.initialSteps = steps;
   steps[0] = KernelStep{.name = "stepCells", .arguments = {cellCount, factor, cellsBefore, cells}};

@@ -1,5 +1,5 @@
 // A small program for testing the executor. RingProgram.h lays it out and mirrors it on the host.
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 using evoc::Control;
 

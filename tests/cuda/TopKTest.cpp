@@ -1,5 +1,6 @@
 // Top-k on the device, through the executor, against std::stable_sort.
 #include "runtime/cuda/TopKArguments.h"
+#include "runtime/plan/LibraryKernels.h"
 #include "tests/cuda/Fixtures.h"
 
 #include <gtest/gtest.h>
@@ -48,14 +49,14 @@ void expectSameAsHost(const Case &test) {
   SCOPED_TRACE(fmt::format("{} of {} {} scores, largest = {}, {} segments", test.k, count,
                            nameOf(test.type), test.largest, test.splits.size() + 1));
   Plan plan{.cudaCode = CudaCode{}};
-  TopKStep step{.name = "topk", .scoreType = test.type, .largest = test.largest};
-  step.k = test.k;
+  const TopKKernel kernel{std::ssize(test.scoreBits), test.k, test.type == ElementType::F32,
+                          test.largest};
+  LibraryStep step{"best", "topk", parametersOf(kernel)};
   std::vector<uint32_t> ends = test.splits;
   ends.push_back(count);
   uint32_t start = 0;
   for (uint32_t end : ends) {
-    step.segments.push_back(
-        addConstant(plan, std::span(test.scoreBits).subspan(start, end - start)));
+    step.inputs.push_back(addConstant(plan, std::span(test.scoreBits).subspan(start, end - start)));
     start = end;
   }
 
@@ -64,8 +65,8 @@ void expectSameAsHost(const Case &test) {
   constexpr size_t fenceWords = 64;
   const Binding fenced = addConstant(plan, std::vector(test.k + fenceWords, fence));
   addState(plan, "fenced", fenced);
-  step.result = {fenced.space, fenced.offsetBytes, test.k * sizeof(int32_t)};
-  step.scratch = addBuffer(plan, TopKStep::scratchBytes(count));
+  step.outputs = {{fenced.space, fenced.offsetBytes, test.k * sizeof(int32_t)}};
+  step.scratch = addBuffer(plan, kernel.scratchBytes());
   plan.initialSteps = {step};
 
   auto executor = executorFor(std::move(plan));

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-KIT_SOURCE = Path(__file__).resolve().parents[2] / "tools" / "gpu-kit"
+KIT_SOURCE = Path(__file__).resolve().parents[2] / "tools" / "bench" / "gpu-kit"
 
 
 def python(*arguments: str | Path, **environment: str) -> subprocess.CompletedProcess[str]:

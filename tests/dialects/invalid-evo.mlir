@@ -142,6 +142,18 @@ evo.program {
 // -----
 
 %x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{there is no function 'cube'}}
+%r = evo.apply cube %x : (tensor<4xf32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{cannot apply exp}}
+%r = evo.apply exp %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
 // expected-error @+1 {{cannot apply lt}}
 %r = evo.apply lt %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
 
@@ -240,7 +252,7 @@ evo.program {
 // -----
 
 %x = builtin.unrealized_conversion_cast to tensor<i1>
-// expected-error @+1 {{must give the types that it carries}}
+// expected-error @+1 {{0-th region iter_arg and 0-th loop result have different type}}
 %r = evo.while(%x) : (tensor<i1>) -> tensor<4xf32> {
 ^bb0(%a: tensor<i1>):
   evo.yield %a : tensor<i1>
@@ -311,3 +323,36 @@ evo.map 2() : () -> () {
 %a = builtin.unrealized_conversion_cast to tensor<4xi32>
 // expected-error @+1 {{needs a bool for each row, or one count}}
 %r = evo.extern 0 "f" rows 4 %x if %a : (tensor<4x3xf32>, tensor<4xi32>) -> tensor<4xf32>
+
+// -----
+
+%n = builtin.unrealized_conversion_cast to tensor<i32>
+// expected-error @+1 {{needs a region that takes}}
+%r = evo.for %n to %n (%n) : (tensor<i32>) -> tensor<i32> {
+^bb0(%a: tensor<i32>):
+  evo.yield %a : tensor<i32>
+}
+
+// -----
+
+%c = builtin.unrealized_conversion_cast to tensor<i1>
+// expected-error @+1 {{needs a region that takes}}
+%r = evo.if %c (%c) : (tensor<i1>) -> tensor<i1> {
+^bb0(%a: tensor<i1>, %b: tensor<i1>):
+  evo.yield %a : tensor<i1>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xi32>
+// expected-error @+1 {{needs a region that yields}}
+%r = evo.composite "order"(%x) : (tensor<4xi32>) -> tensor<3xi32> {
+^bb0(%a: tensor<4xi32>):
+  evo.yield %a : tensor<4xi32>
+}
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{takes rows}}
+%r = evo.scan %x : tensor<4xf32>

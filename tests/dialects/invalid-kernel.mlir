@@ -108,6 +108,36 @@ kernel.program {
 // -----
 
 kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xi32>
+  %i = kernel.buffer temporary "i" : memref<16xi32>
+  %s = kernel.buffer temporary "s" : memref<64xi64>
+  kernel.phase "initial" {
+    // expected-error @+1 {{needs outputs and scratch that it uses for nothing else}}
+    kernel.library "t" "topk" [16, 16, 0, 0](%a : memref<16xi32>) into %a : memref<16xi32> scratch %s : memref<64xi64>
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xi32>
+  %i = kernel.buffer param "i" number 0 : memref<16xi32>
+  %s = kernel.buffer temporary "s" : memref<64xi64>
+  kernel.phase "initial" {
+    // expected-error @+1 {{writes a buffer that is read-only}}
+    kernel.library "t" "topk" [16, 16, 0, 0](%a : memref<16xi32>) into %i : memref<16xi32> scratch %s : memref<64xi64>
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
   // expected-error @+1 {{may hold only steps}}
   kernel.phase "initial" {
     %s = kernel.seed
@@ -142,51 +172,6 @@ kernel.program {
     kernel.rows "k" 16 {
       %s = kernel.seed
     }
-  }
-  kernel.phase "generation" {
-  ^bb0:
-  }
-}
-
-// -----
-
-kernel.program {
-  %a = kernel.buffer temporary "a" : memref<16xf32>
-  %i = kernel.buffer temporary "i" : memref<17xi32>
-  %s = kernel.buffer temporary "s" : memref<64xi64>
-  kernel.phase "initial" {
-    // expected-error @+1 {{needs k <= the number of scores}}
-    kernel.topk "t"(%a : memref<16xf32>) into %i : memref<17xi32> scratch %s : memref<64xi64>
-  }
-  kernel.phase "generation" {
-  ^bb0:
-  }
-}
-
-// -----
-
-kernel.program {
-  %a = kernel.buffer temporary "a" : memref<16xf32>
-  %i = kernel.buffer temporary "i" : memref<4xi32>
-  %s = kernel.buffer temporary "s" : memref<63xi64>
-  kernel.phase "initial" {
-    // expected-error @+1 {{has too little scratch}}
-    kernel.topk "t"(%a : memref<16xf32>) into %i : memref<4xi32> scratch %s : memref<63xi64>
-  }
-  kernel.phase "generation" {
-  ^bb0:
-  }
-}
-
-// -----
-
-kernel.program {
-  %a = kernel.buffer temporary "a" : memref<16xf32>
-  %i = kernel.buffer temporary "i" : memref<4xi32>
-  %s = kernel.buffer temporary "s" : memref<999xi64>
-  kernel.phase "initial" {
-    // expected-error @+1 {{takes 1 to 4 segments}}
-    kernel.topk "t"(%a, %a, %a, %a, %a : memref<16xf32>, memref<16xf32>, memref<16xf32>, memref<16xf32>, memref<16xf32>) into %i : memref<4xi32> scratch %s : memref<999xi64>
   }
   kernel.phase "generation" {
   ^bb0:
@@ -323,7 +308,7 @@ kernel.program {
 
 kernel.program {
   // expected-error @+1 {{can hold a chunk only of a temporary's rows}}
-  %a = kernel.buffer invariant "a" {chunk = array<i64: 4, 16>} : memref<16xf32>
+  %a = kernel.buffer invariant "a" chunk [4, 16] : memref<16xf32>
   kernel.phase "initial" {
   ^bb0:
   }
@@ -335,10 +320,10 @@ kernel.program {
 // -----
 
 kernel.program {
-  %a = kernel.buffer temporary "a" {chunk = array<i64: 4, 16>} : memref<16xi32>
+  %a = kernel.buffer temporary "a" chunk [4, 16] : memref<16xi32>
   kernel.phase "initial" {
     // expected-error @+1 {{must run as many rows at a time as its buffers hold}}
-    kernel.rows "k" 16 attributes {chunk_rows = 8} {
+    kernel.rows "k" 16 chunk 8 {
     ^bb0(%row: i32):
       kernel.store %row, %a[%row : i32] : memref<16xi32>
     }

@@ -1,9 +1,9 @@
 // Fuzzes the reader of bundles. Checksums stop nearly every changed archive, so bytes that are not
 // an archive stand in for the plan.json of a sound one.
-#include "runtime/PlanValidation.h"
 #include "runtime/formats/Bundle.h"
-#include "runtime/formats/Files.h"
 #include "runtime/formats/PlanJson.h"
+#include "runtime/plan/PlanValidation.h"
+#include "runtime/support/Files.h"
 #include "tests/fuzz/MemoryFile.h"
 #include "tests/runtime/CounterPlan.h"
 
@@ -16,8 +16,9 @@ using namespace evoc;
 
 std::map<std::string, std::string> soundMembers() {
   std::map<std::string, std::string> members;
-  for (const ZipMember &member : encodePlan(test::counterPlan()))
-    members[member.name] = member.bytes;
+  const Plan plan = test::counterPlan();
+  for (const auto &[name, bytes, rest] : encodePlan(plan))
+    members[name] = bytes + std::string(reinterpret_cast<const char *>(rest.data()), rest.size());
   return members;
 }
 

@@ -43,5 +43,5 @@ evoc_add_fuzzer(fuzz-stored-run StoredRunFuzzer.cpp LIBRARIES EvocRuntime
   SEEDS tests/programs/stored/*.ckpt tests/programs/stored/*.jsonl)
 if(EVOC_BUILD_COMPILER)
   evoc_add_fuzzer(fuzz-parser ParserFuzzer.cpp LIBRARIES EvocSyntax
-    SEEDS examples/*.evo ops/*.evo ops/core/*.evo)
+    SEEDS examples/*.evo ops/*/*.evo)
 endif()

@@ -2,7 +2,7 @@
 #ifndef EVOC_TESTS_FUZZ_MEMORYFILE_H
 #define EVOC_TESTS_FUZZ_MEMORYFILE_H
 
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
 
 #include <cassert>
 

@@ -1,5 +1,5 @@
 // Fuzzes the readers of checkpoints and recordings, and what compares two recordings.
-#include "runtime/Divergence.h"
+#include "runtime/check/Divergence.h"
 #include "runtime/formats/Checkpoint.h"
 #include "tests/fuzz/MemoryFile.h"
 

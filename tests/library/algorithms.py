@@ -7,7 +7,8 @@ import re
 import numpy as np
 from support import ROOT, evoc
 
-SOURCES = {path.stem: path.read_text() for path in sorted((ROOT / "ops").glob("*.evo"))}
+PATHS = {path.stem: path for path in (ROOT / "ops").glob("*/*.evo") if path.parent.name != "core"}
+SOURCES = {name: PATHS[name].read_text() for name in sorted(PATHS)}
 STEPPED = [name for name, text in SOURCES.items() if re.search(r"^fn step\(", text, re.M)]
 MULTI_OBJECTIVE = [
     name for name in STEPPED if re.search(r"^import .*\bmulti\b", SOURCES[name], re.M)

@@ -2,9 +2,10 @@
 
 import os
 import re
+import subprocess
 
 import pytest
-from algorithms import SOURCES
+from algorithms import PATHS, SOURCES
 from support import ROOT, evoc, evoc_json
 
 
@@ -16,6 +17,8 @@ def test_every_public_name_is_listed_with_a_line_of_its_own():
         declared = r"^(?:fn|const|mutation|crossover|selection|objective) ([a-z]\w*)"
         names = re.findall(declared, SOURCES[module["name"]], re.M)
         assert [member["name"] for member in module["members"]] == names
+        family = PATHS[module["name"]].parent.name
+        assert not names or f"{module['name']} ({family}): {module['summary']}\n" in text
         for entry in (module, *module["members"]):
             assert entry["summary"].endswith("."), (module["name"], entry["name"])
         for member in module["members"]:
@@ -39,6 +42,26 @@ def test_a_name_gives_its_whole_text():
 )
 def test_an_unknown_name(name, cause):
     assert cause in evoc("list", name, status=2).stderr
+
+
+def test_the_source_of_a_module():
+    assert evoc("list", "--source", "de").stdout == SOURCES["de"]
+    for names in ([], ["de", "pso"], ["de.step"]):
+        assert "--source takes one module" in evoc("list", "--source", *names, status=2).stderr
+
+
+def test_two_modules_of_one_name_are_refused(tmp_path, monkeypatch):
+    for folder in ("one", "other"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine.evo").write_text("const a = 1\n")
+    cause = "two modules named 'mine'"
+    join = ["cmake", f"-DFOLDER={tmp_path}", f"-DOUTPUT={tmp_path}/joined", "-P"]
+    joined = subprocess.run([*join, ROOT / "cmake/JoinLibrary.cmake"], capture_output=True)
+    assert joined.returncode != 0
+    assert cause in joined.stderr.decode()
+    monkeypatch.setenv("EVOC_LIBRARY", str(tmp_path))
+    for command in (["list"], ["run", ROOT / "examples/ga.evo", "-g", 1]):
+        assert cause in evoc(*command, status=2).stderr
 
 
 def test_the_reference_page_is_current():

@@ -3,12 +3,11 @@
 The files are never made again. Each came from `evoc run -g 3` of the program that `source` gives.
 """
 
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from algorithms import INTERPRETED, MULTI_OBJECTIVE
+from algorithms import INTERPRETED, MULTI_OBJECTIVE, SOURCES
 from support import ROOT, assert_same_bits, evoc, evoc_json
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -46,10 +45,9 @@ def test_it_resumes_whole_and_goes_on_improving(case):
 
 
 def edit_library(monkeypatch, old, new):
-    shutil.copytree(ROOT / "ops", "ops", dirs_exist_ok=True)
-    text = Path("ops/search.evo").read_text()
-    assert old in text
-    Path("ops/search.evo").write_text(text.replace(old, new))
+    assert old in SOURCES["search"]
+    Path("ops").mkdir(exist_ok=True)
+    Path("ops/search.evo").write_text(SOURCES["search"].replace(old, new))
     monkeypatch.setenv("EVOC_LIBRARY", "ops")
 
 

@@ -100,23 +100,19 @@ TEST_P(UnaryAccuracy, WhereTheMethodChanges) {
 TEST_P(UnaryAccuracy, WhereTheErrorSweepFoundTheWorst) {
   std::vector<float> values;
   for (float x : {0x1.4cc98p+2f, 0x1.93dbdp-1f, 0x1.fc1832p-5f, 0x1.0af7f8p+38f, 0x1.92166p+74f,
-                  0x1.d4bdd6p+16f, 0x1.ff25e2p-2f, 0x1.b43dfep-11f})
+                  0x1.d4bdd6p+16f, 0x1.ff25e2p-2f, 0x1.b43dfep-11f, 0x1.f477cp+3f, 0x1.a83d26p-2f,
+                  0x1.05757cp+0f, 0x1.ae2bp-1f, 0x1.14b1b4p-1f, 0x1.ff23a4p-1f})
     addAround(values, x, 0);
   expectWithinBound(values);
 }
 
 TEST_P(UnaryAccuracy, NearestToMultiplesOfHalfPi) { expectWithinBound(nearestToQuarterTurns()); }
 
+#define EVOC_CASE(name, bound, wideBound) Unary{#name, ours::name, mpfr_##name, bound},
 INSTANTIATE_TEST_SUITE_P(Mpfr, UnaryAccuracy,
-                         ::testing::Values(Unary{"exp", ours::exp, mpfr_exp, 1.0},
-                                           Unary{"log", ours::log, mpfr_log, 1.2},
-                                           Unary{"tanh", ours::tanh, mpfr_tanh, 2.6},
-                                           Unary{"sin", ours::sin, mpfr_sin, 2.0},
-                                           Unary{"cos", ours::cos, mpfr_cos, 2.0},
-                                           Unary{"tan", ours::tan, mpfr_tan, 3.1},
-                                           Unary{"sinpi", ours::sinpi, mpfr_sinpi, 2.4},
-                                           Unary{"cospi", ours::cospi, mpfr_cospi, 2.4}),
+                         ::testing::ValuesIn({EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_CASE)}),
                          ::testing::PrintToStringParamName());
+#undef EVOC_CASE
 
 /// Checks every pair of special values, pairs of any bits, and pairs from `nextPair`.
 void expectBinaryWithinBound(float (*function)(float, float),
@@ -142,12 +138,16 @@ void expectBinaryWithinBound(float (*function)(float, float),
   }
 }
 
+#define EVOC_BOUND(name, bound, wideBound) constexpr double name##BoundUlps = bound;
+EVOC_FOR_EACH_BINARY_FUNCTION(EVOC_BOUND)
+#undef EVOC_BOUND
+
 TEST(BinaryAccuracy, Pow) {
-  expectBinaryWithinBound(ours::pow, mpfr_pow, &Arguments::forPow, 0.52);
+  expectBinaryWithinBound(ours::pow, mpfr_pow, &Arguments::forPow, powBoundUlps);
 }
 
 TEST(BinaryAccuracy, Atan2) {
-  expectBinaryWithinBound(ours::atan2, mpfr_atan2, &Arguments::forAtan2, 2.5);
+  expectBinaryWithinBound(ours::atan2, mpfr_atan2, &Arguments::forAtan2, atan2BoundUlps);
 }
 
 TEST(ErrorUlps, CountsFloatsAndRefusesWrongKinds) {
@@ -167,6 +167,15 @@ TEST(ExactResults, AtWellKnownPoints) {
   EXPECT_EQ(ours::cos(0), 1);
   EXPECT_EQ(ours::sin(std::numbers::pi_v<float> / 2), 1);
   EXPECT_EQ(ours::tanh(10), 1);
+  EXPECT_EQ(ours::expm1(-infinity), -1);
+  EXPECT_EQ(ours::expm1(0x1p-149f), 0x1p-149f);
+  EXPECT_EQ(ours::log1p(0x1p-149f), 0x1p-149f);
+  EXPECT_EQ(ours::atan(infinity), std::numbers::pi_v<float> / 2);
+  EXPECT_EQ(ours::asin(1), std::numbers::pi_v<float> / 2);
+  EXPECT_EQ(ours::acos(0), std::numbers::pi_v<float> / 2);
+  EXPECT_EQ(ours::acos(-1), std::numbers::pi_v<float>);
+  EXPECT_EQ(ours::erf(4), 1);
+  EXPECT_EQ(ours::erf(infinity), 1);
   for (int n = -9; n <= 9; ++n) {
     float sign = n % 2 ? -1 : 1;
     EXPECT_EQ(ours::cospi(n), sign);
@@ -202,7 +211,8 @@ TEST(ExactResults, FunctionsAreOddOrEven) {
   Arguments arguments;
   for (int i = 0; i < 50000; ++i) {
     float x = i % 2 ? arguments.anyFloat() : arguments.between(-40, 40);
-    for (auto odd : {ours::sin, ours::tan, ours::tanh, ours::sinpi})
+    for (auto odd :
+         {ours::sin, ours::tan, ours::tanh, ours::sinpi, ours::atan, ours::asin, ours::erf})
       ASSERT_EQ(canonicalBits(odd(-x)), canonicalBits(-odd(x))) << std::hexfloat << x;
     for (auto even : {ours::cos, ours::cospi})
       ASSERT_EQ(canonicalBits(even(-x)), canonicalBits(even(x))) << std::hexfloat << x;

@@ -48,7 +48,7 @@ std::map<std::string, uint64_t> hashResults(B &b, In in, Out out) {
   for (int i = 0; i < 20000; ++i) {
     auto x = nextFloat(i);
     auto y = nextFloat(i / 2);
-#define EVOC_RECORD(name) record(#name, numerics::name(b, x));
+#define EVOC_RECORD(name, ...) record(#name, numerics::name(b, x));
     EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_RECORD)
 #undef EVOC_RECORD
     record("pow", numerics::pow(b, x, y));
@@ -71,7 +71,7 @@ std::map<std::string, uint64_t> hashResults(B &b, In in, Out out) {
   for (int i = 0; i < 10000; ++i) {
     auto x = in(wideArguments.forUnary());
     auto y = in(wideArguments.forUnary());
-#define EVOC_RECORD(name) record(#name "64", numerics::name(b, x));
+#define EVOC_RECORD(name, ...) record(#name "64", numerics::name(b, x));
     EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_RECORD)
 #undef EVOC_RECORD
     record("pow64", numerics::pow(b, x, y));
@@ -104,7 +104,7 @@ TEST(Backend, OpaqueValuesGiveTheScalarResults) {
 TEST(Backend, FastPathsStayIn32Bits) {
   StrictBackend b;
   for (float value : {0.0f, -35.0f, largestFastAngle, -largestFastAngle, NAN}) {
-#define EVOC_CALL(name) numerics::name(b, wrap(value));
+#define EVOC_CALL(name, ...) numerics::name(b, wrap(value));
     EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_CALL)
 #undef EVOC_CALL
   }
@@ -119,7 +119,7 @@ TEST(Backend, FastPathsStayIn32Bits) {
 TEST(Backend, UsualF64ArgumentsTakeNoSlowPath) {
   StrictBackend b;
   for (double value : {0.0, -35.0, largestFastAngleWide, -largestFastAngleWide, double{NAN}}) {
-#define EVOC_CALL(name) numerics::name(b, wrap(value));
+#define EVOC_CALL(name, ...) numerics::name(b, wrap(value));
     EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_CALL)
 #undef EVOC_CALL
     for (double divisor : {0.0, 0.001, double{INFINITY}})
@@ -132,13 +132,19 @@ TEST(Backend, UsualF64ArgumentsTakeNoSlowPath) {
 // that would break users' recorded runs: such a change needs a new numerics version.
 TEST(Backend, ResultsAreThoseOfNumericsVersion1) {
   const std::map<std::string, uint64_t> recorded = {
-      {"atan2", 0xDB05B393A46AC2DA},       {"atan2_64", 0x4CD3CC1BE0F41767},
+      {"acos", 0x029088057CC0FA30},        {"acos64", 0x069707969CB70DBB},
+      {"asin", 0xD18C81E4798B65A2},        {"asin64", 0x985D841090E72A37},
+      {"atan", 0xB218CE49AC7481EB},        {"atan2", 0xDB05B393A46AC2DA},
+      {"atan2_64", 0x4CD3CC1BE0F41767},    {"atan64", 0xF310C26FB700FA97},
       {"cos", 0xD517F7FBA6AEA80C},         {"cos64", 0x5908178900CF2C31},
       {"cospi", 0xD0BCB025509A4185},       {"cospi64", 0x497F109C63290B01},
+      {"erf", 0x6B184407165DBCE6},         {"erf64", 0x7629AB4D3A622B2F},
       {"exp", 0x9C84579015B35525},         {"exp64", 0x5EDA38540688AB1D},
+      {"expm1", 0x186F74B1DEEC0C20},       {"expm164", 0xE29347923C948F59},
       {"floorDiv", 0x740C5FD9BD270B4E},    {"floorDiv64", 0x602D6D0F94004F32},
       {"fromBFloat", 0xE105782A63C7B722},  {"fromHalf", 0xA0F9F3A6C3C34932},
-      {"log", 0x870FC979A61C24F4},         {"log64", 0xC33FC2D357F72BF8},
+      {"log", 0x870FC979A61C24F4},         {"log1p", 0x95E738394567F867},
+      {"log1p64", 0x23FEFCD60CB8667F},     {"log64", 0xC33FC2D357F72BF8},
       {"mod", 0xFE94DBCC1BC2C19C},         {"mod64", 0xAC3BAD7A6707D6E0},
       {"narrowToOdd", 0xDD627F93BF86185D}, {"normal", 0x8A29F27DDFD9D355},
       {"normal64", 0x3534F2AD47F54288},    {"pow", 0x4A75DADB9D3FC186},

@@ -2,7 +2,9 @@
 #ifndef EVOC_TESTS_NUMERICS_FUNCTIONS_H
 #define EVOC_TESTS_NUMERICS_FUNCTIONS_H
 
+#include "compiler/numerics/Arcsine.h"
 #include "compiler/numerics/Division.h"
+#include "compiler/numerics/ErrorFunction.h"
 #include "compiler/numerics/Exponential.h"
 #include "compiler/numerics/Power.h"
 #include "compiler/numerics/ScalarBackend.h"
@@ -14,8 +16,24 @@
 #include <numbers>
 #include <vector>
 
-#define EVOC_FOR_EACH_UNARY_FUNCTION(X) X(exp) X(log) X(tanh) X(sin) X(cos) X(tan) X(sinpi) X(cospi)
-#define EVOC_FOR_EACH_BINARY_FUNCTION(X) X(pow) X(atan2)
+// X(name, bound in f32, bound in f64), with the bounds of docs/numerics.md in ulps. MPFR and libm
+// know each function by the same name.
+#define EVOC_FOR_EACH_UNARY_FUNCTION(X)                                                            \
+  X(exp, 1.0, 1.0)                                                                                 \
+  X(expm1, 1.3, 2.0)                                                                               \
+  X(log, 1.2, 1.5)                                                                                 \
+  X(log1p, 1.8, 2.5)                                                                               \
+  X(tanh, 2.6, 3.0)                                                                                \
+  X(erf, 1.0, 1.5)                                                                                 \
+  X(sin, 2.0, 2.5)                                                                                 \
+  X(cos, 2.0, 2.5)                                                                                 \
+  X(tan, 3.1, 3.5)                                                                                 \
+  X(sinpi, 2.4, 3.0)                                                                               \
+  X(cospi, 2.4, 3.0)                                                                               \
+  X(asin, 2.1, 2.5)                                                                                \
+  X(acos, 1.2, 1.5)                                                                                \
+  X(atan, 2.1, 2.5)
+#define EVOC_FOR_EACH_BINARY_FUNCTION(X) X(pow, 0.52, 1.0) X(atan2, 2.5, 2.5)
 
 namespace evoc::numerics::testing {
 
@@ -24,11 +42,11 @@ inline ScalarBackend b;
 
 /// The functions on plain floats.
 namespace ours {
-#define EVOC_UNARY(name)                                                                           \
+#define EVOC_UNARY(name, ...)                                                                      \
   inline float name(float x) { return numerics::name(b, x); }
 EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_UNARY)
 #undef EVOC_UNARY
-#define EVOC_BINARY(name)                                                                          \
+#define EVOC_BINARY(name, ...)                                                                     \
   inline float name(float first, float second) { return numerics::name(b, first, second); }
 EVOC_FOR_EACH_BINARY_FUNCTION(EVOC_BINARY)
 #undef EVOC_BINARY

@@ -104,16 +104,11 @@ TEST_P(WideUnaryAccuracy, NearestToMultiplesOfHalfPi) {
   expectWithinBound(values);
 }
 
+#define EVOC_CASE(name, bound, wideBound) Unary{#name, ours::name, mpfr_##name, wideBound},
 INSTANTIATE_TEST_SUITE_P(Mpfr, WideUnaryAccuracy,
-                         ::testing::Values(Unary{"exp", ours::exp, mpfr_exp, 1.0},
-                                           Unary{"log", ours::log, mpfr_log, 1.5},
-                                           Unary{"tanh", ours::tanh, mpfr_tanh, 3.0},
-                                           Unary{"sin", ours::sin, mpfr_sin, 2.5},
-                                           Unary{"cos", ours::cos, mpfr_cos, 2.5},
-                                           Unary{"tan", ours::tan, mpfr_tan, 3.5},
-                                           Unary{"sinpi", ours::sinpi, mpfr_sinpi, 3.0},
-                                           Unary{"cospi", ours::cospi, mpfr_cospi, 3.0}),
+                         ::testing::ValuesIn({EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_CASE)}),
                          ::testing::PrintToStringParamName());
+#undef EVOC_CASE
 
 /// Checks every pair of special values, pairs of any bits, and pairs from `nextPair`.
 void expectBinaryWithinBound(double (*function)(double, double),
@@ -139,12 +134,16 @@ void expectBinaryWithinBound(double (*function)(double, double),
   }
 }
 
+#define EVOC_BOUND(name, bound, wideBound) constexpr double name##BoundUlps = wideBound;
+EVOC_FOR_EACH_BINARY_FUNCTION(EVOC_BOUND)
+#undef EVOC_BOUND
+
 TEST(WideBinaryAccuracy, Pow) {
-  expectBinaryWithinBound(ours::pow, mpfr_pow, &Arguments::forPow, 1.0);
+  expectBinaryWithinBound(ours::pow, mpfr_pow, &Arguments::forPow, powBoundUlps);
 }
 
 TEST(WideBinaryAccuracy, Atan2) {
-  expectBinaryWithinBound(ours::atan2, mpfr_atan2, &Arguments::forAtan2, 2.5);
+  expectBinaryWithinBound(ours::atan2, mpfr_atan2, &Arguments::forAtan2, atan2BoundUlps);
 }
 
 TEST(WideErrorUlps, CountsDoublesAndRefusesWrongKinds) {
@@ -166,6 +165,15 @@ TEST(WideExactResults, AtWellKnownPoints) {
   EXPECT_EQ(ours::atan2(1, 1), pi / 4);
   EXPECT_EQ(ours::atan2(0, -1), pi);
   EXPECT_EQ(ours::cos(0), 1);
+  EXPECT_EQ(ours::expm1(-infinity), -1);
+  EXPECT_EQ(ours::expm1(0x1p-1074), 0x1p-1074);
+  EXPECT_EQ(ours::log1p(0x1p-1074), 0x1p-1074);
+  EXPECT_EQ(ours::atan(infinity), pi / 2);
+  EXPECT_EQ(ours::asin(1), pi / 2);
+  EXPECT_EQ(ours::acos(0), pi / 2);
+  EXPECT_EQ(ours::acos(-1), pi);
+  EXPECT_EQ(ours::erf(6), 1);
+  EXPECT_EQ(ours::erf(infinity), 1);
   for (int n = -9; n <= 9; ++n) {
     double sign = n % 2 ? -1 : 1;
     EXPECT_EQ(ours::cospi(n), sign);
@@ -207,7 +215,8 @@ TEST(WideExactResults, FunctionsAreOddOrEven) {
   Arguments arguments;
   for (int i = 0; i < 30000; ++i) {
     double x = arguments.forUnary();
-    for (auto odd : {ours::sin, ours::tan, ours::tanh, ours::sinpi})
+    for (auto odd :
+         {ours::sin, ours::tan, ours::tanh, ours::sinpi, ours::atan, ours::asin, ours::erf})
       ASSERT_EQ(canonicalBits(odd(-x)), canonicalBits(-odd(x))) << std::hexfloat << x;
     for (auto even : {ours::cos, ours::cospi})
       ASSERT_EQ(canonicalBits(even(-x)), canonicalBits(even(x))) << std::hexfloat << x;

@@ -3,6 +3,7 @@
 //
 // Usage: numerics-error-sweep-f64 [NAME]. It measures every function, or just the one named.
 #include "compiler/numerics/Distributions.h"
+#include "tests/numerics/Libm.h"
 #include "tests/numerics/WideFunctions.h"
 
 #include <cstdio>
@@ -10,21 +11,6 @@
 
 namespace evoc::numerics::testing::wide {
 namespace {
-
-Exact distanceToEven(Exact x) { return x - 2 * std::nearbyint(x / 2); }
-
-namespace exact {
-using std::exp, std::log, std::tanh, std::sin, std::cos, std::tan;
-Exact sinpi(Exact x) {
-  Exact rest = distanceToEven(std::fabs(x));
-  if (std::fabs(rest) > 0.5)
-    rest = std::copysign(1.0L, rest) - rest;
-  return std::copysign(1.0L, x) * std::sin(std::numbers::pi_v<Exact> * rest);
-}
-Exact cospi(Exact x) {
-  return std::sin(std::numbers::pi_v<Exact> * (0.5 - std::fabs(distanceToEven(x))));
-}
-} // namespace exact
 
 void measure(const char *name, double (*nextErrorUlps)(Arguments &)) {
   Arguments arguments;
@@ -44,10 +30,10 @@ bool measureMatching(std::string_view wanted) {
     matched = true;
     measure(name, nextErrorUlps);
   };
-#define EVOC_SAMPLE(name)                                                                          \
+#define EVOC_SAMPLE(name, ...)                                                                     \
   sample(#name, [](Arguments &arguments) {                                                         \
     double x = arguments.forUnary();                                                               \
-    return errorUlps(ours::name(x), exact::name(Exact{x}));                                        \
+    return errorUlps(ours::name(x), libm::name(Exact{x}));                                         \
   });
   EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_SAMPLE)
 #undef EVOC_SAMPLE

@@ -7,11 +7,11 @@
 namespace evoc::numerics::testing::wide {
 
 namespace ours {
-#define EVOC_UNARY(name)                                                                           \
+#define EVOC_UNARY(name, ...)                                                                      \
   inline double name(double x) { return numerics::name(b, x); }
 EVOC_FOR_EACH_UNARY_FUNCTION(EVOC_UNARY)
 #undef EVOC_UNARY
-#define EVOC_BINARY(name)                                                                          \
+#define EVOC_BINARY(name, ...)                                                                     \
   inline double name(double first, double second) { return numerics::name(b, first, second); }
 EVOC_FOR_EACH_BINARY_FUNCTION(EVOC_BINARY)
 #undef EVOC_BINARY

@@ -2,8 +2,11 @@
 
 import math
 import random
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+from function_table import alike
 
 SIZES = [1, 2, 3, 4, 5, 8, 9, 16, 17, 30, 33, 64, 67, 128, 131, 260]
 MOST_ELEMENTS = 18000
@@ -23,6 +26,8 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.pick = self.random.choice
+        # A stream of its own, so that a new built-in leaves the form of each seed's program alone.
+        self.swaps = random.Random(f"swaps {seed}")
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
         # Small tensors end up in one kernel, so often there is a population.
@@ -160,6 +165,8 @@ class Generator:
             return f"{type}({self.value(shape, self.pick(['real', 'f64']), depth)})"
         base = BASE.get(type, type)
         pattern, *types = self.pick(ELEMENTWISE[base])
+        if self.swaps.random() < 0.5:
+            pattern = re.sub(r"\w+(?=\()", lambda name: self.swaps.choice(alike(name[0])), pattern)
         pattern = pattern.replace(f"{base}(", f"{type}(")
         numbers = [type, "int"] if base == "real" else ["real", "int", "i64", "f64", "bf16"]
         choices = {"number": numbers, "any": TYPES, base: [type]}
@@ -300,6 +307,10 @@ class Generator:
         name = self.pick(["scatter", "scatter_add", "scatter_min"]) if is_number else "scatter"
         leading = self.pick([[], [self.size(shape[1:])]])
         base, at = self.value(shape, type, depth), self.indices(leading, shape[0], depth - 1)
+        if leading and leading[0] <= shape[0] and self.chance(0.5):
+            # These all differ, so the compiler may make the updates in any order.
+            order = f"argsort({self.value(shape[:1], 'real', depth - 1)})"
+            at = f"{self.pick([order, order, f'arange({shape[0]})[::-1]'])}[:{leading[0]}]"
         values = self.operand(leading + shape[1:], type, depth - 1)
         mask = f", mask = {self.value(leading, 'bool', 0)}" if self.chance(0.4) else ""
         return f"{name}({base}, {at}, {values}{mask})"
@@ -440,6 +451,7 @@ RULES = [
     *[Generator.rows] * 2,
     Generator.call,
 ]
+# Half of the time, a built-in here stands for any in the table with its types and its cost.
 UNARY = ["abs", "floor", "ceil", "round", "sin", "cos", "tanh", "exp", "sinpi", "tan", "sign", "-"]
 ELEMENTWISE = {
     "real": [

@@ -113,6 +113,11 @@ def test_a_fault_costs_only_its_run():
     table = rows_of("runs.csv")
     assert [row["stopped_by"] for row in table] == ["generations", "error", "generations"]
     assert (table[1]["best"], table[1]["track.seed[1]"]) == ("", "")
+    result = evoc_json("run", "a.evo", *options, "-g", 3, status=3)
+    assert ["error" in run for run in result["runs"]] == [False, True, False]
+    assert result["error"].startswith(result["runs"][1]["error"])
+    assert "that was run 1;" in result["error"]
+    assert "error" not in evoc_json("run", "a.evo", "--runs", 2, "-g", 3)
 
 
 def test_an_interrupt_keeps_the_table():

@@ -100,8 +100,8 @@ def names_in_tables(heading):
 
 
 def test_the_builtins_are_those_of_the_manual():
-    # The manual has `map` under functions, and `require` under statements.
-    assert builtins("function") == names_in_tables("Built-ins") | {"map", "require"}
+    # The manual has `map` under functions, and `require` and `forbid` under statements.
+    assert builtins("function") == names_in_tables("Built-ins") | {"map", "require", "forbid"}
     assert builtins("type") == names_in_tables("Values")
     assert builtins("variable") <= names_in_tables("A program")
     for name in builtins("constant") - {"true", "false"}:

@@ -213,6 +213,7 @@ def test_a_second_run_with_the_same_output_is_refused(start, files):
     Path("link").symlink_to(files[-1])
     if "{run}" not in files[-1]:
         assert "another run is writing 'link'" in refusal("a.evo", "--trace", "link")
+        assert "another run is writing" in evoc("compile", "a.evo", "-o", "b", status=2).stderr
     evoc("run", "a.evo", "--trace", "other.csv")
     first.kill()
     first.wait()

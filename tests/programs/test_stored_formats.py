@@ -2,7 +2,8 @@
 
 They are never made again; a new version of a format adds files beside them. Those in stored/ came
 from `evoc run program.evo` with SETTINGS: the checkpoint with -g 3, and the others with -g 8. The
-bundle came from `evoc compile` with the same -D and --input.
+bundles came from `evoc compile` with the same -D and --input. Those of steps.evo took no options,
+and its recording came from the reference with -g 4.
 """
 
 import json
@@ -14,6 +15,7 @@ import pytest
 from support import TARGETS, assert_same_bits, evoc, evoc_json, tool
 
 SETTINGS = ("-DN=5", "--set", "sigma=0.3", "--input", "goal=goal.csv", "--seed", 7)
+BUNDLE_TARGETS = [each for each in TARGETS if each.id not in ("reference", "cpu-O0")]
 STORED = Path(__file__).with_name("stored")
 
 
@@ -62,12 +64,18 @@ def test_the_checkpoint_resumes_and_its_outputs_go_on(target):
     assert_matches_the_stored_run("v1")
 
 
-@pytest.mark.parametrize(
-    "target", [each for each in TARGETS if each.id not in ("reference", "cpu-O0")]
-)
-def test_the_bundle_runs(target):
-    tool("evo-run", "v1.evob", "--set", "sigma=0.3", "--seed", 7, *outputs("new"), *target)
+@pytest.mark.parametrize("target", BUNDLE_TARGETS)
+@pytest.mark.parametrize("bundle", ["v1.evob", "v2.evob"])
+def test_the_bundle_runs(bundle, target):
+    tool("evo-run", bundle, "--set", "sigma=0.3", "--seed", 7, *outputs("new"), *target)
     assert_matches_the_stored_run("new")
+
+
+@pytest.mark.parametrize("target", BUNDLE_TARGETS)
+@pytest.mark.parametrize("bundle", ["steps-v1.evob", "steps-v2.evob"])
+def test_a_bundle_with_library_steps_loops_and_joins_runs(bundle, target):
+    tool("evo-run", bundle, "-g", 4, "--record", "new.jsonl", *target)
+    assert evoc_json("diff", "steps-v1.jsonl", "new.jsonl")["compared_generations"] == 5
 
 
 def test_a_new_run_writes_the_same():

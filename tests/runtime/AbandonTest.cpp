@@ -1,5 +1,5 @@
 // Leaving an endless loop on the CPU, at the word of another thread or of the watchdog.
-#include "runtime/Watchdog.h"
+#include "runtime/executor/Watchdog.h"
 #include "tests/runtime/HostKernels.h"
 
 namespace evoc::test {

@@ -16,13 +16,13 @@ Plan fullPlan() {
   plan.optimizationLevel = 0;
   plan.arenaBytes = 1024;
   plan.constants = {{256, makeTensor<int32_t>(ElementType::I32, {3}, {5, 7, 6}).data}, {320, {}}};
-  plan.generationSteps.emplace_back(TopKStep{.name = "best",
-                                             .scoreType = ElementType::I32,
-                                             .segments = {{.offsetBytes = {256, 256}, .bytes = 12}},
-                                             .k = 2,
-                                             .largest = true,
-                                             .result = {.offsetBytes = {320, 384}, .bytes = 8},
-                                             .scratch = {.offsetBytes = {512, 512}, .bytes = 304}});
+  plan.generationSteps.emplace_back(
+      LibraryStep{.name = "best",
+                  .kernel = "topk",
+                  .parameters = {3, 2, 0, 1},
+                  .inputs = {{.offsetBytes = {256, 256}, .bytes = 12}},
+                  .outputs = {{.offsetBytes = {320, 384}, .bytes = 8}},
+                  .scratch = {.offsetBytes = {512, 512}, .bytes = 304}});
   plan.generationSteps.emplace_back(JumpStep{{.offsetBytes = {896, 896}, .bytes = 1}, false, 3});
   plan.program.params.push_back(
       {"data", makeTensor<double>(ElementType::F64, {1, 2}, {0.5, 2}), true});
@@ -36,8 +36,7 @@ Plan fullPlan() {
   plan.program.initialEvaluations = plan.program.evaluationsPerGeneration = 0;
   plan.largestBuffers = "X (f32[4], 16 bytes)";
   plan.cpuCode[0].entries["count"].rowGranule = 4;
-  plan.cudaCode = {"// No kernels.",
-                   {{"count", {3, 64}}, {"both", {1, 256, 0, {"count", "best"}}}}};
+  plan.cudaCode = {"// No kernels.", {{"count", {3, 64}}}, {{"both", 1, 256, 0, 2}}};
   return plan;
 }
 
@@ -96,14 +95,16 @@ TEST_F(Bundle, KeepsThePlan) {
   EXPECT_EQ(plan.constants[0].data, fullPlan().constants[0].data);
   EXPECT_EQ(std::get<KernelStep>(plan.initialSteps[0]).arguments[4].space,
             Binding::Space::TrackSlot);
-  const auto &best = std::get<TopKStep>(plan.generationSteps[1]);
-  EXPECT_TRUE(best.largest && best.k == 2 && best.scoreType == ElementType::I32);
-  EXPECT_EQ(best.result.offsetBytes, (std::array<uint64_t, 2>{320, 384}));
+  const auto &best = std::get<LibraryStep>(plan.generationSteps[1]);
+  EXPECT_EQ(best.kernel, "topk");
+  EXPECT_EQ(best.parameters, (std::vector<int64_t>{3, 2, 0, 1}));
+  EXPECT_EQ(best.outputs.at(0).offsetBytes, (std::array<uint64_t, 2>{320, 384}));
   EXPECT_EQ(plan.cpuCode[0].image, fullPlan().cpuCode[0].image);
   EXPECT_EQ(plan.cpuCode[0].entries.at("count").rowGranule, 4);
   EXPECT_EQ(plan.cudaCode->ptx, "// No kernels.");
   EXPECT_EQ(plan.cudaCode->entries.at("count").threadsPerBlock, 64u);
-  EXPECT_EQ(plan.cudaCode->entries.at("both").steps, (std::vector<std::string>{"count", "best"}));
+  const CudaCode::Join &join = plan.cudaCode->joins.at(0);
+  EXPECT_TRUE(join.name == "both" && join.firstStep == 0 && join.endStep == 2);
 }
 
 TEST_F(Bundle, CarriesNoDate) {
@@ -180,21 +181,85 @@ TEST_F(Bundle, ValidatesEveryPart) {
       {"/initial_steps/0/name", "other", "no code for x86-64-v3"},
       {"/initial_steps/0/rows", 1LL << 31, "in range"},
       {"/initial_steps/0/arguments/4/bytes", 33, "outside the track slot"},
-      {"/generation_steps/1/k", 4, "4 of 3 scores"},
-      {"/generation_steps/1/k", 0, "0 of 3 scores"},
-      {"/generation_steps/1/k", 3, "has 8 bytes and needs 12"},
-      {"/generation_steps/1/score_type", "bool", "cannot rank bool"},
-      {"/generation_steps/1/segments/0/bytes", 13, "within a score"},
+      {"/generation_steps/1/kernel", "sort", "'best' calls the library kernel 'sort'"},
+      {"/generation_steps/1/kernel", "fronts", "has 4 parameters and needs 3"},
+      {"/generation_steps/1/parameters/0", 4, "segments of 3 scores, not of 4"},
+      {"/generation_steps/1/parameters/1", 4, "4 of 3 scores"},
+      {"/generation_steps/1/parameters/1", 0, "0 of 3 scores"},
+      {"/generation_steps/1/parameters/1", 3, "has 8 bytes and needs 12"},
+      {"/generation_steps/1/parameters/2", 2, "neither 0 nor 1"},
+      {"/generation_steps/1/inputs", Json::array(), "1 to 4 segments"},
+      {"/generation_steps/1/outputs", Json::array(), "one output"},
+      {"/generation_steps/1/inputs/0/bytes", 13, "within a score"},
+      {"/generation_steps/1/inputs/0/odd_offset_bytes", 258, "misaligned"},
+      {"/generation_steps/1/outputs/0/bytes", 1024, "outside the arena"},
       {"/generation_steps/1/scratch/bytes", 303, "needs 304"},
       {"/generation_steps/1/scratch/even_offset_bytes", 513, "misaligned"},
       {"/cpu_code/0/entries/count/offset_bytes", 4096, "impossible entry"},
       {"/cpu_code/0/entries/count/row_granule", 0, "impossible entry"},
       {"/cuda_code/entries", Json::object(), "no code for CUDA"},
-      {"/cuda_code/entries/both/steps", Json::array({"best", "count"}), "cannot share a launch"},
-      {"/cuda_code/entries/both/steps", Json::array({"count"}), "cannot share a launch"},
-      {"/cuda_code/entries/both/steps", {"count", "best", "best"}, "cannot share a launch"},
-      {"/cuda_code/entries/both/rows_per_block", 4, "cannot share a launch"},
+      {"/cuda_code/joins/0/first_step", 1, "cannot share a launch"},
+      {"/cuda_code/joins/0/first_step", UINT32_MAX, "cannot share a launch"},
+      {"/cuda_code/joins/0/end_step", 3, "cannot share a launch"},
+      {"/cuda_code/joins/0/end_step", 4, "cannot share a launch"},
+      {"/cuda_code/joins/0/blocks", 0, "launch size"},
       {"/cuda_code/entries/count/threads_per_block", 2048, "launch size"}};
+  for (const auto &[pointer, value, complaint] : edits)
+    EXPECT_TRUE(fails(readEdited(pointer, value), complaint)) << pointer;
+}
+
+TEST_F(Bundle, RefusesJoinsThatOverlap) {
+  Plan plan = fullPlan();
+  plan.cudaCode->joins.push_back(plan.cudaCode->joins.front());
+  EXPECT_TRUE(fails(writeBundle(plan, path("other.evob")), "cannot share a launch"));
+}
+
+TEST_F(Bundle, NeedsEveryFieldFromVersion2On) {
+  const nlohmann::json binding{
+      {"space", "arena"}, {"even_offset_bytes", 0}, {"odd_offset_bytes", 0}, {"bytes", 4}};
+  EXPECT_TRUE(fails(readEdited("/params/0", binding), "has no 'row_bytes'"));
+}
+
+class BundleOfVersion1 : public Bundle {
+  void SetUp() override {
+    Bundle::SetUp();
+    good = readFile(EVOC_SOURCE_DIR "/tests/programs/stored/steps-v1.evob");
+  }
+};
+
+TEST_F(BundleOfVersion1, BecomesWhatTheSameCompilerWroteAsVersion2) {
+  const Plan plan = readBytes(good).value();
+  EXPECT_EQ(bytesOf(plan),
+            bytesOf(readBundle(EVOC_SOURCE_DIR "/tests/programs/stored/steps-v2.evob").value()));
+  std::string ranges;
+  for (const CudaCode::Join &join : plan.cudaCode->joins)
+    ranges += fmt::format("{}-{} ", join.firstStep, join.endStep);
+  EXPECT_EQ(ranges, "0-5 6-8 9-12 15-18 ");
+}
+
+TEST_F(BundleOfVersion1, KeepsAnEntryThatTakesBases) {
+  const Plan plan =
+      readEdited("/cuda_code/entries/gen7_X",
+                 {{"base_blocks", 7}, {"threads_per_block", 64}, {"takes_bases", true}})
+          .value();
+  const CudaCode::Entry &entry = plan.cudaCode->entries.at("gen7_X");
+  EXPECT_TRUE(entry.takesBases && entry.blocks == 7);
+}
+
+TEST_F(BundleOfVersion1, IsRefusedIfDamaged) {
+  using Json = nlohmann::json;
+  const std::string joined = "/cuda_code/entries/gen6_topk_joined/steps";
+  const std::vector<std::tuple<std::string, Json, std::string>> edits{
+      {"/program", 3, "is damaged: in plan.json"},
+      {"/generation_steps", 3, "not an array"},
+      {"/generation_steps/1", {{"kind", "topk"}}, "'segments' not found"},
+      {"/generation_steps/1/k", -1, "not a whole number"},
+      {"/generation_steps/1/k", 49, "49 of 48 scores"},
+      {"/generation_steps/1/score_type", "bool", "neither f32 nor int"},
+      {"/generation_steps/5/enough", 49, "impossible sizes"},
+      {"/generation_steps/5/objectives", 3, "has 384 bytes and needs 576"},
+      {joined, Json::array({"gen7_X", "gen6_topk"}), "cannot share a launch"},
+      {joined, Json::array({"gen6_topk"}), "cannot share a launch"}};
   for (const auto &[pointer, value, complaint] : edits)
     EXPECT_TRUE(fails(readEdited(pointer, value), complaint)) << pointer;
 }

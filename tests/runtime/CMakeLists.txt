@@ -7,11 +7,22 @@ evoc_add_tests(AllocationTests SOURCES AllocationTest.cpp LIBRARIES EvocRuntime)
 set(threadTests AbandonTest.cpp CpuExecutorTest.cpp ThreadPoolTest.cpp)
 
 evoc_add_tests(RuntimeTests
-  SOURCES ${threadTests} BundleTest.cpp EvoRunTest.cpp RunTest.cpp StackTest.cpp TopKTest.cpp
-          ValuesTest.cpp VaryingEvaluationsTest.cpp
-  LIBRARIES EvocCounterPlan EvocToolsCommon nlohmann_json::nlohmann_json)
+  SOURCES ${threadTests} BatchTest.cpp BundleTest.cpp EvoRunTest.cpp RunTest.cpp StackTest.cpp
+          TopKTest.cpp ValuesTest.cpp VaryingEvaluationsTest.cpp
+  LIBRARIES EvocCounterPlan EvocToolsCommon)
 target_compile_definitions(RuntimeTests PRIVATE EVOC_TOOLS_DIR="$<TARGET_FILE_DIR:evo-run>")
 add_dependencies(RuntimeTests evo-run)
+
+# Every folder of the runtime includes only those that it is declared to use.
+file(GLOB folders RELATIVE ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/*)
+list(REMOVE_ITEM folders CMakeLists.txt)
+foreach(folder ${folders})
+  get_property(reach GLOBAL PROPERTY EVOC_REACH_OF_${folder})
+  list(JOIN reach | reach)
+  add_test(NAME RuntimeIncludes.${folder}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/runtime/${folder} -DREACH=${reach}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckIncludes.cmake)
+endforeach()
 
 # The thread code once more, under ThreadSanitizer.
 include(CheckCXXSourceCompiles)
@@ -26,7 +37,7 @@ if(NOT EVOC_HAVE_TSAN)
   evoc_skip_tests(ThreadSanitizer "needs the runtime of -fsanitize=thread (libclang-rt-22-dev)")
   return()
 endif()
-set(threadCode ${cpuExecutorCode} ${PROJECT_SOURCE_DIR}/runtime/Watchdog.cpp)
+set(threadCode ${cpuExecutorCode} ${PROJECT_SOURCE_DIR}/runtime/executor/Watchdog.cpp)
 add_executable(ThreadSanitizerTests ${threadTests} CounterPlan.cpp ${threadCode})
 target_compile_options(ThreadSanitizerTests PRIVATE -fsanitize=thread -O1 -g1)
 target_link_options(ThreadSanitizerTests PRIVATE -fsanitize=thread)

@@ -2,7 +2,7 @@
 #ifndef EVOC_TESTS_RUNTIME_COUNTERPLAN_H
 #define EVOC_TESTS_RUNTIME_COUNTERPLAN_H
 
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace evoc::test {
 

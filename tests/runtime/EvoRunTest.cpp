@@ -1,8 +1,8 @@
 // evo-run as its users meet it, from a shell.
-#include "runtime/Hash.h"
 #include "runtime/formats/Bundle.h"
 #include "runtime/formats/Npz.h"
 #include "runtime/formats/Zip.h"
+#include "runtime/support/Hash.h"
 #include "tests/runtime/CounterPlan.h"
 #include "tests/runtime/Helpers.h"
 #include "tools/common/RunText.h"

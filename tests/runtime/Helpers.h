@@ -2,8 +2,8 @@
 #ifndef EVOC_TESTS_RUNTIME_HELPERS_H
 #define EVOC_TESTS_RUNTIME_HELPERS_H
 
-#include "runtime/Error.h"
-#include "runtime/Tensor.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Tensor.h"
 
 #include <gtest/gtest.h>
 

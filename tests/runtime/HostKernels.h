@@ -3,6 +3,7 @@
 #define EVOC_TESTS_RUNTIME_HOSTKERNELS_H
 
 #include "runtime/cpu/CpuExecutor.h"
+#include "runtime/plan/LibraryKernels.h"
 #include "tests/runtime/Helpers.h"
 
 namespace evoc::test {
@@ -59,10 +60,10 @@ inline Plan selectionPlan() {
   };
   addKernel(plan, plan.initialSteps, seed, 1, {after});
   addKernel(plan, plan.generationSteps, breed, 10'000, {before, children});
-  const Binding scratch{.offsetBytes = {1 << 20, 1 << 20},
-                        .bytes = TopKStep::scratchBytes(2 * rows)};
+  const TopKKernel topk{int64_t{2} * rows, rows};
+  const Binding scratch{.offsetBytes = {1 << 20, 1 << 20}, .bytes = topk.scratchBytes()};
   plan.generationSteps.emplace_back(
-      TopKStep{"best", ElementType::I32, {before, children}, rows, false, keep, scratch});
+      LibraryStep{"best", "topk", parametersOf(topk), {before, children}, {keep}, scratch});
   addKernel(plan, plan.generationSteps, gather, 1000, {before, children, keep, after});
   return plan;
 }

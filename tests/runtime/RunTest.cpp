@@ -1,9 +1,9 @@
 // The run loop and its files, on an executor that only counts.
-#include "runtime/Run.h"
+#include "runtime/run/Run.h"
 
-#include "runtime/Hash.h"
 #include "runtime/formats/Npz.h"
 #include "runtime/formats/Zip.h"
+#include "runtime/support/Hash.h"
 #include "tests/runtime/CounterPlan.h"
 #include "tests/runtime/Helpers.h"
 

@@ -1,7 +1,7 @@
 // The pool's promises: every unit once, results visible, and no thread waited for in vain.
 #include "runtime/cpu/ThreadPool.h"
 
-#include "runtime/cpu/Host.h"
+#include "runtime/support/Host.h"
 #include "tests/runtime/Helpers.h"
 
 #include <algorithm>

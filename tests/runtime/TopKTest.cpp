@@ -1,6 +1,6 @@
 // The CPU's top-k against std::stable_sort.
 #include "runtime/cpu/TopK.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/LibraryKernels.h"
 
 #include <gtest/gtest.h>
 
@@ -33,7 +33,8 @@ void expectTopK(const std::vector<T> &scores, uint32_t k, bool largest, uint32_t
       {{head.data(), cut}, {scores.data(), 0}, {tail.data(), static_cast<uint32_t>(tail.size())}}};
   constexpr uint64_t guard = 0x5555555555555555;
   constexpr int guardWords = 64;
-  std::vector<uint64_t> scratch(TopKStep::scratchBytes(scores.size()) / 8 + guardWords, guard);
+  std::vector<uint64_t> scratch(TopKKernel{std::ssize(scores)}.scratchBytes() / 8 + guardWords,
+                                guard);
   std::vector<int32_t> result(k + 1, -1);
   selectTopK(segments, std::is_same_v<T, float> ? ElementType::F32 : ElementType::I32, largest,
              std::span(result).first(k), scratch.data());

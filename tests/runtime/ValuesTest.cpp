@@ -1,9 +1,10 @@
 // Values on their way in and out: --set, text, and hashes.
-#include "runtime/Hash.h"
-#include "runtime/NarrowFloats.h"
-#include "runtime/Params.h"
 #include "runtime/formats/Trace.h"
-#include "runtime/formats/ValueText.h"
+#include "runtime/plan/Params.h"
+#include "runtime/support/Hash.h"
+#include "runtime/support/Json.h"
+#include "runtime/support/NarrowFloats.h"
+#include "runtime/support/ValueText.h"
 #include "tests/runtime/Helpers.h"
 
 #include <bit>
@@ -18,8 +19,8 @@ Tensor floats(const std::vector<float> &values) {
 }
 
 std::string jsonOf(const Tensor &value) {
-  std::string text;
-  appendJsonValue(text, value.type, value.data.data());
+  std::string text = printJson(valueJson(value));
+  text.pop_back();
   return text;
 }
 
@@ -45,6 +46,19 @@ TEST(ValueText, DoublesKeepEveryDigit) {
   EXPECT_EQ(jsonOf(makeTensor<double>(ElementType::F64, {6},
                                       {0.1 + 0.2, 3, 5e-324, 1e300, NAN, -INFINITY})),
             R"([0.30000000000000004,3.0,5e-324,1e+300,"nan","-inf"])");
+}
+
+TEST(ValueText, JsonHasTheDigitsOfATrace) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
+  std::mt19937_64 random(2);
+  for (int i = 0; i < 100'000; ++i) {
+    const Tensor value =
+        i % 2 ? makeTensor<uint64_t>(ElementType::F64, {}, {random()})
+              : makeTensor<uint32_t>(ElementType::F32, {}, {static_cast<uint32_t>(random())});
+    std::string text;
+    appendElement(text, value.type.element, value.data.data());
+    ASSERT_EQ(jsonOf(value), std::isfinite(value.numberAt(0)) ? text : '"' + text + '"');
+  }
 }
 
 TEST(NarrowFloats, HaveTheirKnownValues) {
@@ -75,7 +89,9 @@ TEST(ValueText, ArraysNestAndStringsAreEscaped) {
             "[[1,2],[3,-9223372036854775808]]");
   EXPECT_EQ(jsonOf(makeTensor<uint8_t>(ElementType::Bool, {2}, {1, 0})), "[true,false]");
   EXPECT_EQ(jsonOf(makeTensor<float>(ElementType::F32, {2, 0}, {})), "[[],[]]");
-  EXPECT_EQ(jsonString("a\"\n\xff"), "\"a\\\"\\n\uFFFD\"");
+  EXPECT_EQ(printJson("a\"\n\xff"), "\"a\\\"\\n\uFFFD\"\n");
+  EXPECT_EQ(printJson({{"a\n", Json::object()}, {"b", {1, nullptr}}}),
+            "{\"a\\n\":{},\"b\":[1,null]}\n");
 }
 
 TEST(Trace, HasAColumnForEachElement) {

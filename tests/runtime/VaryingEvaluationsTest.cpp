@@ -1,6 +1,6 @@
 // Programs whose number of evaluations is known only as they run.
-#include "runtime/Comparison.h"
-#include "runtime/Run.h"
+#include "runtime/check/Comparison.h"
+#include "runtime/run/Run.h"
 #include "tests/runtime/HostKernels.h"
 #include "tools/common/RunText.h"
 
@@ -45,7 +45,7 @@ TEST(VaryingEvaluations, GiveTheProgressAndTheSpeed) {
       runProgram(*executor, {.budget = {.generations = 1'000'000, .evaluations = 150}}).value();
   EXPECT_EQ(result.fractionDone, 1);
   result.seconds = 0.5;
-  EXPECT_TRUE(contains(formatJson(*executor, result, {}, {}), R"("candidates_per_second":110,)"));
+  EXPECT_EQ(Json::parse(formatJson(*executor, result, {}, {})).at("candidates_per_second"), 110);
 }
 
 TEST(VaryingEvaluations, AreCompared) {

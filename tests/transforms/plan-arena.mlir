@@ -1,5 +1,5 @@
 // RUN: evo-opt %s --plan-arena | FileCheck %s
-// RUN: evo-opt %s --plan-arena-without-reuse | FileCheck %s --check-prefix=APART
+// RUN: evo-opt %s --plan-arena=reuse=false | FileCheck %s --check-prefix=APART
 
 // `c` takes the place of `a`, which is dead by then. `b` is live beside both, and a state always.
 // CHECK: kernel.program arena 704

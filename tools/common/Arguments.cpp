@@ -1,7 +1,8 @@
 // All that needs CLI11, which is slow to compile: the options of a run, and usage errors.
 #include "tools/common/Arguments.h"
 
-#include "runtime/MemoryText.h"
+#include "runtime/support/MemoryText.h"
+#include "runtime/support/ParseNumber.h"
 
 #include <CLI/CLI.hpp>
 
@@ -65,7 +66,7 @@ CLI::Option *addOutput(CLI::App &app, const std::string &name, std::string &path
   return app.add_option_function<std::string>(name, store, help)->type_name(placeholder);
 }
 
-void addRunSettings(CLI::App &app, RunOptions &options) {
+void addRunSettings(CLI::App &app, RunFlags &options) {
   addNumber<uint32_t>(app, "-g,--generations", options.budget.generations, 0, mostGenerations,
                       "Generations to run (100 if no budget is given; 0 only initialises)")
       ->type_name("N");
@@ -135,7 +136,7 @@ void addInputOption(CLI::App &app, std::vector<std::string> &inputs) {
       ->type_name("NAME=FILE[:KEY]");
 }
 
-void addRunOptions(CLI::App &app, RunOptions &options) {
+void addRunOptions(CLI::App &app, RunFlags &options) {
   addRunSettings(app, options);
   addEvaluationsOption(app, options.budget, "Run until this many candidates are evaluated");
   addNumber<double>(app, "--seconds", options.budget.seconds, 0, 1e9, "Run for this long")

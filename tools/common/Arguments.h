@@ -13,10 +13,10 @@ namespace evoc {
 
 /// What to run and where: -g, --seed, --set, --input, --target, --threads, --cpu, --json, the
 /// memory limit and the externs.
-void addRunSettings(CLI::App &app, RunOptions &options);
+void addRunSettings(CLI::App &app, RunFlags &options);
 
 /// Those, the other budgets and the output files.
-void addRunOptions(CLI::App &app, RunOptions &options);
+void addRunOptions(CLI::App &app, RunFlags &options);
 
 void addEvaluationsOption(CLI::App &app, Budget &budget, const std::string &help);
 

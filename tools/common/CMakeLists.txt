@@ -1,5 +1,3 @@
 add_library(EvocToolsCommon STATIC
-  Arguments.cpp Batch.cpp BatchTable.cpp Executors.cpp Interrupts.cpp JointTrace.cpp Report.cpp
-  RunCommand.cpp RunText.cpp StoredSettings.cpp Sweep.cpp)
-target_link_libraries(EvocToolsCommon
-  PUBLIC EvocRuntime PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  Arguments.cpp BatchText.cpp Interrupts.cpp Report.cpp RunCommand.cpp RunText.cpp)
+target_link_libraries(EvocToolsCommon PUBLIC EvocRuntime PRIVATE CLI11::CLI11)

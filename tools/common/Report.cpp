@@ -1,7 +1,7 @@
 // Prints results and errors.
 #include "tools/common/Report.h"
 
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/Json.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -82,10 +82,9 @@ int printResult(std::string_view text) {
 int answerInJson(int argc, char **argv, int status) {
   if (lastError && !hasPrintedResult &&
       std::find(argv, argv + argc, std::string_view("--json")) != argv + argc)
-    printResult(fmt::format(R"({{"stopped_by":"{}","error":{},"status":{}}})"
-                            "\n",
-                            status == exitInterrupted ? "interrupt" : "error",
-                            jsonString(lastError->message), status));
+    printResult(printJson({{"stopped_by", status == exitInterrupted ? "interrupt" : "error"},
+                           {"error", lastError->message},
+                           {"status", status}}));
   return status;
 }
 

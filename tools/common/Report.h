@@ -2,7 +2,7 @@
 #ifndef EVOC_TOOLS_COMMON_REPORT_H
 #define EVOC_TOOLS_COMMON_REPORT_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 namespace evoc {
 

@@ -1,18 +1,19 @@
 // Connects a run to the process: its signals, its terminal, its fellow ranks and its exit status.
 #include "tools/common/RunCommand.h"
 
-#include "runtime/cluster/Agreement.h"
+#include "runtime/batch/Batch.h"
+#include "runtime/batch/Sweep.h"
 #include "runtime/cluster/Mpi.h"
-#include "runtime/cpu/Host.h"
 #include "runtime/cuda/CudaExecutor.h"
 #include "runtime/externs/NamedFiles.h"
-#include "runtime/formats/Files.h"
-#include "runtime/formats/PlainText.h"
-#include "tools/common/Batch.h"
+#include "runtime/run/Agreement.h"
+#include "runtime/run/Request.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/Host.h"
+#include "runtime/support/PlainText.h"
+#include "tools/common/BatchText.h"
 #include "tools/common/Interrupts.h"
 #include "tools/common/RunText.h"
-#include "tools/common/StoredSettings.h"
-#include "tools/common/Sweep.h"
 
 #include <fmt/ranges.h>
 
@@ -54,7 +55,7 @@ private:
 };
 
 /// Whether an output goes to standard output.
-Expected<bool> checkOutputs(const RunOptions &options) {
+Expected<bool> checkOutputs(const RunFlags &options) {
   const auto &[trace, record, save, checkpoint, front] = options.outputs;
   if (!checkpoint.empty() && isWrittenDirectly(checkpoint))
     return badInput("a checkpoint is replaced as the run goes on, so '{}' must be an ordinary file",
@@ -67,7 +68,7 @@ Expected<bool> checkOutputs(const RunOptions &options) {
 }
 
 /// Ranks must exchange the same scores at the same points, whatever their targets.
-Expected<void> prepareSharing(const Runnable &runnable, const RunOptions &options) {
+Expected<void> prepareSharing(const Runnable &runnable, const RunFlags &options) {
   std::string exchanges;
   bool sharesWork = !runnable.executor->program().externs.empty();
   auto note = [&](const std::vector<Step> &steps) {
@@ -91,7 +92,7 @@ Expected<void> prepareSharing(const Runnable &runnable, const RunOptions &option
 }
 
 /// By default mpirun binds each of two ranks to one core, and each of more to a socket.
-void warnOfBinding(const Executor &executor, const RunOptions &options) {
+void warnOfBinding(const Executor &executor, const RunFlags &options) {
   const int idle = options.cluster->idleCores();
   const bool usesCores = executor.target() == "cpu" || !executor.program().externs.empty();
   const int wanted = std::max(options.threads, options.externs.workers);
@@ -101,7 +102,7 @@ void warnOfBinding(const Executor &executor, const RunOptions &options) {
                               countOf(availableCores(), "core"), countOf(idle, "core")));
 }
 
-Expected<Conclusion> runOne(Runnable &runnable, const RunOptions &options, bool showsBar) {
+Expected<Conclusion> runOne(Runnable &runnable, const RunFlags &options, bool showsBar) {
   Executor &executor = *runnable.executor;
   std::optional<Checkpoint> &resumed = runnable.preparation.resumed;
   if (options.profile && executor.target() == "reference")
@@ -129,11 +130,29 @@ Expected<Conclusion> runOne(Runnable &runnable, const RunOptions &options, bool 
       result->stoppedBy == StopReason::Interrupt ? exitInterrupted : exitSuccess};
 }
 
-Expected<Conclusion> loadAndRun(RunOptions &options, const Loader &load, bool &printsAFile) {
+Expected<Conclusion> runMany(Runnable &runnable, const RunFlags &options, bool showsProgress) {
+  std::optional<InterruptScope> interrupts;
+  BatchObserver observer{.onStart = [&] { interrupts.emplace(); }};
+  if (showsProgress)
+    observer.onProgress = [](size_t begunRuns, size_t runs) {
+      showProgress(fmt::format("run {} of {}", begunRuns, runs));
+    };
+  const Expected<BatchResult> batch =
+      runBatch(*runnable.executor, runnable.plan, options, observer);
+  if (showsProgress && interrupts)
+    showProgress("");
+  EVOC_TRY(batch);
+  return concludeBatch(*batch, runnable, options);
+}
+
+Expected<Conclusion> loadAndRun(RunFlags &options, const Loader &load, bool &printsAFile) {
   std::optional<Checkpoint> resumed;
   Expected<std::optional<Settings>> stored;
   if (options.batch.isBatch()) {
     EVOC_TRY(planLanes(options));
+    // The most queues that the driver gives, so that each lane's streams have their own.
+    if (options.lanes > 1 && options.target != "cpu")
+      setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*replace=*/0);
     stored = findStoredSettings(options);
     EVOC_TRY(stored);
   } else {
@@ -147,12 +166,7 @@ Expected<Conclusion> loadAndRun(RunOptions &options, const Loader &load, bool &p
   }
   Expected<Runnable> runnable = load(options, *stored ? &**stored : nullptr);
   EVOC_TRY(runnable);
-  const ProgramInfo &program = runnable->executor->program();
-  // A resumed run keeps the plan that it began with.
-  if (*stored)
-    adoptSeedAndParams(options, **stored, program);
-  else if (options.budget.evaluations)
-    planOver(*options.budget.evaluations, program, options.assignments);
+  settleParams(options, runnable->executor->program(), *stored ? &**stored : nullptr);
   options.externPaths = filesNamedBy(options.externs.bindings);
   runnable->preparation.resumed = std::move(resumed);
   EVOC_TRY(checkOutputs(options).map([&](bool does) { printsAFile = does; }));
@@ -164,42 +178,19 @@ Expected<Conclusion> loadAndRun(RunOptions &options, const Loader &load, bool &p
   }
   const bool showsBar =
       options.speaks() && errorsGoToTerminal() && !(printsAFile && isatty(STDOUT_FILENO));
-  return options.batch.isBatch() ? runBatch(*runnable, options, showsBar)
+  return options.batch.isBatch() ? runMany(*runnable, options, showsBar)
                                  : runOne(*runnable, options, showsBar);
 }
 
 } // namespace
 
-Expected<RunRequest> makeRequest(const ProgramInfo &program, const RunOptions &options,
-                                 Checkpoint *resumed) {
-  Expected<std::vector<Tensor>> params = resolveParams(program, options.assignments);
-  EVOC_TRY(params);
-  const uint64_t seed = options.seed.value_or(0);
-  if (resumed)
-    EVOC_TRY(checkResumable(resumed->settings,
-                            settingsOf(program, seed, *params, options.assignments),
-                            options.resumePath));
-  return RunRequest{.seed = seed,
-                    .params = std::move(*params),
-                    .budget = options.budget,
-                    .outputs = options.outputs,
-                    .inputPaths = options.inputPaths,
-                    .externPaths = options.externPaths,
-                    .interrupted = &InterruptScope::flag(),
-                    .isKilledSoon = isLaunched(),
-                    .assignments = options.assignments,
-                    .resumed = resumed,
-                    .resumedPath = options.resumePath,
-                    .checkpointEvery = options.checkpointEvery,
-                    .timesKernels = options.profile,
-                    .frontState = options.frontState};
-}
-
-int runAndReport(RunOptions options, const Loader &load) {
+int runAndReport(RunFlags options, const Loader &load) {
   Expected<std::unique_ptr<Cluster>> cluster = joinCluster();
   if (!cluster)
     return reportError(cluster.error());
   options.cluster = cluster->get();
+  options.interrupted = &InterruptScope::flag();
+  options.isKilledSoon = isLaunched();
   if (options.cluster)
     preferCudaDevice(options.cluster->localRank());
 

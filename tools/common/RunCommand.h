@@ -2,8 +2,8 @@
 #ifndef EVOC_TOOLS_COMMON_RUNCOMMAND_H
 #define EVOC_TOOLS_COMMON_RUNCOMMAND_H
 
-#include "tools/common/Executors.h"
-#include "tools/common/Report.h"
+#include "runtime/plan/Plan.h"
+#include "tools/common/RunFlags.h"
 
 namespace evoc {
 
@@ -29,15 +29,11 @@ struct Conclusion {
 };
 
 /// `stored`, which may be null, fills in the options that the command line left out.
-using Loader = std::function<Expected<Runnable>(RunOptions &options, const Settings *stored)>;
+using Loader = std::function<Expected<Runnable>(RunFlags &options, const Settings *stored)>;
 
 /// Loads, runs, writes the outputs, prints the summary or the error, and returns the exit status.
 /// Meanwhile SIGINT and SIGTERM end the run in good order.
-int runAndReport(RunOptions options, const Loader &load);
-
-/// All of a request but its callbacks. `resumed`, which may be null, must outlive it.
-Expected<RunRequest> makeRequest(const ProgramInfo &program, const RunOptions &options,
-                                 Checkpoint *resumed);
+int runAndReport(RunFlags options, const Loader &load);
 
 } // namespace evoc
 

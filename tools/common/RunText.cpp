@@ -1,9 +1,9 @@
 // Formats the state of a run.
 #include "tools/common/RunText.h"
 
-#include "runtime/Hash.h"
-#include "runtime/formats/PlainText.h"
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/Hash.h"
+#include "runtime/support/PlainText.h"
+#include "runtime/support/ValueText.h"
 
 #include <fmt/ranges.h>
 
@@ -109,14 +109,11 @@ std::string formatProfile(const RunResult &result) {
   return '\n' + formatTable(rows);
 }
 
-std::string profileJson(const RunResult &result) {
-  std::vector<std::string> entries;
-  entries.reserve(result.kernelTimes.size());
-  for (const KernelTime &kernel : result.kernelTimes)
-    entries.push_back(fmt::format(R"({{"name":{},"source_lines":[{}],"calls":{},"seconds":{}}})",
-                                  jsonString(kernel.name), fmt::join(kernel.sourceLines, ","),
-                                  kernel.calls, secondsOf(kernel)));
-  return fmt::format("[{}]", fmt::join(entries, ","));
+Json kernelTimeJson(const KernelTime &kernel) {
+  return {{"name", kernel.name},
+          {"source_lines", kernel.sourceLines},
+          {"calls", kernel.calls},
+          {"seconds", secondsOf(kernel)}};
 }
 
 } // namespace
@@ -132,23 +129,14 @@ std::string formatDuration(double seconds) {
                         : fmt::format("{:.1f} h", seconds / 3600);
 }
 
-std::string externsJson(const RunResult &result) {
-  std::string text = "{";
-  for (const ExternTally &tally : result.externs) {
-    appendJsonKey(text, tally.name);
-    text += fmt::format(R"({{"rows":{},"failed":{},"crashed":{},"timed_out":{},"unreadable":{}}})",
-                        tally.rows, tally.failed, tally.crashed, tally.timedOut, tally.unreadable);
-  }
-  return text + '}';
-}
-
-std::string tracksJson(const ProgramInfo &program, std::span<const Tensor> tracks) {
-  std::string text = "{";
-  for (size_t i = 0; i < program.tracks.size(); ++i) {
-    appendJsonKey(text, program.tracks[i].name);
-    appendJsonValue(text, tracks[i].type, tracks[i].data.data());
-  }
-  return text + '}';
+Json externsJson(const RunResult &result) {
+  return objectOf(result.externs, [](const ExternTally &tally) -> Json {
+    return {{"rows", tally.rows},
+            {"failed", tally.failed},
+            {"crashed", tally.crashed},
+            {"timed_out", tally.timedOut},
+            {"unreadable", tally.unreadable}};
+  });
 }
 
 std::string formatProgress(const ProgramInfo &program, const RunStatus &status, size_t columns,
@@ -210,31 +198,26 @@ std::string formatSummary(const Executor &executor, const RunResult &result,
 std::string formatJson(const Executor &executor, const RunResult &result, const RunOptions &options,
                        const Preparation &preparation) {
   const ProgramInfo &program = executor.program();
-  std::string text = "{";
-  auto add = [&](std::string_view key, const auto &value) {
-    appendJsonKey(text, key);
-    text += fmt::format("{}", value);
-  };
-  add("generations", result.generation);
-  add("evaluations", result.evaluations);
-  add("seed", options.seed.value_or(0));
-  add("target", jsonString(executor.target()));
-  add("device", jsonString(executor.device()));
-  add("ranks", options.cluster ? options.cluster->size() : 1);
-  add("stopped_by", jsonString(nameOf(result.stoppedBy)));
-  add("resumed_at", preparation.resumed ? std::to_string(result.firstGeneration) : "null");
-  add("compile_seconds", preparation.compileSeconds);
-  add("cached", preparation.wasInCache);
-  add("run_seconds", result.seconds);
-  add("generations_per_second", generationsPerSecond(result));
-  add("candidates_per_second", candidatesPerSecond(program, result));
-  add("numerics_version", numericsVersion);
-  add("state_hash", jsonString(formatHash(result.stateHash)));
-  add("externs", externsJson(result));
+  Json json{{"generations", result.generation},
+            {"evaluations", result.evaluations},
+            {"seed", options.seed.value_or(0)},
+            {"target", executor.target()},
+            {"device", executor.device()},
+            {"ranks", options.ranks()},
+            {"stopped_by", nameOf(result.stoppedBy)},
+            {"resumed_at", preparation.resumed ? Json(result.firstGeneration) : Json()},
+            {"compile_seconds", preparation.compileSeconds},
+            {"cached", preparation.wasInCache},
+            {"run_seconds", result.seconds},
+            {"generations_per_second", generationsPerSecond(result)},
+            {"candidates_per_second", candidatesPerSecond(program, result)},
+            {"numerics_version", numericsVersion},
+            {"state_hash", formatHash(result.stateHash)},
+            {"externs", externsJson(result)}};
   if (options.profile)
-    add("profile", profileJson(result));
-  add("tracks", tracksJson(program, result.tracks));
-  return text + "}\n";
+    json["profile"] = arrayOf(result.kernelTimes, kernelTimeJson);
+  json["tracks"] = objectOf(program.tracks, result.tracks, valueJson);
+  return printJson(json);
 }
 
 } // namespace evoc

@@ -2,6 +2,7 @@
 #ifndef EVOC_TOOLS_COMMON_RUNTEXT_H
 #define EVOC_TOOLS_COMMON_RUNTEXT_H
 
+#include "runtime/support/Json.h"
 #include "tools/common/RunCommand.h"
 
 namespace evoc {
@@ -9,11 +10,8 @@ namespace evoc {
 /// Such as "12.5 ms".
 std::string formatDuration(double seconds);
 
-/// An object from each track's name to its value.
-std::string tracksJson(const ProgramInfo &program, std::span<const Tensor> tracks);
-
 /// An object from each extern's name to what became of its rows.
-std::string externsJson(const RunResult &result);
+Json externsJson(const RunResult &result);
 
 /// One line of at most `columns` characters, with no newline.
 std::string formatProgress(const ProgramInfo &program, const RunStatus &status, size_t columns,

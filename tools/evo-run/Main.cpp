@@ -1,11 +1,13 @@
 // evo-run: runs a bundle, on a machine that need not have the compiler.
-#include "runtime/InputOverrides.h"
-#include "runtime/MemoryText.h"
-#include "runtime/cpu/Levels.h"
 #include "runtime/formats/Bundle.h"
-#include "runtime/formats/Files.h"
+#include "runtime/inputs/InputOverrides.h"
+#include "runtime/run/Executors.h"
+#include "runtime/run/Request.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/Levels.h"
+#include "runtime/support/MemoryText.h"
 #include "tools/common/Arguments.h"
-#include "tools/common/StoredSettings.h"
+#include "tools/common/RunCommand.h"
 
 #include <CLI/CLI.hpp>
 
@@ -45,9 +47,7 @@ static Expected<Runnable> load(const std::string &path, RunOptions &options,
   if (stored)
     adoptOtherInputs(options, *stored, plan->program);
   EVOC_TRY(overrideInputs(plan->program, options.inputs));
-  if (options.target == "auto" && !plan->cudaCode)
-    options.target = "cpu";
-  Expected<std::string> target = chooseTarget(options);
+  Expected<std::string> target = chooseTarget(options, &*plan);
   EVOC_TRY(target);
   if (const uint64_t limitBytes = options.memoryLimitBytes.value_or(UINT64_MAX);
       plan->arenaBytes > limitBytes)
@@ -65,7 +65,7 @@ static int parseAndRun(int argc, char **argv) {
                "you trust.",
                "evo-run");
   std::string path;
-  RunOptions options;
+  RunFlags options;
   app.add_option("BUNDLE", path, "The .evob file")->required()->type_name("");
   addRunOptions(app, options);
   if (std::optional<int> status = parseArguments(app, argc, argv))

@@ -3,8 +3,7 @@ add_library(EvocCommands STATIC
   check/Against.cpp check/Check.cpp check/Diff.cpp check/Junit.cpp check/Targets.cpp
   check/Trajectories.cpp
   compare/Compare.cpp compare/Statistics.cpp compare/Trial.cpp)
-target_link_libraries(EvocCommands
-  PUBLIC EvocToolsCommon PRIVATE EvocCompiler nlohmann_json::nlohmann_json)
+target_link_libraries(EvocCommands PUBLIC EvocToolsCommon PRIVATE EvocCompiler)
 target_precompile_headers(EvocCommands REUSE_FROM EvocDialects)
 
 add_executable(evoc Main.cpp Subcommands.cpp)

@@ -40,7 +40,7 @@ struct CommandOptions {
   std::optional<int> optimizationLevel;
   bool skipsCache = false, isSharded = false;
   /// Every command takes `cpu` and `inputs`, and all but compile take `json`.
-  RunOptions run;
+  RunFlags run;
   /// -o of compile.
   std::string bundlePath;
   InspectOptions inspect;
@@ -53,7 +53,7 @@ struct CommandOptions {
 
 struct ListOptions {
   std::vector<std::string> names;
-  bool json = false, markdown = false;
+  bool json = false, markdown = false, source = false;
 };
 
 int listCommand(const ListOptions &options);

@@ -4,7 +4,7 @@
 #include "compiler/codegen/cuda/CudaCodegen.h"
 #include "compiler/report/Inspection.h"
 #include "compiler/transforms/Passes.h"
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
 #include "tools/evoc/Loading.h"
 
 namespace evoc {
@@ -13,6 +13,21 @@ static std::string printModule(mlir::ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream(text) << module << '\n';
   return text;
+}
+
+static Expected<std::string> printForTarget(const Kernels &plain,
+                                            const codegen::Processor &processor,
+                                            const std::string &stage, bool isForCuda) {
+  Expected<Kernels> kernels = isForCuda ? scheduleForCuda(plain) : scheduleForCpu(plain, processor);
+  EVOC_TRY(kernels);
+  if (stage == "schedule")
+    return printModule(*kernels->module);
+  if (isForCuda)
+    return codegen::generateCudaCode(kernels->program(), plain.graph->info)
+        .map([](const CudaCode &code) { return code.ptx; });
+  return codegen::printCpuCode(kernels->program(), processor,
+                               stage == "asm" ? codegen::Output::Assembly
+                                              : codegen::Output::LlvmIr);
 }
 
 static Expected<std::string> describeKernels(const Kernels &kernels,
@@ -53,13 +68,9 @@ static Expected<std::string> describe(const CommandOptions &options) {
   EVOC_TRY(kernels);
   if (stage == "kernel")
     return printModule(*kernels->module);
-  if (stage == "llvm" || stage == "asm")
-    return codegen::printCpuCode(kernels->program(), *processor,
-                                 stage == "asm" ? codegen::Output::Assembly
-                                                : codegen::Output::LlvmIr);
-  if (stage == "ptx")
-    return codegen::generateCudaCode(kernels->program(), (*graph)->info)
-        .map([](const CudaCode &code) { return code.ptx; });
+  if (stage == "schedule" || stage == "llvm" || stage == "asm" || stage == "ptx")
+    return printForTarget(*kernels, *processor, stage,
+                          stage == "schedule" ? options.run.target == "cuda" : stage == "ptx");
   return describeKernels(*kernels, *processor, options);
 }
 

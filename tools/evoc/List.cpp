@@ -1,8 +1,8 @@
 // evoc list.
 #include "compiler/frontend/Diagnostic.h"
 #include "compiler/frontend/Library.h"
-#include "runtime/formats/PlainText.h"
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/Json.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/Commands.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -50,8 +50,13 @@ std::string indent(llvm::StringRef text, int columns) {
   return indented;
 }
 
+Modules byFamily(Modules modules) {
+  std::ranges::stable_sort(modules, {}, &Documented::family);
+  return modules;
+}
+
 std::string formatBrief(const Documented &module) {
-  std::string text = fmt::format("{}: {}\n", module.name, module.summary());
+  std::string text = fmt::format("{} ({}): {}\n", module.name, module.family, module.summary());
   for (const Documented &member : module.members)
     text += fmt::format("  {}.{}  # {}\n", module.name, member.signature, member.summary());
   return text;
@@ -68,9 +73,11 @@ std::string formatFull(const Documented &module) {
 std::string formatPage(const Modules &modules) {
   std::string page =
       "# Library reference\n\n`evoc list --markdown` makes this page from the comments in `ops/`. "
-      "[The guide](library.md) says what\nall algorithms share.\n\n| Module | Is |\n|---|---|\n";
-  for (const Documented &module : modules)
-    page += fmt::format("| [`{0}`](#{0}) | {1} |\n", module.name, module.summary());
+      "[The guide](library.md) says what\nall algorithms share.\n\n| Folder | Module | Is "
+      "|\n|---|---|---|\n";
+  for (const Documented &module : byFamily(modules))
+    page += fmt::format("| {0} | [`{1}`](#{1}) | {2} |\n", module.family, module.name,
+                        module.summary());
   for (const Documented &module : modules) {
     page += fmt::format("\n## {}\n\n{}\n", module.name, module.text);
     for (const Documented &member : module.members)
@@ -80,32 +87,34 @@ std::string formatPage(const Modules &modules) {
   return page;
 }
 
-std::string formatJson(const Modules &entries) {
-  std::vector<std::string> objects;
-  for (const Documented &entry : entries) {
-    const std::string own =
-        entry.kind.empty()
-            ? R"("members":)" + formatJson(entry.members)
-            : fmt::format(R"("kind":"{}","signature":{})", entry.kind, jsonString(entry.signature));
-    objects.push_back(fmt::format(R"({{"name":{},"summary":{},"text":{},{}}})",
-                                  jsonString(entry.name), jsonString(entry.summary()),
-                                  jsonString(entry.text), own));
-  }
-  return '[' + llvm::join(objects, ",") + ']';
+Json entryJson(const Documented &entry) {
+  Json json{{"name", entry.name}, {"summary", entry.summary()}, {"text", entry.text}};
+  if (entry.kind.empty())
+    json["members"] = arrayOf(entry.members, entryJson);
+  else
+    json.update({{"kind", entry.kind}, {"signature", entry.signature}});
+  return json;
 }
 
 } // namespace
 
 int listCommand(const ListOptions &options) {
+  if (options.source && (options.names.size() != 1 || llvm::is_contained(options.names[0], '.')))
+    return reportError(
+        badInput("--source takes one module, as in `evoc list --source de`").value());
   Expected<Modules> modules = choose(options.names);
   if (!modules)
     return reportError(modules.error());
+  if (options.source)
+    return printResult(frontend::libraryFiles().at(modules->front().name).text);
   if (options.json)
-    return printResult(fmt::format("{{\"modules\":{}}}\n", formatJson(*modules)));
+    return printResult(printJson({{"modules", arrayOf(*modules, entryJson)}}));
   if (options.markdown)
     return printResult(formatPage(*modules));
-  if (options.names.empty())
+  if (options.names.empty()) {
     std::erase_if(*modules, [](const Documented &module) { return module.members.empty(); });
+    *modules = byFamily(*modules);
+  }
   return printResult(llvm::join(
       llvm::map_range(*modules, options.names.empty() ? formatBrief : formatFull), "\n"));
 }

@@ -1,9 +1,10 @@
 #include "tools/evoc/Loading.h"
 
 #include "compiler/reference/ReferenceExecutor.h"
-#include "runtime/cpu/Host.h"
 #include "runtime/cuda/CudaExecutor.h"
-#include "tools/common/StoredSettings.h"
+#include "runtime/run/Executors.h"
+#include "runtime/run/Request.h"
+#include "runtime/support/Host.h"
 
 namespace evoc {
 
@@ -38,7 +39,7 @@ static Expected<std::shared_ptr<const Graph>> loadWithSettings(CommandOptions &o
       source.storedRows[input.name] = input.type.shape[0];
   Expected<std::shared_ptr<const Graph>> graph = load(options, source);
   if (graph)
-    adoptSeedAndParams(options.run, stored, (*graph)->info);
+    settleParams(options.run, (*graph)->info, &stored);
   else if (source.storedDefines + source.storedInputs > 0)
     graph.error().message += "\nnote: the -D and --input of the stored run apply here too";
   return graph;

@@ -1,7 +1,8 @@
 // evoc run and evoc compile.
-#include "runtime/cpu/Levels.h"
 #include "runtime/formats/Bundle.h"
-#include "runtime/formats/Files.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/Levels.h"
+#include "runtime/support/OutputLocks.h"
 #include "tools/evoc/Loading.h"
 
 #include <chrono>
@@ -9,7 +10,7 @@
 namespace evoc {
 
 int runCommand(const CommandOptions &options) {
-  return runAndReport(options.run, [&](RunOptions &run, const Settings *stored) {
+  return runAndReport(options.run, [&](RunFlags &run, const Settings *stored) {
     const auto began = std::chrono::steady_clock::now();
     CommandOptions settled = options;
     settled.run = run;
@@ -39,10 +40,12 @@ static Expected<void> compileToBundle(const CommandOptions &options) {
   EVOC_TRY(graph);
   EVOC_TRY(checkDistinctFiles({options.path}, {options.bundlePath}, (*graph)->info.readPaths));
   EVOC_TRY(checkReplaceable(options.bundlePath));
+  const Expected<OutputLocks> lock = OutputLocks::take({options.bundlePath});
+  EVOC_TRY(lock);
   Expected<CachedPlan> compiled = compileFor(*graph, targets, options);
   EVOC_TRY(compiled);
   // From the bundle's folder too, since it may be run from anywhere.
-  Plan plan = *compiled->plan;
+  Plan &plan = *compiled->plan;
   std::vector<std::string> &paths = plan.program.readPaths;
   paths.push_back(plan.program.sourcePath);
   for (size_t i = 0, count = paths.size(); i < count; ++i) {

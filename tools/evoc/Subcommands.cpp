@@ -1,5 +1,7 @@
 #include "tools/evoc/Subcommands.h"
 
+#include "runtime/run/Executors.h"
+
 #include <CLI/CLI.hpp>
 
 namespace evoc {
@@ -80,8 +82,9 @@ void describeInspect(CLI::App &command, CommandOptions &options) {
   CLI::Option *page = addOutput(command, "--html", options.inspect.pagePath, "OUT.html",
                                 "Write a page with the graph, the code and the buffers");
   command
-      .add_option("--emit", options.inspect.stage, "Print a stage: evo, kernel, llvm, asm or ptx")
-      ->check(oneOf({"evo", "kernel", "llvm", "asm", "ptx"}))
+      .add_option("--emit", options.inspect.stage,
+                  "Print a stage: evo, kernel, schedule, llvm, asm or ptx")
+      ->check(oneOf({"evo", "kernel", "schedule", "llvm", "asm", "ptx"}))
       ->excludes(json, page)
       ->type_name("STAGE");
 }
@@ -157,7 +160,10 @@ void describeList(CLI::App &command, ListOptions &options) {
   command.add_option("NAME", options.names, "MODULE or MODULE.NAME, to show in full")
       ->type_name("");
   CLI::Option *json = command.add_flag("--json", options.json, "Print one JSON object");
-  command.add_flag("--markdown", options.markdown, "Print a reference page")->excludes(json);
+  CLI::Option *markdown =
+      command.add_flag("--markdown", options.markdown, "Print a reference page")->excludes(json);
+  command.add_flag("--source", options.source, "Print a module's source, to copy and change")
+      ->excludes(json, markdown);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 // Draws the non-dominated rows of each run or set as markers, the farthest first.
 #include "tools/plot/Fronts.h"
 
-#include "runtime/FinalFront.h"
+#include "runtime/run/FinalFront.h"
 #include "tools/plot/Box.h"
 #include "tools/plot/Frame.h"
 #include "tools/plot/Selection.h"

@@ -2,7 +2,7 @@
 #ifndef EVOC_TOOLS_PLOT_PAGE_H
 #define EVOC_TOOLS_PLOT_PAGE_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 #include "tools/plot/PlotCommand.h"
 #include "tools/plot/Svg.h"
 

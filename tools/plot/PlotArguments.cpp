@@ -1,5 +1,5 @@
 // The options of evoc plot, apart from the rest because CLI11 is slow to compile.
-#include "runtime/Params.h"
+#include "runtime/support/ParseNumber.h"
 #include "tools/common/Arguments.h"
 #include "tools/plot/PlotCommand.h"
 

@@ -1,8 +1,8 @@
 // Reads the files, decides between curves and fronts, and writes the figure.
 #include "tools/plot/PlotCommand.h"
 
-#include "runtime/formats/Files.h"
 #include "runtime/inputs/Names.h"
+#include "runtime/support/Files.h"
 #include "tools/common/Report.h"
 #include "tools/plot/Curves.h"
 #include "tools/plot/Fronts.h"

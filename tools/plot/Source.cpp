@@ -1,11 +1,11 @@
 // Tells the kind of a file from its contents, and keeps only what can be drawn.
 #include "tools/plot/Source.h"
 
-#include "runtime/Params.h"
 #include "runtime/formats/Recording.h"
-#include "runtime/inputs/FileBytes.h"
 #include "runtime/inputs/Input.h"
 #include "runtime/inputs/Names.h"
+#include "runtime/support/FileBytes.h"
+#include "runtime/support/ParseNumber.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 #ifndef EVOC_TOOLS_PLOT_SOURCE_H
 #define EVOC_TOOLS_PLOT_SOURCE_H
 
-#include "runtime/Error.h"
-#include "runtime/Settings.h"
+#include "runtime/plan/Settings.h"
+#include "runtime/support/Error.h"
 
 namespace evoc::plot {
 

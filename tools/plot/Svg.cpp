@@ -1,7 +1,7 @@
 // The look of lines, markers and text.
 #include "tools/plot/Svg.h"
 
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/PlainText.h"
 
 #include <fmt/format.h>
 

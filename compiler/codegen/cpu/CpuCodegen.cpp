@@ -2,11 +2,9 @@
 #include "compiler/codegen/cpu/CpuCodegen.h"
 
 #include "compiler/codegen/KernelEmitter.h"
-#include "compiler/codegen/cpu/CpuSchedule.h"
 #include "compiler/codegen/cpu/Image.h"
-#include "compiler/codegen/cpu/RowPhases.h"
 #include "compiler/codegen/cpu/VectorLanes.h"
-#include "runtime/cpu/Host.h"
+#include "runtime/support/Host.h"
 
 #include <llvm/Support/ThreadPool.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
@@ -17,16 +15,7 @@ namespace evoc::codegen {
 
 using Entries = std::map<std::string, CpuCode::Entry>;
 
-int64_t largestRowGranule(kernel::RowsOp rows) {
-  int64_t largest = CudaCode::rowGranule;
-  for (int64_t width : Processor::allLanes)
-    largest = std::max(largest, chooseCpuSchedule(rows, width).rowsAtATime);
-  return largest;
-}
-
-/// Returns the row granule.
-static int64_t emitFunction(PackBuilder &b, kernel::RowsOp rows, const Processor &processor) {
-  const int64_t width = processor.lanes;
+static void emitFunction(PackBuilder &b, kernel::RowsOp rows, int64_t width) {
   Type pointer = b.getType<LLVM::LLVMPointerType>(), i32 = b.getI32Type();
   auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                           {pointer, pointer, i32, i32, i32});
@@ -38,25 +27,18 @@ static int64_t emitFunction(PackBuilder &b, kernel::RowsOp rows, const Processor
         endRow = entry->getArgument(4);
 
   KernelInputs inputs{.control = entry->getArgument(1), .generation = entry->getArgument(2)};
-  const kernel::BufferUses uses(rows);
-  for (auto [number, buffer] : llvm::enumerate(uses.all))
+  for (auto [number, buffer] : llvm::enumerate(rows.getBuffers()))
     inputs.buffers[buffer] =
         LLVM::LoadOp::create(b, pointer, b.address(buffers, pointer, b.integer(number)));
-  const CpuSchedule schedule = chooseCpuSchedule(rows, width);
-  VectorLanes lanes(b, processor);
-  KernelEmitter emitter(b, lanes, rows, schedule.spread, inputs);
+  VectorLanes lanes(b, width);
+  KernelEmitter emitter(b, lanes, rows, inputs);
   auto emitStep = [&](Value first, int64_t count) {
-    if (schedule.hasPhases) {
-      const OwningOpRef<kernel::RowsOp> block = splitIntoPhases(rows, count);
-      KernelEmitter(b, lanes, *block, chooseCpuSchedule(*block, width).spread, inputs)
-          .emitRowBlock(first, 1);
-    } else if (schedule.spread.contains(rows)) {
-      emitter.emitRows(first, count);
-    } else {
-      emitter.emitRowBlock(first, count);
-    }
+    for (kernel::BlockOp block : rows.getOps<kernel::BlockOp>())
+      if (block.getCount() == count)
+        return KernelEmitter(b, lanes, block, inputs).emitRowBlock(first, 1);
+    return rows.getSpread() ? emitter.emitRows(first, count) : emitter.emitRowBlock(first, count);
   };
-  const int64_t count = rows.getCount(), stepLength = schedule.rowsAtATime;
+  const int64_t count = rows.getCount(), stepLength = rows.getStep();
   Value length = b.integer(stepLength);
   if (count >= stepLength) {
     Value firstStep = b.make<arith::DivUIOp>(firstRow, length)[0];
@@ -67,13 +49,12 @@ static int64_t emitFunction(PackBuilder &b, kernel::RowsOp rows, const Processor
   if (int64_t rest = count % stepLength)
     b.ifThen(b.compare(arith::CmpIPredicate::eq, endRow, b.integer(count))[0],
              [&] { emitStep(b.integer(count - rest), rest); });
-  return stepLength;
 }
 
 static Machine machineOf(const Processor &processor, kernel::ProgramOp program) {
   Machine machine{.triple = "aarch64-unknown-linux-gnu",
                   .cpu = "generic",
-                  .isHasty = isUnfused(program),
+                  .isHasty = program.getUnfused(),
                   .attributes = {{"no-jump-tables", "true"}}};
   if (processor.level != "aarch64") {
     const std::string vectorBits = std::to_string(32 * processor.lanes);
@@ -99,7 +80,8 @@ static void emitModules(kernel::ProgramOp program, const Processor &processor, s
       ops = 0;
     }
     b.setInsertionPointToEnd(module->getBody());
-    entries[rows.getName().str()].rowGranule = emitFunction(b, rows, processor);
+    emitFunction(b, rows, processor.lanes);
+    entries[rows.getName().str()].rowGranule = static_cast<int32_t>(rows.getStep());
     module->getBody()->back().walk([&](Operation *) { ++ops; });
   });
   take(*module);
@@ -136,20 +118,6 @@ Expected<std::string> printCpuCode(kernel::ProgramOp program, const Processor &p
     text = translateModule(whole, machineOf(processor, program), output)();
   });
   return text;
-}
-
-std::string describeCpuSchedule(kernel::RowsOp rows, const Processor &processor) {
-  const int64_t width = processor.lanes;
-  const auto [spread, rowsAtATime, hasPhases] = chooseCpuSchedule(rows, width);
-  if (hasPhases)
-    return fmt::format("{} lanes along each row, and across {} rows for the scalar work", width,
-                       rowsAtATime);
-  if (spread.empty())
-    return "one element at a time";
-  if (spread.contains(rows))
-    return fmt::format("{} lanes across rows", width);
-  return fmt::format("{} lanes along each row{}", width,
-                     rowsAtATime > 1 ? fmt::format(", {} rows at a time", rowsAtATime) : "");
 }
 
 } // namespace evoc::codegen

@@ -5,21 +5,16 @@
 #include "compiler/codegen/Backend.h"
 #include "compiler/codegen/cpu/Processor.h"
 #include "dialects/kernel/KernelOps.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
 
 namespace evoc::codegen {
 
+/// Of a program that schedule-cpu has scheduled for that processor.
 Expected<CpuCode> generateCpuCode(kernel::ProgramOp program, const Processor &processor);
 
 /// The same code as LLVM IR or as assembly.
 Expected<std::string> printCpuCode(kernel::ProgramOp program, const Processor &processor,
                                    Output output);
-
-/// A range of rows may begin at any multiple of this, on every processor and on a GPU.
-int64_t largestRowGranule(kernel::RowsOp rows);
-
-/// How the kernel uses the vector units, for people.
-std::string describeCpuSchedule(kernel::RowsOp rows, const Processor &processor);
 
 } // namespace evoc::codegen
 

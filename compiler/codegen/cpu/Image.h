@@ -2,7 +2,7 @@
 #ifndef EVOC_COMPILER_CODEGEN_CPU_IMAGE_H
 #define EVOC_COMPILER_CODEGEN_CPU_IMAGE_H
 
-#include "runtime/Error.h"
+#include "runtime/support/Error.h"
 
 #include <map>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "compiler/codegen/cpu/Processor.h"
 
-#include "runtime/cpu/Levels.h"
+#include "runtime/support/Levels.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>

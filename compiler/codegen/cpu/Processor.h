@@ -2,9 +2,7 @@
 #ifndef EVOC_COMPILER_CODEGEN_CPU_PROCESSOR_H
 #define EVOC_COMPILER_CODEGEN_CPU_PROCESSOR_H
 
-#include "runtime/Error.h"
-
-#include <array>
+#include "runtime/support/Error.h"
 
 namespace evoc::codegen {
 
@@ -19,8 +17,6 @@ struct Processor {
   /// Intel's AVX-512 units waiting on latency. AVX2 has half the registers, and gains little; Zen
   /// has been timed only with two.
   bool doublesDraws = level == "x86-64-v4" && !tuning.starts_with("znver");
-
-  static constexpr std::array<int64_t, 2> allLanes{8, 16};
 };
 
 /// `name` is that of --cpu: a level, one of LLVM's names, or "native" or nothing for this machine.

@@ -1,16 +1,12 @@
 #include "compiler/codegen/cpu/VectorLanes.h"
 
-#include "compiler/codegen/cpu/CpuSchedule.h"
+#include "dialects/kernel/KernelOps.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 
 using namespace mlir;
 
 namespace evoc::codegen {
-
-int64_t VectorLanes::stepLength(Operation *loop) const {
-  return chooseStepLength(loop, width, doublesDraws);
-}
 
 Type VectorLanes::partType(Type element) const { return VectorType::get(width, element); }
 
@@ -38,7 +34,7 @@ Value VectorLanes::orZeros(Value guard, Value pointer) {
   if (!SymbolTable::lookupSymbolIn(function->getParentOp(), name)) {
     OpBuilder::InsertionGuard restore(b);
     b.setInsertionPoint(function);
-    std::string zeros(2 * mostParts * width * sizeof(int64_t), '\0');
+    std::string zeros(kernel::mostSpread * width * sizeof(int64_t), '\0');
     LLVM::GlobalOp::create(b, LLVM::LLVMArrayType::get(b.getI8Type(), zeros.size()),
                            /*isConstant=*/true, LLVM::Linkage::Internal, name,
                            b.getStringAttr(zeros), /*alignment=*/64);

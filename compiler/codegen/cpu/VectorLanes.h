@@ -3,16 +3,14 @@
 #define EVOC_COMPILER_CODEGEN_CPU_VECTORLANES_H
 
 #include "compiler/codegen/Lanes.h"
-#include "compiler/codegen/cpu/Processor.h"
 
 namespace evoc::codegen {
 
 class VectorLanes final : public Lanes {
 public:
-  VectorLanes(PackBuilder &b, const Processor &processor)
-      : b(b), width(processor.lanes), doublesDraws(processor.doublesDraws) {}
+  VectorLanes(PackBuilder &b, int64_t width) : b(b), width(width) {}
 
-  int64_t stepLength(mlir::Operation *loop) const override;
+  int64_t count() const override { return width; }
   Step beginStep(mlir::Value start, int64_t count) override;
   mlir::Type partType(mlir::Type element) const override;
   size_t partsOf(int64_t stepLength) const override;
@@ -34,7 +32,6 @@ private:
 
   PackBuilder &b;
   int64_t width;
-  bool doublesDraws;
 };
 
 } // namespace evoc::codegen

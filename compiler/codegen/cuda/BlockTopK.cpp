@@ -3,9 +3,10 @@
 // searches every warp's run for its key.
 #include "compiler/codegen/cuda/BlockTopK.h"
 
-#include "compiler/codegen/Functions.h"
+#include "compiler/codegen/Bindings.h"
 #include "compiler/codegen/PackBackend.h"
 #include "compiler/codegen/cuda/WarpLanes.h"
+#include "runtime/support/ScoreOrder.h"
 
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 
@@ -43,25 +44,23 @@ private:
 } // namespace
 
 /// Past the last score, a key that is above all of theirs.
-static U64 loadKey(PackBuilder &b, kernel::TopKOp topk, const U32 &index, ValueRange segments) {
+static U64 loadKey(PackBuilder &b, kernel::LibraryOp step, const U32 &index, ValueRange segments) {
+  const auto topk = std::get<TopKKernel>(libraryKernelOf(step));
   PackBackend n(b);
-  Type element = elementTypeOf(topk.getSegments()[0]);
-  const auto isScore = index < n.u32(topk.getScoreCount());
+  Type element = elementTypeOf(step.getInputs()[0]);
+  const auto isScore = index < n.u32(topk.scores);
   const U32 loaded = n.select(isScore, index, n.u32(0));
   Value address;
   int64_t first = 0;
-  for (auto [segment, pointer] : llvm::zip_equal(topk.getSegments(), segments)) {
+  for (auto [segment, pointer] : llvm::zip_equal(step.getInputs(), segments)) {
     Value within = b.address(pointer, element, (loaded - n.u32(first)).pack[0]);
     address = address ? b.select((loaded >= n.u32(first)).pack, within, address)[0] : within;
     first += elementCount(shapeOf(segment));
   }
 
-  Pack order = Value(LLVM::LoadOp::create(b, element, address));
-  if (element.isF32())
-    order = apply(b, evo::Fn::OrderKey, topk.getLargest() ? b.make<arith::NegFOp>(order) : order);
-  // This makes the signed order an unsigned one, and reverses that of ints.
-  const U32 flipped = n.u32(topk.getLargest() && !element.isF32() ? 0x7fffffff : 0x80000000);
-  const U32 place = n.select(isScore, n.wrap<U32>(order) ^ flipped, n.u32(~0U));
+  const U32 bits = n.wrap<U32>(Value(LLVM::LoadOp::create(b, b.getI32Type(), address)));
+  const U32 own = placeOfScore(n, bits, element.isF32(), topk.largest);
+  const U32 place = n.select(isScore, own, n.u32(lastPlace));
   return n.widen(place) << n.u64(32) | n.widen(index);
 }
 
@@ -75,14 +74,15 @@ static U32 searchRun(PackBuilder &b, const SharedKeys &runs, int64_t start, cons
   return below;
 }
 
-void emitBlockTopK(PackBuilder &b, kernel::TopKOp topk, Value thread, ValueRange pointers) {
+void emitBlockTopK(PackBuilder &b, kernel::LibraryOp step, Value thread, ValueRange pointers) {
+  const auto topk = std::get<TopKKernel>(libraryKernelOf(step));
   PackBackend n(b);
-  const int64_t count = topk.getScoreCount(), padded = llvm::alignTo(count, warpThreads);
+  const int64_t count = topk.scores, padded = llvm::alignTo(count, warpThreads);
   const U32 index = n.wrap<U32>(thread), runStart = index & n.u32(~(warpThreads - 1));
   const Value hasKey = (index < n.u32(padded)).pack[0];
-  const U64 key = loadKey(b, topk, index, pointers.drop_back());
+  const U64 key = loadKey(b, step, index, pointers.drop_back());
 
-  const SharedKeys keys(b, topk.getName().str() + "_keys", padded);
+  const SharedKeys keys(b, step.getName().str() + "_keys", padded);
   b.ifThen(hasKey, [&] { keys.set(index, key); });
   gpu::BarrierOp::create(b);
   auto countInRun = [&] {
@@ -95,7 +95,7 @@ void emitBlockTopK(PackBuilder &b, kernel::TopKOp topk, Value thread, ValueRange
 
   std::optional<SharedKeys> runs;
   if (count > warpThreads) {
-    runs.emplace(b, topk.getName().str() + "_runs", padded);
+    runs.emplace(b, step.getName().str() + "_runs", padded);
     b.ifThen(hasKey, [&] { runs->set(runStart + placeInRun, key); });
     gpu::BarrierOp::create(b);
   }
@@ -103,7 +103,7 @@ void emitBlockTopK(PackBuilder &b, kernel::TopKOp topk, Value thread, ValueRange
     U32 rank = runs ? n.u32(0) : placeInRun;
     for (int64_t start = 0; runs && start < padded; start += warpThreads)
       rank = rank + searchRun(b, *runs, start, key);
-    b.ifThen((rank < n.u32(elementCount(shapeOf(topk.getIndices())))).pack[0], [&] {
+    b.ifThen((rank < n.u32(topk.k)).pack[0], [&] {
       LLVM::StoreOp::create(b, thread, b.address(pointers.back(), b.getI32Type(), rank.pack[0]));
     });
   });

@@ -9,7 +9,7 @@ namespace evoc::codegen {
 
 /// Every thread of the block must come here, and there must be whole warps with a thread for each
 /// score. `pointers` are those of the segments, and then that of the indices.
-void emitBlockTopK(PackBuilder &b, kernel::TopKOp topk, mlir::Value thread,
+void emitBlockTopK(PackBuilder &b, kernel::LibraryOp step, mlir::Value thread,
                    mlir::ValueRange pointers);
 
 } // namespace evoc::codegen

@@ -4,11 +4,12 @@
 
 #include "compiler/codegen/Backend.h"
 #include "dialects/kernel/KernelOps.h"
-#include "runtime/Error.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/Plan.h"
+#include "runtime/support/Error.h"
 
 namespace evoc::codegen {
 
+/// Of a program that schedule-cuda has scheduled.
 Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, const ProgramInfo &info,
                                     Output output = Output::Assembly);
 

@@ -67,28 +67,27 @@ PackBackend::Mask GpuFunction::isBeforeHalt() {
   return generation <= n.narrow(n.wrap<PackBackend::U64>(halt) >> n.u64(32));
 }
 
-void GpuFunction::emitRows(kernel::RowsOp rows, const CudaSchedule &schedule, ValueRange pointers,
+void GpuFunction::emitRows(kernel::RowsOp rows, kernel::BlockShapeAttr shape, ValueRange pointers,
                            const U32 &first, const U32 &end, const PackBackend::Mask &isWanted) {
   PackBackend n(b);
-  const BlockShape &shape = schedule.shape;
-  const U32 rowInBlock = threadNumber >> n.u32(llvm::Log2_64(shape.threadsPerRow));
+  const U32 rowInBlock = threadNumber >> n.u32(llvm::Log2_64(shape.getThreadsPerRow()));
   const U32 row = first + rowInBlock;
   PackBackend::Mask hasWork = row < end && isWanted;
-  if (shape.rowsPerBlock * shape.threadsPerRow < threadsPerBlock)
-    hasWork = hasWork && rowInBlock < n.u32(shape.rowsPerBlock);
+  if (shape.getThreads() < threadsPerBlock)
+    hasWork = hasWork && rowInBlock < n.u32(shape.getRowsPerBlock());
 
   b.ifThen(hasWork.pack[0], [&] {
     KernelInputs inputs{
         .control = arguments[0], .generation = generation.pack[0], .changing = changing};
-    const kernel::BufferUses uses(rows);
-    for (auto [buffer, pointer] : llvm::zip_equal(uses.all, pointers))
+    for (auto [buffer, pointer] : llvm::zip_equal(rows.getBuffers(), pointers))
       inputs.buffers[buffer] = pointer;
-    Value lane =
-        shape.threadsPerRow > 1 ? (threadNumber & n.u32(shape.threadsPerRow - 1)).pack[0] : Value();
+    Value lane = shape.getThreadsPerRow() > 1
+                     ? (threadNumber & n.u32(shape.getThreadsPerRow() - 1)).pack[0]
+                     : Value();
     WarpLanes lanes(b, shape, lane, rowInBlock.pack[0],
                     rows.getName() == name ? name : name + "_" + rows.getName().str());
-    KernelEmitter(b, lanes, rows, schedule.spread, inputs)
-        .emitRowBlock((row * n.u32(schedule.rowBlock)).pack[0], schedule.rowBlock);
+    KernelEmitter(b, lanes, rows, inputs)
+        .emitRowBlock((row * n.u32(rows.getStep())).pack[0], rows.getStep());
   });
 }
 

@@ -3,8 +3,8 @@
 #define EVOC_COMPILER_CODEGEN_CUDA_GPUFUNCTION_H
 
 #include "compiler/codegen/PackBackend.h"
-#include "compiler/codegen/cuda/CudaSchedule.h"
-#include "runtime/Plan.h"
+#include "compiler/codegen/cuda/WarpLanes.h"
+#include "runtime/plan/Plan.h"
 
 namespace evoc::codegen {
 
@@ -36,7 +36,7 @@ public:
 
   /// The block takes `rowsPerBlock` of the schedule's rows from `first` on, those that are below
   /// `end`, if `isWanted`.
-  void emitRows(kernel::RowsOp rows, const CudaSchedule &schedule, mlir::ValueRange pointers,
+  void emitRows(kernel::RowsOp rows, kernel::BlockShapeAttr shape, mlir::ValueRange pointers,
                 const U32 &first, const U32 &end, const PackBackend::Mask &isWanted);
 
   /// Every thread of all the launch's `blocks` must come here, once. True in the block that does

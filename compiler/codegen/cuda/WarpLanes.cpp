@@ -20,7 +20,7 @@ Step WarpLanes::beginStep(Value start, int64_t count) {
   Value own = b.make<arith::MulIOp>(lane, b.integer(partsPerThread))[0];
   Step step{.first = b.make<arith::AddIOp>(start, own)[0]};
   // Parts that end at the same thread share a mask, which lets them share an access.
-  llvm::SmallDenseMap<int64_t, Value> masks{{shape.threadsPerRow, b.always()}};
+  llvm::SmallDenseMap<int64_t, Value> masks{{shape.getThreadsPerRow(), b.always()}};
   for (int64_t part = 0; part < partsPerThread; ++part) {
     step.index.parts.push_back(b.make<arith::AddIOp>(step.first, b.integer(part))[0]);
     int64_t threads = (count - part + partsPerThread - 1) / partsPerThread;
@@ -36,7 +36,7 @@ Value WarpLanes::allocate(Type element, int64_t count, Owner owner) {
   LLVM::GlobalOp &array = sharedArrays[owner];
   if (!array)
     array = addSharedArray(b, name + "_shared" + std::to_string(sharedArrays.size() - 1),
-                           shape.rowsPerBlock * bytes);
+                           shape.getRowsPerBlock() * bytes);
   return b.address(LLVM::AddressOfOp::create(b, array), b.getI8Type(),
                    b.make<arith::MulIOp>(rowInBlock, b.integer(bytes))[0]);
 }

@@ -4,20 +4,14 @@
 #define EVOC_COMPILER_CODEGEN_CUDA_WARPLANES_H
 
 #include "compiler/codegen/Lanes.h"
+#include "dialects/kernel/KernelOps.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 
 namespace evoc::codegen {
 
-constexpr int64_t warpThreads = 32, partsPerThread = 4;
-
-/// How a kernel's rows are dealt to threads.
-struct BlockShape {
-  /// 1, and then no sweep may be spread; or a warp; or the whole block, a power of two of warps.
-  int64_t threadsPerRow = 1, rowsPerBlock = 1;
-  /// Whether the GPU has other warps to run while one waits.
-  bool fillsDevice = true;
-};
+using kernel::partsPerThread;
+using kernel::warpThreads;
 
 /// A new array in the block's shared memory. `name` must be new to the module.
 mlir::LLVM::GlobalOp addSharedArray(PackBuilder &b, const std::string &name, int64_t bytes);
@@ -27,14 +21,12 @@ public:
   /// `lane` is the thread's place among those that share its row, or null if it has the row to
   /// itself. `rowInBlock` counts the rows of its block. The names of shared arrays begin with
   /// `name`.
-  WarpLanes(PackBuilder &b, BlockShape shape, mlir::Value lane, mlir::Value rowInBlock,
+  WarpLanes(PackBuilder &b, kernel::BlockShapeAttr shape, mlir::Value lane, mlir::Value rowInBlock,
             std::string name)
       : b(b), shape(shape), lane(lane), rowInBlock(rowInBlock), name(std::move(name)) {}
 
-  int64_t stepLength(mlir::Operation *) const override {
-    return shape.threadsPerRow * partsPerThread;
-  }
-  int64_t stepsInFlight() const override { return shape.fillsDevice ? 1 : 4; }
+  int64_t count() const override { return shape.getThreadsPerRow(); }
+  int64_t stepsInFlight() const override { return shape.getFillsDevice() ? 1 : 4; }
   Step beginStep(mlir::Value start, int64_t count) override;
   mlir::Type partType(mlir::Type element) const override { return element; }
   size_t partsOf(int64_t) const override { return partsPerThread; }
@@ -53,10 +45,10 @@ private:
   mlir::Value exchange(mlir::Value value, int64_t laneBit);
   /// The value of the first thread of the row's warp number `warp`.
   mlir::Value takeFromWarp(mlir::Value value, mlir::Value warp);
-  int64_t warpsPerRow() const { return shape.threadsPerRow / warpThreads; }
+  int64_t warpsPerRow() const { return shape.getThreadsPerRow() / warpThreads; }
 
   PackBuilder &b;
-  BlockShape shape;
+  kernel::BlockShapeAttr shape;
   mlir::Value lane, rowInBlock;
   std::string name;
   llvm::DenseMap<Owner, mlir::LLVM::GlobalOp> sharedArrays;

@@ -30,9 +30,9 @@ static Value best(Context &context, Span span, Value scores, int64_t k, bool lar
   if (!context.place.isInRow && elementTypeOf(scores).getIntOrFloatBitWidth() == 32)
     return graph.topk(scores, k, largest);
   Object keys{toKeys(graph, scores, largest), span};
-  return graph.slice(
-      callLibrary(context, span, context.place.isInRow ? "_order_row" : "_order_wide", keys), 0, 0,
-      k);
+  if (context.place.isInRow)
+    return callLibrary(context, span, "_order_row", {keys, Object{graph.intConstant(k), span}});
+  return graph.slice(callLibrary(context, span, "_order_wide", keys), 0, 0, k);
 }
 
 static Object topk(Context &context, Span span, ArrayRef<Object> arguments) {

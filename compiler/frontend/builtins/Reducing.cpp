@@ -55,45 +55,6 @@ static Object reduce(Context &context, Span span, ArrayRef<Object> arguments, Re
   return {result};
 }
 
-/// Of [rows, length], along the last axis and in order. A product with ones is that sum.
-static Value sumsWithinGroups(evo::GraphBuilder graph, Value groups) {
-  Type element = elementTypeOf(groups);
-  int64_t rows = shapeOf(groups)[0], length = shapeOf(groups)[1];
-  Shape shape{rows, length, length};
-  Value isIncluded = graph.apply(Fn::LessEqual, {graph.iota(shape, 2), graph.iota(shape, 1)});
-  Value all = graph.broadcast(graph.reshape(groups, {rows, 1, length}), shape);
-  Value terms = graph.apply(Fn::Where, {isIncluded, all, graph.identity(Reduction::Sum, element)});
-  Value ones = graph.broadcast(graph.number(element, 1), {length, 1});
-  return graph.reshape(graph.dot(terms, ones), {rows, length});
-}
-
-/// Of [rows, length], in the order of docs/numerics.md.
-static Value cumulativeSums(evo::GraphBuilder graph, Value source) {
-  using numerics::scanRadix;
-  int64_t rows = shapeOf(source)[0], length = shapeOf(source)[1], largestGroup = 1;
-  while (largestGroup * scanRadix < length)
-    largestGroup *= scanRadix;
-  int64_t padded = llvm::alignTo(length, largestGroup);
-  Value nothing = graph.identity(Reduction::Sum, elementTypeOf(source));
-  Value totals = graph.pad(source, 1, padded, nothing), result;
-  for (int64_t group = 1; group <= largestGroup; group *= scanRadix) {
-    int64_t count = std::min(scanRadix, padded / group), groups = rows * padded / group / count;
-    Value sums = sumsWithinGroups(graph, graph.reshape(totals, {groups, count}));
-    totals = graph.slice(sums, 1, count - 1, 1);
-    if (!result) {
-      result = sums;
-      continue;
-    }
-    Value before = graph.concat(
-        {graph.broadcast(nothing, {groups, 1}), graph.slice(sums, 1, 0, count - 1)}, 1);
-    Shape shape{groups, count, group};
-    result =
-        graph.apply(Fn::Add, {graph.broadcast(graph.reshape(before, {groups, count, 1}), shape),
-                              graph.reshape(result, shape)});
-  }
-  return graph.slice(graph.reshape(result, {rows, padded}), 1, 0, length);
-}
-
 static Object cumsum(Context &context, Span span, ArrayRef<Object> arguments) {
   evo::GraphBuilder graph = context.at(span);
   Value source = toNumbers(context, arguments[0]);
@@ -108,8 +69,8 @@ static Object cumsum(Context &context, Span span, ArrayRef<Object> arguments) {
   ArrayRef<int64_t> shape = shapeOf(source);
   Shape lines{elements / shape.back(), shape.back()};
   checkShape(context, span, lines);
-  return {graph.moveAxis(graph.reshape(cumulativeSums(graph, graph.reshape(source, lines)), shape),
-                         last, axis)};
+  return {
+      graph.moveAxis(graph.reshape(graph.scan(graph.reshape(source, lines)), shape), last, axis)};
 }
 
 void addReducingBuiltins(std::vector<Builtin> &table) {

@@ -1,6 +1,6 @@
 #include "compiler/transforms/fusion/Accesses.h"
 
-#include "compiler/transforms/Work.h"
+#include "compiler/costs/GraphCosts.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 
@@ -31,7 +31,7 @@ size_t rowAxisOf(ArrayRef<int64_t> shape) {
   if (shape.empty() || shape[0] >= fewRows)
     return 0;
   const int64_t *longest = llvm::max_element(shape);
-  return *longest >= longRow ? longest - shape.begin() : 0;
+  return *longest >= costs::longRow ? longest - shape.begin() : 0;
 }
 
 SmallVector<AxisGroup> matchAxes(evo::ReshapeOp reshape) {
@@ -107,7 +107,7 @@ Term Accesses::gatheredBy(Value indices, ArrayRef<Term> position, Operation *gat
 
 void Accesses::readOperands(Operation *op, const Access &access) {
   ArrayRef<Term> terms = access.terms;
-  access.task->work += access.trips() * workPerElement(op);
+  access.task->work += access.trips() * costs::workPerElement(op);
   auto readAt = [&](Value operand, ArrayRef<Term> at) {
     read(operand, {access.task, Terms(at), access.loops});
   };
@@ -118,7 +118,7 @@ void Accesses::readOperands(Operation *op, const Access &access) {
       })
       .Case([&](evo::ReduceOp reduce) {
         ArrayRef<int64_t> shape = shapeOf(reduce.getSource());
-        if (reduce.getAxis() + 1 == shape.size() && shape.back() >= wideRow)
+        if (reduce.getAxis() + 1 == shape.size() && shape.back() >= costs::wideRow)
           access.task->wideRows = std::max(access.task->wideRows, access.trips());
         Access inner = access;
         Term along = enterLoop(inner, shapeOf(reduce.getSource())[reduce.getAxis()], op);

@@ -28,9 +28,10 @@ Value Buffers::add(BufferKind kind, StringRef name, Type tensor, std::optional<u
   const int count = ++nameCounts[name];
   const std::string uniqueName =
       count == 1 || number ? name.str() : (name + "#" + Twine(count)).str();
-  return kernel::BufferOp::create(
-      builder, builder.getUnknownLoc(), MemRefType::get(type.getShape(), type.getElementType()),
-      kind, uniqueName, number ? builder.getI32IntegerAttr(*number) : nullptr, data, nullptr);
+  return kernel::BufferOp::create(builder, builder.getUnknownLoc(),
+                                  MemRefType::get(type.getShape(), type.getElementType()), kind,
+                                  uniqueName, number ? builder.getI32IntegerAttr(*number) : nullptr,
+                                  data, /*offsets=*/nullptr, /*chunk=*/nullptr);
 }
 
 Value Buffers::addTemporary(StringRef name, ArrayRef<int64_t> shape, Type element) {

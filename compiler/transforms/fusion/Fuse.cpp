@@ -7,7 +7,7 @@
 #include "compiler/transforms/fusion/Sharing.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/LibraryKernels.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -15,14 +15,18 @@
 using namespace mlir;
 
 namespace evoc::transforms {
+
+#define GEN_PASS_DEF_FUSEPASS
+#include <compiler/transforms/Passes.h.inc>
+
 namespace {
 
 /// Gives each next value of a loop memory of its own, so that none overwrites what another needs.
-void materializeYields(evo::WhileOp loop) {
-  Block &body = loop.getBody().front();
+void materializeYields(evo::CarryingOp loop) {
+  Block &body = bodyOf(loop);
   Operation *yield = body.getTerminator();
   DenseSet<Value> made;
-  for (OpOperand &next : yield->getOpOperands().drop_front(loop.isBranch() ? 1 : 0)) {
+  for (OpOperand &next : yield->getOpOperands()) {
     Value value = next.get();
     if (value == body.getArgument(next.getOperandNumber()))
       continue;
@@ -81,9 +85,9 @@ private:
   }
 
   void writeLoop(OpBuilder &steps, const Task &task, const Group &group) {
-    auto repeat = kernel::RepeatOp::create(steps, evo::withoutVariableName(task.location()),
-                                           buffers.of(*task.targets.front()),
-                                           cast<evo::WhileOp>(task.op).isBranch());
+    auto repeat =
+        kernel::RepeatOp::create(steps, evo::withoutVariableName(task.location()),
+                                 buffers.of(*task.targets.front()), isa<evo::IfOp>(task.op));
     write(repeat.getBodyRegion().emplaceBlock(), group.body);
   }
 
@@ -94,25 +98,22 @@ private:
     });
     Value result = buffers.of(*task.targets.front());
     const Location place = evo::withoutVariableName(task.op->getLoc());
-    ArrayRef<int64_t> shape = shapeOf(task.op->getOperand(0));
-    auto scratch = [&](StringRef name, uint64_t bytes) {
-      return buffers.addTemporary(name, llvm::divideCeil(bytes, sizeof(int64_t)),
-                                  steps.getI64Type());
-    };
-    if (auto call = dyn_cast<evo::ExternOp>(task.op))
+    if (auto call = dyn_cast<evo::ExternOp>(task.op)) {
       kernel::ExternOp::create(steps, place, nextName(call.getName()), call.getNumber(),
                                call.getRows(), inputs[0], result,
-                               call.getActive() ? inputs[1] : Value(), /*fed=*/false,
-                               call.getExchanges(), reasonOf(steps, group));
-    else if (auto topk = dyn_cast<evo::TopKOp>(task.op))
-      kernel::TopKOp::create(steps, place, nextName("topk"), inputs, result,
-                             scratch("topk_scratch", TopKStep::scratchBytes(shape[0])),
-                             topk.getLargest(), reasonOf(steps, group));
-    else
-      kernel::FrontsOp::create(
-          steps, place, nextName("pareto_rank"), inputs[0], inputs[1], result,
-          scratch("pareto_scratch", FrontsStep::scratchBytes(shape[1], shape[0])),
-          cast<evo::FrontsOp>(task.op).getEnough(), reasonOf(steps, group));
+                               call.getActive() ? inputs[1] : Value(), reasonOf(steps, group),
+                               call.getExchanges());
+      return;
+    }
+    auto op = cast<evo::LibraryKernelOp>(task.op);
+    const SmallVector<int64_t> parameters = op.getKernelParameters();
+    const uint64_t scratchBytes =
+        scratchBytesOf(*findLibraryKernel(op.getKernelName(), parameters));
+    Value scratch =
+        buffers.addTemporary((op.getBuiltinName() + "_scratch").str(),
+                             llvm::divideCeil(scratchBytes, sizeof(int64_t)), steps.getI64Type());
+    kernel::LibraryOp::create(steps, place, nextName(op.getBuiltinName()), op.getKernelName(),
+                              parameters, inputs, result, scratch, reasonOf(steps, group));
   }
 
   void writeKernel(OpBuilder &steps, const Task &first, const Group &group) {
@@ -122,7 +123,7 @@ private:
     auto rows =
         kernel::RowsOp::create(steps, steps.getUnknownLoc(),
                                nextName(nameOf(named == group.tasks.end() ? first : **named)),
-                               group.rows, reasonOf(steps, group));
+                               group.rows, reasonOf(steps, group), /*shape=*/nullptr);
     rows.getBodyRegion().emplaceBlock().addArgument(steps.getI32Type(), rows.getLoc());
     KernelWriter(rows, graph, buffers).write(group.tasks);
   }
@@ -134,21 +135,27 @@ private:
   size_t count = 0;
 };
 
-void lower(evo::ProgramOp source, bool fusing) {
+bool isFlat(evo::ProgramOp program) {
+  return program.getLoop().getObserve().empty() && !evo::holds(program, [](Operation *op) {
+           return op->hasTrait<evo::Role>() || isa<evo::CompositeOp, evo::ScanOp, evo::ForOp>(op) ||
+                  (isa<evo::MapOp>(op) && op->getNumOperands() > 0);
+         });
+}
+
+void lower(evo::ProgramOp source, const FusePassOptions &options) {
+  const bool fusing = !options.unfused, isProbed = options.probes;
   eraseDeadOps(source);
   source.walk(materializeYields);
   TaskGraph graph;
   chooseTasks(source, fusing, graph);
 
   OpBuilder builder(source);
-  auto program = kernel::ProgramOp::create(builder, source.getLoc(), IntegerAttr());
-  if (!fusing)
-    program->setAttr("unfused", builder.getUnitAttr());
+  auto program = kernel::ProgramOp::create(builder, source.getLoc(), /*arena_bytes=*/IntegerAttr(),
+                                           options.localBytes, options.unfused);
   builder.createBlock(&program.getBodyRegion());
   auto initial = kernel::PhaseOp::create(builder, source.getLoc(), "initial");
   auto generation = kernel::PhaseOp::create(builder, source.getLoc(), "generation");
   Buffers buffers(source, OpBuilder(initial));
-  const bool isProbed = source->hasAttr(probedAttribute);
   Probes probes(buffers);
   for (kernel::PhaseOp phase : {initial, generation}) {
     std::vector<Group> groups =
@@ -168,8 +175,15 @@ void lower(evo::ProgramOp source, bool fusing) {
 
 } // namespace
 
-void fuse(evo::ProgramOp program) { lower(program, /*fusing=*/true); }
-
-void lowerUnfused(evo::ProgramOp program) { lower(program, /*fusing=*/false); }
+EVOC_PASS(FusePass) {
+  for (auto source : llvm::make_early_inc_range(getOperation().getOps<evo::ProgramOp>())) {
+    if (!isFlat(source)) {
+      source.emitError("run inline-roles, inline-observe, expand-composites, batch-maps, "
+                       "expand-scans and lower-counted-loops first");
+      return signalPassFailure();
+    }
+    lower(source, {.unfused = unfused, .localBytes = localBytes, .probes = probes});
+  }
+}
 
 } // namespace evoc::transforms

@@ -1,5 +1,6 @@
 #include "compiler/transforms/fusion/Groups.h"
 
+#include "compiler/costs/Prices.h"
 #include "compiler/transforms/fusion/Sinking.h"
 #include "dialects/evo/Origin.h"
 
@@ -11,12 +12,6 @@ namespace evoc::transforms {
 
 using Kind = Task::Kind;
 
-// In simple operations: what one worker does in about the time that it takes to start a kernel.
-constexpr double mostWorkForOneRow = 8192;
-// On a GPU that worker is a warp, which waits for memory at every few wide rows, however little it
-// does. With so many it is estimated to wait for as long as two launches take.
-constexpr double mostWideRowsForOneRow = 32;
-
 static double wideRowsOf(const Task &task) {
   double most = task.wideRows;
   for (const Task *inner : task.body)
@@ -25,8 +20,8 @@ static double wideRowsOf(const Task &task) {
 }
 
 static bool suitsOneWorker(const Task *task) {
-  return task->rows() == 1 ||
-         (task->work <= mostWorkForOneRow && wideRowsOf(*task) <= mostWideRowsForOneRow);
+  return task->rows() == 1 || (task->work <= costs::kernelStartWork &&
+                               wideRowsOf(*task) <= costs::wideRowsPerTwoLaunches);
 }
 
 std::string nameOf(const Slot &slot) {
@@ -57,7 +52,7 @@ static std::string countRows(int64_t rows) {
 static std::string_view libraryNameOf(const Task &task) {
   if (auto call = dyn_cast_or_null<evo::ExternOp>(task.op))
     return call.getName();
-  return isa_and_nonnull<evo::FrontsOp>(task.op) ? "pareto_rank" : "topk";
+  return cast<evo::LibraryKernelOp>(task.op).getBuiltinName();
 }
 
 /// `blocker` is what the task reads from `previous` in a way that rules out sharing it.
@@ -79,8 +74,9 @@ static std::string explain(const Task &task, const Dependence *blocker, const Gr
     return say(place, fmt::format("{} is copied, since it is about to change", nameOf(task)));
   if (previous.rows == 0)
     return say(place, fmt::format("{} comes after {}, which runs on its own", nameOf(task),
-                                  previous.body.empty() ? libraryNameOf(*previous.tasks.front())
-                                                        : "a loop or branch"));
+                                  previous.tasks.front()->kind == Kind::Library
+                                      ? libraryNameOf(*previous.tasks.front())
+                                      : "a loop or branch"));
   if (!blocker)
     return say(place, fmt::format("{} runs over {}, and the kernel before over {}", nameOf(task),
                                   countRows(task.rows()), countRows(previous.rows)));
@@ -179,7 +175,7 @@ private:
     double work = task.work;
     for (const Task *earlier : groups.back().tasks)
       work += earlier->work;
-    if (work > mostWorkForOneRow || !suitsOneWorker(&task) ||
+    if (work > costs::kernelStartWork || !suitsOneWorker(&task) ||
         !llvm::all_of(groups.back().tasks, suitsOneWorker))
       return false;
     groups.back().rows = 1;

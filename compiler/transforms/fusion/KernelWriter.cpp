@@ -1,6 +1,5 @@
 #include "compiler/transforms/fusion/KernelWriter.h"
 
-#include "compiler/transforms/Work.h"
 #include "dialects/evo/Origin.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -25,8 +24,8 @@ void KernelWriter::write(ArrayRef<Task *> tasks) {
     else if (task->kind == Kind::Map)
       writeMap(*task);
     else if (task->kind == Kind::Loop)
-      row.repeat(elements.placeOf(*task->targets.front()).buffer,
-                 cast<evo::WhileOp>(task->op).isBranch(), [&] { writeBody(*task); });
+      row.repeat(elements.placeOf(*task->targets.front()).buffer, isa<evo::IfOp>(task->op),
+                 [&] { writeBody(*task); });
     else
       writeElements(*task);
   }
@@ -45,7 +44,8 @@ void KernelWriter::choosePlace(Slot &slot) {
   int64_t bytes = elementCount(shape) == 1
                       ? 0
                       : llvm::alignTo(elementCount(shape) * kernel::elementBytes(element), 16);
-  if (localBytes + bytes <= mostLocalBytes(rows)) {
+  if (std::cmp_less_equal(localBytes + bytes,
+                          rows->getParentOfType<kernel::ProgramOp>().getLocalBytes())) {
     localBytes += bytes;
     OpBuilder builder = row.innermost();
     place.buffer = kernel::LocalOp::create(builder, row.location, MemRefType::get(shape, element));
@@ -125,16 +125,17 @@ void KernelWriter::writeScatter(const Task &task) {
           {elements.element(op.getMask(), from.take_front(rankOf(op.getMask()))), value, old});
     store(target, to, value);
   };
-  forEach(shapeOf(op.getIndices().front()), {}, /*isOrdered=*/true, [&](ArrayRef<Index> leading) {
-    Position picked;
-    for (Value indices : op.getIndices())
-      picked.push_back({elements.element(indices, leading)});
-    forEach(shapeOf(op), picked, /*isOrdered=*/false, [&](ArrayRef<Index> to) {
-      Position from(leading);
-      llvm::append_range(from, to.drop_front(picked.size()));
-      update(from, to);
-    });
-  });
+  forEach(shapeOf(op.getIndices().front()), {}, /*isOrdered=*/!op.getUnique(),
+          [&](ArrayRef<Index> leading) {
+            Position picked;
+            for (Value indices : op.getIndices())
+              picked.push_back({elements.element(indices, leading)});
+            forEach(shapeOf(op), picked, /*isOrdered=*/false, [&](ArrayRef<Index> to) {
+              Position from(leading);
+              llvm::append_range(from, to.drop_front(picked.size()));
+              update(from, to);
+            });
+          });
 }
 
 void KernelWriter::writeMap(const Task &task) {

@@ -7,12 +7,8 @@
 
 namespace evoc::transforms {
 
-/// A graph with this attribute outlasts its lowering, and gets probes.
-constexpr llvm::StringLiteral probedAttribute = "probed";
-/// A probe is an evo.materialize at the end of its phase. It has a number, which its step and its
-/// buffer list among theirs.
-constexpr llvm::StringLiteral probesAttribute = "probes";
-
+/// A probe is an evo.materialize at the end of its phase. It has a number in `kernel.probes`, which
+/// its step and its buffer list among theirs.
 class Probes {
 public:
   explicit Probes(const Buffers &buffers) : buffers(buffers) {}

@@ -2,49 +2,12 @@
 // once.
 #include "compiler/transforms/fusion/StoreRules.h"
 
-#include "compiler/transforms/Work.h"
-
 using namespace mlir;
 
 namespace evoc::transforms {
 
-// Anything up to `cheapCost` costs no more than a store and a load.
-constexpr int64_t cheapCost = 4, highCost = 100;
-
 // Past this even a cheap value is stored, which bounds the size of the code.
 constexpr size_t maxAccesses = 16;
-
-StoreRules::StoreRules(evo::ProgramOp program, bool fusing) : fusing(fusing) {
-  program.walk([&](Operation *op) { estimateCost(op); });
-}
-
-void StoreRules::estimateCost(Operation *op) {
-  if (op->getNumResults() != 1 || op->getNumRegions() > 0 || evo::isLibraryStep(op) ||
-      isa<evo::ScatterOp, evo::MaterializeOp>(op))
-    return;
-  bool isReduction = isa<evo::ReduceOp, evo::DotOp>(op);
-  int64_t own =
-      isReduction || workPerElement(op) > 1 ? highCost : static_cast<int64_t>(workPerElement(op));
-  Cost cost{own, isa<evo::RandomOp>(op) ? 0 : own};
-  // A gather's source and a reduction are judged by themselves, and a scalar's cost is spread over
-  // all the elements.
-  for (Value operand : op->getOperands().drop_front(isa<evo::GatherOp>(op) ? 1 : 0)) {
-    if (isa_and_nonnull<evo::ReduceOp, evo::DotOp>(operand.getDefiningOp()) ||
-        (rankOf(operand) == 0 && rankOf(op->getResult(0)) > 0))
-      continue;
-    cost.all += costs.lookup(operand).all;
-    cost.withoutDraws += costs.lookup(operand).withoutDraws;
-  }
-  int64_t sourceElements = isa<evo::RandomOp, evo::ConstantOp, evo::ParamOp>(op)
-                               ? elementCount(shapeOf(op->getResult(0)))
-                               : 1;
-  for (Value operand : op->getOperands())
-    sourceElements =
-        std::max(sourceElements, costs.contains(operand) ? costs.at(operand).sourceElements
-                                                         : elementCount(shapeOf(operand)));
-  costs[op->getResult(0)] = {std::min(cost.all, highCost), std::min(cost.withoutDraws, highCost),
-                             sourceElements};
-}
 
 bool isRowLocal(Value value, const Task &reader, const Access &access) {
   if (reader.kind == Task::Kind::Library || reader.kind == Task::Kind::Loop)
@@ -75,7 +38,7 @@ static bool isReadAFewTimes(Value value, ArrayRef<Access> reads) {
 /// A large draw that would have to last from one kernel to the next.
 bool StoreRules::isBetterDrawnAgain(Value value, ArrayRef<Access> reads) const {
   constexpr int64_t leastElements = 1 << 20;
-  return costs.lookup(value).withoutDraws <= cheapCost &&
+  return elementCosts.lookup(value).withoutDraws <= costs::storeAndLoadWork &&
          !isa<evo::ReduceOp, evo::DotOp>(value.getDefiningOp()) &&
          elementCount(shapeOf(value)) >= leastElements && isReadAFewTimes(value, reads) &&
          !llvm::all_of(reads,
@@ -87,7 +50,8 @@ bool StoreRules::isPairwise(Value value, ArrayRef<Access> reads) const {
   constexpr int64_t leastElements = 1 << 22, leastRowElements = 1 << 10, leastGrowth = 32;
   const int64_t elements = elementCount(shapeOf(value));
   return elements >= leastElements && elements / shapeOf(value)[0] >= leastRowElements &&
-         costs.contains(value) && elements / leastGrowth >= costs.at(value).sourceElements &&
+         elementCosts.contains(value) &&
+         elements / leastGrowth >= elementCosts.at(value).sourceElements &&
          isReadAFewTimes(value, reads);
 }
 
@@ -99,20 +63,11 @@ static bool isPartOfChangingTensor(Operation *op) {
   if (auto view = whole.getDefiningOp<evo::ViewOp>())
     whole = view.getSource();
   bool isCarried =
-      isa<BlockArgument>(whole) && isa<evo::WhileOp>(whole.getParentBlock()->getParentOp());
+      isa<BlockArgument>(whole) && isa<evo::CarryingOp>(whole.getParentBlock()->getParentOp());
   bool changes = isCarried ||
                  isa_and_nonnull<evo::ScatterOp, evo::MaterializeOp>(whole.getDefiningOp()) ||
-                 llvm::any_of(whole.getUsers(), llvm::IsaPred<evo::ScatterOp, evo::WhileOp>);
+                 llvm::any_of(whole.getUsers(), llvm::IsaPred<evo::ScatterOp, evo::CarryingOp>);
   return changes && 2 * elementCount(shapeOf(op->getResult(0))) <= elementCount(shapeOf(whole));
-}
-
-/// A map's own row of an input. A loop reads a local copy without gathering from many rows.
-static bool isSmallRowOfMap(Operation *op) {
-  constexpr int64_t mostElements = 1024;
-  auto gather = dyn_cast<evo::GatherOp>(op);
-  return gather && isa<evo::MapOp>(op->getParentOp()) &&
-         elementCount(shapeOf(gather)) <= mostElements &&
-         gather.getIndices().front() == op->getBlock()->getArgument(0);
 }
 
 bool StoreRules::shouldStore(Value value, ArrayRef<Access> reads) const {
@@ -134,8 +89,8 @@ bool StoreRules::shouldStore(Value value, ArrayRef<Access> reads) const {
     return false;
   if (!fusing || reads.size() > maxAccesses || isPartOfChangingTensor(op))
     return true;
-  if (isView(op) || costs.lookup(value).all <= cheapCost)
-    return isReadInside && isSmallRowOfMap(op);
+  if (op->hasTrait<evo::Rearranges>() || elementCosts.lookup(value).all <= costs::storeAndLoadWork)
+    return isReadInside && costs::isSmallRowOfMap(op);
   if (isReadInside)
     return true;
   return (reads.size() > 1 || wouldRepeat(value, reads.front())) &&

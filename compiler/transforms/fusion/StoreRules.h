@@ -2,13 +2,15 @@
 #ifndef EVOC_COMPILER_TRANSFORMS_FUSION_STORERULES_H
 #define EVOC_COMPILER_TRANSFORMS_FUSION_STORERULES_H
 
+#include "compiler/costs/GraphCosts.h"
 #include "compiler/transforms/fusion/Accesses.h"
 
 namespace evoc::transforms {
 
 class StoreRules {
 public:
-  StoreRules(evo::ProgramOp program, bool fusing);
+  StoreRules(evo::ProgramOp program, bool fusing)
+      : fusing(fusing), elementCosts(costs::estimateElementCosts(program)) {}
 
   /// For a value that some step needs in memory.
   void require(mlir::Value value) { required.insert(value); }
@@ -16,19 +18,11 @@ public:
   bool shouldStore(mlir::Value value, llvm::ArrayRef<Access> reads) const;
 
 private:
-  /// Of one element and all that goes into it, in simple operations.
-  struct Cost {
-    int64_t all = 0, withoutDraws = 0;
-    /// Not a cost: the elements of the largest tensor or draw that it is made from.
-    int64_t sourceElements = 0;
-  };
-
-  void estimateCost(mlir::Operation *op);
   bool isBetterDrawnAgain(mlir::Value value, llvm::ArrayRef<Access> reads) const;
   bool isPairwise(mlir::Value value, llvm::ArrayRef<Access> reads) const;
 
   bool fusing;
-  llvm::DenseMap<mlir::Value, Cost> costs;
+  llvm::DenseMap<mlir::Value, costs::ElementCost> elementCosts;
   llvm::DenseSet<mlir::Value> required;
 };
 

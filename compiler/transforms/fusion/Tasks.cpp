@@ -1,9 +1,9 @@
 // Walks the graph backwards, carrying to each value the ways in which it is read.
 #include "compiler/transforms/fusion/Tasks.h"
 
-#include "compiler/transforms/Work.h"
+#include "compiler/costs/GraphCosts.h"
 #include "compiler/transforms/fusion/StoreRules.h"
-#include "runtime/Plan.h"
+#include "runtime/plan/LibraryKernels.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -67,7 +67,7 @@ private:
     Task &task = addTask(std::move(plan));
     ArrayRef<int64_t> shape = shapeOf(task.value);
     task.work = elementCount(shape);
-    if (!shape.empty() && shape.back() >= wideRow)
+    if (!shape.empty() && shape.back() >= costs::wideRow)
       task.wideRows = elementCount(shape.drop_back());
     bool isInRow = parent && (parent->kind == Kind::Map || evo::isInsideMap(parent->op));
     Access access =
@@ -194,7 +194,7 @@ private:
   void visit(evo::MapOp map) {
     Task &task = addOp(Kind::Map, map);
     Block &body = map.getBody().front();
-    task.work = map.getRows() * workOf(body);
+    task.work = map.getRows() * costs::workOf(body).all();
     llvm::SaveAndRestore inside(parent, &task);
     for (auto [value, target] : llvm::zip(body.getTerminator()->getOperands(), task.targets))
       addCopy(Kind::Row, value, target, &body);
@@ -202,21 +202,23 @@ private:
     std::ranges::reverse(task.body);
   }
 
-  void visit(evo::WhileOp repeated) {
+  void visit(evo::CarryingOp repeated) {
     Task &task = addOp(Kind::Loop, repeated);
-    Block &body = repeated.getBody().front();
+    Block &body = bodyOf(repeated);
     {
       llvm::SaveAndRestore inside(parent, &task);
       for (auto [value, argument, target] :
-           llvm::zip(body.getTerminator()->getOperands(), body.getArguments(), task.targets))
-        if (value != argument && !isGiven(value))
+           llvm::zip(repeated.getYieldedValues(), body.getArguments(), task.targets))
+        if (value != argument)
           addCopy(Kind::Carry, value, target, &body);
       walkBack(body);
       for (auto [argument, target] : llvm::zip(body.getArguments(), task.targets))
         connect(argument, target, accesses.take(argument));
       std::ranges::reverse(task.body);
     }
-    for (auto [value, target] : llvm::zip(repeated.getInitial(), task.targets))
+    if (auto branch = dyn_cast<evo::IfOp>(task.op))
+      task.targets.insert(task.targets.begin(), addSlot(branch.getCondition(), {}));
+    for (auto [value, target] : llvm::zip_equal(repeated->getOperands(), task.targets))
       start(task, target, value);
   }
 
@@ -230,13 +232,13 @@ private:
                                                       .value = check.getCondition(),
                                                       .op = check,
                                                       .block = &block}));
-      else if (evo::isLibraryStep(&op))
+      else if (op.hasTrait<evo::OwnStep>())
         visitLibrary(&op);
       else if (auto scatter = dyn_cast<evo::ScatterOp>(op))
         visit(scatter);
       else if (auto map = dyn_cast<evo::MapOp>(op))
         visit(map);
-      else if (auto repeated = dyn_cast<evo::WhileOp>(op))
+      else if (auto repeated = dyn_cast<evo::CarryingOp>(op))
         visit(repeated);
       else
         visitValue(op.getResult(0));
@@ -270,7 +272,7 @@ void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph) {
 SmallVector<Value> libraryInputsOf(Operation *op, bool fusing) {
   auto concat = op->getOperand(0).getDefiningOp<evo::ConcatOp>();
   if (fusing && isa<evo::TopKOp>(op) && concat &&
-      concat.getPieces().size() <= TopKStep::maxSegments)
+      concat.getPieces().size() <= TopKKernel::maxSegments)
     return concat.getPieces();
   return op->getOperands();
 }

@@ -62,7 +62,8 @@ struct Task {
   mlir::Value value;
   /// For a check and the kinds after it.
   mlir::Operation *op = nullptr;
-  /// One for each result of a map or a loop, none for a check, and otherwise one.
+  /// One for each result of a map and each operand of a loop or a branch, none for a check, and
+  /// otherwise one.
   llvm::SmallVector<Slot *, 1> targets;
   mlir::Block *block = nullptr;
   /// The map or loop that it is part of, and those that are part of it.
@@ -92,7 +93,7 @@ struct TaskGraph {
 };
 
 /// Without `fusing`, every op's result is stored. What a loop yields must be its own argument or
-/// an evo.materialize of its own, but for the constant that ends a branch.
+/// an evo.materialize of its own.
 void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph);
 
 /// The axis whose indices are a kernel's rows: the first, unless it is short and another is long.

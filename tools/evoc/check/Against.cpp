@@ -1,6 +1,7 @@
 // Replays a recorded run, and records it again for --update.
-#include "runtime/formats/Files.h"
-#include "runtime/formats/PlainText.h"
+#include "runtime/run/Request.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/Loading.h"
 #include "tools/evoc/check/Trajectories.h"
 
@@ -60,11 +61,12 @@ void shorten(Recording &recording, uint32_t generations) {
 }
 
 /// `take` says whether it wants more generations.
-Expected<StopReason> replay(Executor &executor, uint64_t seed, std::span<const Tensor> params,
-                            uint32_t generations, const std::function<bool(const Record &)> &take) {
+Expected<StopReason> replay(Executor &executor, const RunRequest &request, uint32_t generations,
+                            const std::function<bool(const Record &)> &take) {
   constexpr uint32_t longestBatch = 256;
   bool wantsMore = true;
-  Stepper stepper(executor, seed, params, [&](const Record &record) { wantsMore = take(record); });
+  Stepper stepper(executor, request.seed, request.params,
+                  [&](const Record &record) { wantsMore = take(record); });
   executor.setInstruments({.hashesStates = true});
   EVOC_TRY(stepper.start());
   while (!stepper.hasStopped() && stepper.last().generation < generations && wantsMore) {
@@ -84,11 +86,10 @@ public:
     Expected<Runnable> runnable = makeRunnable(options, stored ? &stored->settings : nullptr);
     EVOC_TRY(runnable);
     Executor &executor = *runnable->executor;
-    Expected<std::vector<Tensor>> params =
-        resolveParams(executor.program(), options.run.assignments);
-    EVOC_TRY(params);
-    settings = settingsOf(executor.program(), options.run.seed.value_or(0), *params,
-                          options.run.assignments);
+    Expected<RunRequest> request = makeRequest(executor.program(), options.run);
+    EVOC_TRY(request);
+    settings = settingsOf(executor.program(), *request);
+    printRecord = recordPrinterOf(settings);
     uint32_t generations = options.run.budget.generations.value_or(Budget::defaultGenerations);
     if (stored && isWhole(*stored)) {
       generations = options.run.budget.generations.value_or(lengthOf(*stored, isUpdate));
@@ -100,7 +101,7 @@ public:
       finder.emplace(*stored, settings);
     }
 
-    Expected<StopReason> reason = replay(executor, settings.seed, *params, generations,
+    Expected<StopReason> reason = replay(executor, *request, generations,
                                          [this](const Record &record) { return take(record); });
     // Where the trajectory had moved already, that is the news, and the fault only follows from it.
     if (!reason && (isUpdate || !finder->divergence()))
@@ -121,7 +122,7 @@ private:
       finder->add(record);
     if (!options.check.update)
       return !finder->hasSeenEnough();
-    appendRecordingLine(lines, settings, record);
+    lines += printRecord(record);
     ++lineCount;
     return true;
   }
@@ -173,6 +174,7 @@ private:
   /// Only if `stored` is whole.
   std::optional<DivergenceFinder> finder;
   /// Only for --update.
+  RecordPrinter printRecord;
   std::string lines;
   uint64_t lineCount = 0;
 };

@@ -1,6 +1,6 @@
 // evoc check: pairs programs with recordings, checks each, and sums up.
-#include "runtime/formats/Files.h"
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/Files.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/check/Finding.h"
 
 #include <chrono>

@@ -1,5 +1,5 @@
 // evoc diff.
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/check/Trajectories.h"
 
 namespace evoc {

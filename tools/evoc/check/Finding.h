@@ -2,13 +2,10 @@
 #ifndef EVOC_TOOLS_EVOC_CHECK_FINDING_H
 #define EVOC_TOOLS_EVOC_CHECK_FINDING_H
 
+#include "runtime/support/Json.h"
 #include "tools/evoc/Commands.h"
 
-#include <nlohmann/json.hpp>
-
 namespace evoc {
-
-using Json = nlohmann::ordered_json;
 
 /// A line of a JUnit report.
 struct TestCase {
@@ -38,10 +35,6 @@ Expected<Finding> checkTargets(const CommandOptions &options);
 Expected<Finding> checkAgainst(CommandOptions options, const std::string &recordingPath);
 
 std::string formatJunit(std::span<const Finding> findings);
-
-inline std::string printJson(const Json &json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
 
 } // namespace evoc
 

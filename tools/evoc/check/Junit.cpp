@@ -1,5 +1,5 @@
 // Writes findings as JUnit XML: a suite for each program.
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/check/Finding.h"
 
 namespace evoc {

@@ -2,11 +2,12 @@
 #include "compiler/Pipeline.h"
 #include "compiler/reference/ReferenceExecutor.h"
 #include "compiler/report/Culprit.h"
-#include "runtime/cpu/CpuExecutor.h"
-#include "runtime/cpu/Host.h"
 #include "runtime/cuda/CudaExecutor.h"
 #include "runtime/externs/Memo.h"
-#include "runtime/formats/PlainText.h"
+#include "runtime/run/Executors.h"
+#include "runtime/run/Request.h"
+#include "runtime/support/Host.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/Loading.h"
 #include "tools/evoc/check/Finding.h"
 
@@ -51,9 +52,11 @@ Expected<void> addCandidates(std::vector<Candidate> &candidates, report::Suspect
   Expected<std::shared_ptr<const Plan>> plan = compile(suspect.graph, level, targets);
   EVOC_TRY(plan);
   suspect.plan = *plan;
-  auto add = [&](const auto &create) -> Expected<void> {
-    suspect.createExecutor = create;
-    Expected<std::unique_ptr<Executor>> executor = create(suspect.plan);
+  auto add = [&](const RunOptions &options) -> Expected<void> {
+    suspect.createExecutor = [options](std::shared_ptr<const Plan> compiled) {
+      return createUnboundExecutor(std::move(compiled), options.target, options);
+    };
+    Expected<std::unique_ptr<Executor>> executor = suspect.createExecutor(suspect.plan);
     EVOC_TRY(executor);
     (*executor)->externs = suspect.externs;
     candidates.push_back({suspect, std::move(*executor)});
@@ -62,10 +65,8 @@ Expected<void> addCandidates(std::vector<Candidate> &candidates, report::Suspect
   std::set<int> threadCounts = threads > 0 ? std::set{threads} : std::set{1, availableCores()};
   for (const codegen::Processor &processor : targets.processors)
     for (int count : threadCounts)
-      EVOC_TRY(add([count, level = processor.level](std::shared_ptr<const Plan> compiled) {
-        return createCpuExecutor(std::move(compiled), {count, level});
-      }));
-  return targets.cuda ? add(createCudaExecutor) : Expected<void>();
+      EVOC_TRY(add({.target = "cpu", .threads = count, .cpu = processor.level}));
+  return targets.cuda ? add({.target = "cuda"}) : Expected<void>();
 }
 
 std::string describe(const Mismatch &mismatch) {
@@ -96,8 +97,7 @@ Expected<std::string> explain(const Candidate &candidate, const Difference &diff
   Expected<std::optional<report::Culprit>> found =
       report::findCulprit(candidate.suspect, difference.before);
   EVOC_TRY(found);
-  json = {{"generation", difference.generation},
-          {"name", difference.name.empty() ? Json() : Json(difference.name)}};
+  json = {{"generation", difference.generation}, {"name", orNull(difference.name)}};
   json.update(toJson(difference));
   json["cause"] = nullptr;
   const std::string text =
@@ -145,8 +145,8 @@ Expected<Finding> checkTargets(const CommandOptions &options) {
   Expected<std::shared_ptr<const Graph>> graph = loadProgram(options);
   EVOC_TRY(graph);
   const ProgramInfo &program = (*graph)->info;
-  Expected<std::vector<Tensor>> params = resolveParams(program, options.run.assignments);
-  EVOC_TRY(params);
+  Expected<RunRequest> request = makeRequest(program, options.run);
+  EVOC_TRY(request);
   std::string withoutCuda;
   Expected<Targets> targets = findTargets(options.run, withoutCuda);
   EVOC_TRY(targets);
@@ -155,14 +155,14 @@ Expected<Finding> checkTargets(const CommandOptions &options) {
   auto externs = bindExterns(program, "reference", options.run);
   EVOC_TRY(externs);
   (*reference)->externs = rememberScores(*externs, program);
-  const uint64_t seed = options.run.seed.value_or(0);
+  const uint64_t seed = request->seed;
   std::vector<Candidate> candidates;
   for (int level : {0, 2})
     if (options.optimizationLevel.value_or(level) == level)
       EVOC_TRY(addCandidates(candidates,
                              {.graph = *graph,
                               .seed = seed,
-                              .params = *params,
+                              .params = request->params,
                               .memoryLimitBytes = options.run.memoryLimitBytes.value_or(UINT64_MAX),
                               .externs = (*reference)->externs},
                              level, *targets, options.run.threads));
@@ -170,8 +170,8 @@ Expected<Finding> checkTargets(const CommandOptions &options) {
   auto others =
       llvm::map_to_vector(candidates, [](const Candidate &each) { return each.executor.get(); });
   const uint32_t generations = options.run.budget.generations.value_or(Budget::defaultGenerations);
-  Expected<Comparison> comparison =
-      compareExecutors(**reference, others, seed, *params, generations, [&](uint32_t generation) {
+  Expected<Comparison> comparison = compareExecutors(
+      **reference, others, seed, request->params, generations, [&](uint32_t generation) {
         showProgress(fmt::format("generation {} of {}", generation, generations));
       });
   showProgress("");

@@ -1,6 +1,6 @@
 #include "tools/evoc/check/Trajectories.h"
 
-#include "runtime/formats/PlainText.h"
+#include "runtime/support/PlainText.h"
 
 #include <fmt/ranges.h>
 

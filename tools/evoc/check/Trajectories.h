@@ -2,7 +2,7 @@
 #ifndef EVOC_TOOLS_EVOC_CHECK_TRAJECTORIES_H
 #define EVOC_TOOLS_EVOC_CHECK_TRAJECTORIES_H
 
-#include "runtime/Divergence.h"
+#include "runtime/check/Divergence.h"
 #include "tools/evoc/check/Finding.h"
 
 namespace evoc {

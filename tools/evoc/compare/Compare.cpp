@@ -1,10 +1,8 @@
 // evoc compare: judges a trial, and words the verdict.
-#include "runtime/formats/PlainText.h"
-#include "runtime/formats/ValueText.h"
+#include "runtime/support/Json.h"
+#include "runtime/support/PlainText.h"
 #include "tools/evoc/compare/Statistics.h"
 #include "tools/evoc/compare/Trial.h"
-
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -114,33 +112,28 @@ std::string judgementAsText(const Trial &trial, const Judgement &judgement) {
                      wordVerdict(trial, judgement));
 }
 
-std::string jsonNumber(double value) {
-  std::string text;
-  appendJsonValue(text, {ElementType::F64}, reinterpret_cast<const std::byte *>(&value));
-  return text;
-}
-
-std::string contenderJson(const Contender &contender, const MedianEstimate &estimate) {
-  std::vector<std::string> values(contender.values.size());
-  std::ranges::transform(contender.values, values.begin(), jsonNumber);
-  return fmt::format(R"({{"label":{},"track":{},"median":{},"interval":[{},{}],"values":[{}],)"
-                     R"("evaluations":[{}],"generations":[{}]}})",
-                     jsonString(contender.label), jsonString(contender.track),
-                     jsonNumber(estimate.median), jsonNumber(estimate.low),
-                     jsonNumber(estimate.high), fmt::join(values, ","),
-                     fmt::join(contender.evaluations, ","), fmt::join(contender.generations, ","));
+Json contenderJson(const Contender &contender, const MedianEstimate &estimate) {
+  return {{"label", contender.label},
+          {"track", contender.track},
+          {"median", estimate.median},
+          {"interval", {estimate.low, estimate.high}},
+          {"values", contender.values},
+          {"evaluations", contender.evaluations},
+          {"generations", contender.generations}};
 }
 
 std::string judgementAsJson(const Trial &trial, const Judgement &judgement) {
-  return fmt::format(
-      R"({{"verdict":"{}","runs":{},"seed":{},"evaluations":{},"larger_is_better":{},)"
-      R"("p_value":{},"u":{},"a12":{},"confidence":{},"a":{},"b":{}}})"
-      "\n",
-      judgement.verdict(), trial.contenders[0].values.size(), trial.firstSeed,
-      trial.evaluations ? std::to_string(*trial.evaluations) : "null", trial.isLargerBetter,
-      judgement.test.p, judgement.test.u, judgement.chanceOfA, judgement.medians[0].confidence,
-      contenderJson(trial.contenders[0], judgement.medians[0]),
-      contenderJson(trial.contenders[1], judgement.medians[1]));
+  return printJson({{"verdict", judgement.verdict()},
+                    {"runs", trial.contenders[0].values.size()},
+                    {"seed", trial.firstSeed},
+                    {"evaluations", orNull(trial.evaluations)},
+                    {"larger_is_better", trial.isLargerBetter},
+                    {"p_value", judgement.test.p},
+                    {"u", judgement.test.u},
+                    {"a12", judgement.chanceOfA},
+                    {"confidence", judgement.medians[0].confidence},
+                    {"a", contenderJson(trial.contenders[0], judgement.medians[0])},
+                    {"b", contenderJson(trial.contenders[1], judgement.medians[1])}});
 }
 
 } // namespace

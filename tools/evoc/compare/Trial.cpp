@@ -1,6 +1,7 @@
 // Settles what to measure and on which budget, and runs both programs on every seed.
 #include "tools/evoc/compare/Trial.h"
 
+#include "runtime/run/Request.h"
 #include "tools/evoc/Loading.h"
 
 #include <fmt/ranges.h>
@@ -10,10 +11,17 @@ namespace {
 
 struct Entrant {
   std::unique_ptr<Executor> executor;
-  std::vector<std::string> assignments;
+  RunOptions options;
   std::vector<Tensor> params;
 
   const ProgramInfo &program() const { return executor->program(); }
+  Expected<void> planOver(std::optional<uint64_t> evaluations) {
+    options.budget.evaluations = evaluations;
+    settleParams(options, program(), nullptr);
+    return makeRequest(program(), options).map([&](RunRequest request) {
+      params = std::move(request.params);
+    });
+  }
   bool evaluates() const {
     return program().evaluationsOffsetBytes || program().evaluationsPerGeneration > 0;
   }
@@ -26,10 +34,9 @@ Expected<Entrant> prepare(CommandOptions options, const CompareOptions::Side &si
   llvm::append_range(options.run.inputs, side.inputs);
   Expected<Runnable> runnable = makeRunnable(options, nullptr);
   EVOC_TRY(runnable);
-  Expected<std::vector<Tensor>> params =
-      resolveParams(runnable->executor->program(), options.run.assignments);
-  EVOC_TRY(params);
-  return Entrant{std::move(runnable->executor), options.run.assignments, std::move(*params)};
+  Entrant entrant{std::move(runnable->executor), options.run};
+  EVOC_TRY(entrant.planOver(std::nullopt));
+  return entrant;
 }
 
 std::string labelOf(const CompareOptions::Side &side) {
@@ -184,10 +191,8 @@ Expected<Trial> runTrial(const CommandOptions &options) {
   Expected<std::optional<uint64_t>> budget = chooseBudget(entrants, options.run);
   EVOC_TRY(budget);
   trial.evaluations = *budget;
-  for (Entrant &entrant : entrants) {
-    planOver(budget->value_or(0), entrant.program(), entrant.assignments);
-    entrant.params = *resolveParams(entrant.program(), entrant.assignments);
-  }
+  for (Entrant &entrant : entrants)
+    EVOC_TRY(entrant.planOver(*budget));
 
   const uint32_t generations =
       trial.evaluations ? mostGenerations

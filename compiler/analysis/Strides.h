@@ -1,0 +1,46 @@
+// How a kernel's values change from one index of a loop to the next.
+#ifndef EVOC_COMPILER_ANALYSIS_STRIDES_H
+#define EVOC_COMPILER_ANALYSIS_STRIDES_H
+
+#include "dialects/kernel/KernelOps.h"
+
+namespace evoc {
+
+/// A loop is a kernel.rows or a kernel.sweep, or a kernel.block, which runs once.
+int64_t extentOf(mlir::Operation *loop);
+bool holdsLoops(mlir::Operation *loop);
+/// Whether it has a `dot` inside, and no kernel.while.
+bool isProductLoop(mlir::Operation *loop);
+/// Whether a sweep that is not spread can take four indices at a time, and so share their draws.
+bool drawsInBlocks(kernel::SweepOp sweep);
+
+class Strides {
+public:
+  explicit Strides(mlir::Operation *loop);
+
+  /// 0 if the value is the same for every index, and nothing if it follows no straight line. A
+  /// value with another stride is made of the index by sums, differences, constant factors and
+  /// widening. For a kernel.local this tells of what it holds.
+  std::optional<int64_t> of(mlir::Value value);
+
+  /// Whether the value counts up by one, and is a multiple of 4 wherever the index is.
+  bool isAlignedRun(mlir::Value value);
+
+  /// Whether neighbouring indices take the words of one block.
+  bool sharesBlocks(kernel::DrawOp draw);
+
+private:
+  std::optional<int64_t> derive(mlir::Value value);
+  bool makesVary(mlir::Operation *user, mlir::Value local);
+  /// How many of the value's two lowest bits are zero wherever those of the index are.
+  int lowZeroBits(mlir::Value value);
+
+  mlir::Operation *loop;
+  llvm::DenseSet<mlir::Value> varyingLocals;
+  llvm::DenseMap<mlir::Value, std::optional<int64_t>> strides;
+  llvm::DenseMap<mlir::Value, int> zeroBits;
+};
+
+} // namespace evoc
+
+#endif

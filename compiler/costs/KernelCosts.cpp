@@ -1,0 +1,179 @@
+#include "compiler/costs/KernelCosts.h"
+
+#include "compiler/analysis/Strides.h"
+
+using namespace mlir;
+using namespace evoc::kernel;
+
+namespace evoc::costs {
+
+static double tripsOf(Operation *loop) {
+  auto repeated = dyn_cast<WhileOp>(loop);
+  if (!repeated)
+    return static_cast<double>(extentOf(loop));
+  return repeated.getOnce() ? 1 : usualTrips;
+}
+
+/// `draws` is the cost of a draw.
+static double arithmeticCost(Operation *op, double draws) {
+  if (isa<DrawOp>(op))
+    return draws;
+  auto apply = dyn_cast<ApplyOp>(op);
+  if (!apply)
+    return isa<LoadOp, StoreOp, CheckOp, YieldOp>(op) ? 1 : 0;
+  switch (evo::costOf(apply.getFn())) {
+  case evo::Cost::Simple:
+    return 1;
+  case evo::Cost::Division:
+  case evo::Cost::FlooredDivision:
+    return divisionWork;
+  case evo::Cost::Polynomial:
+    return functionWork;
+  case evo::Cost::RandomBlock:
+    return randomBlockWork;
+  }
+  llvm_unreachable("no other cost");
+}
+
+/// The share of a block that each index of a loop that is not spread pays for.
+static double blockShareIn(Operation *loop) {
+  auto sweep = dyn_cast<SweepOp>(loop);
+  return sweep && drawsInBlocks(sweep) ? llvm::divideCeil(sweep.getExtent(), 4) / tripsOf(loop) : 1;
+}
+
+/// Of one pass through the body of `loop`, inside a spread loop or being it.
+static double spreadCost(Operation *loop, Operation *spread, Strides &strides, LaneCounts lanes) {
+  auto accessCost = [&](Value buffer, Value index) -> double {
+    bool isPrivate = spread->isProperAncestor(buffer.getDefiningOp());
+    return strides.of(index) == 0 || (strides.of(index) == 1 && !isPrivate) ? 1
+                                                                            : lanes.scatteredCost;
+  };
+  double cost = 0, drawCost = randomBlockWork * (loop == spread ? 1 : blockShareIn(loop));
+  for (Operation &op : bodyOf(loop)) {
+    if (op.getNumRegions() > 0)
+      cost += tripsOf(&op) * spreadCost(&op, spread, strides, lanes);
+    else if (auto load = dyn_cast<LoadOp>(op))
+      cost += accessCost(load.getBuffer(), load.getIndex());
+    else if (auto store = dyn_cast<StoreOp>(op))
+      cost += accessCost(store.getBuffer(), store.getIndex());
+    else if (auto draw = dyn_cast<DrawOp>(op);
+             draw && draw.getType().isF32() && strides.sharesBlocks(draw))
+      cost += randomBlockWork / 4;
+    else if (draw && !draw.getType().isF32())
+      cost += std::max(drawCost, randomBlockWork / 2);
+    else
+      cost += arithmeticCost(&op, drawCost);
+  }
+  return cost;
+}
+
+static bool maySpread(Operation *loop) {
+  auto sweep = dyn_cast<SweepOp>(loop);
+  return sweep ? sweep.maySpread() : isa<RowsOp>(loop) && extentOf(loop) > 1;
+}
+
+Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
+  Spreading inTurn;
+  // One lane's block needs no narrowing, and takes half the instructions of a vector's.
+  double drawCost = randomBlockWork / 2 * blockShareIn(loop);
+  for (Operation &op : bodyOf(loop)) {
+    Spreading inner = op.getNumRegions() > 0 ? cheapestSpreading(&op, lanes)
+                                             : Spreading{arithmeticCost(&op, drawCost)};
+    inTurn.cost += inner.cost;
+    inTurn.loops.append(inner.loops);
+  }
+  const double delay = isa<RowsOp>(loop) ? lanes.delayInPasses : 0;
+  inTurn.cost *= tripsOf(loop) + delay;
+  if (!maySpread(loop) || (isa<SweepOp>(loop) && extentOf(loop) < lanes.leastExtent))
+    return inTurn;
+
+  Strides strides(loop);
+  int64_t padded =
+      llvm::alignTo(extentOf(loop), isa<RowsOp>(loop) ? lanes.perInstruction : lanes.sweepGranule);
+  double passes = static_cast<double>(padded) / static_cast<double>(lanes.perInstruction);
+  // With few parts to interleave, a pass waits on its own results.
+  passes = delay +
+           std::max(passes, std::min(lanes.leastPasses, static_cast<double>(extentOf(loop)) / 2));
+  double cost = passes * spreadCost(loop, loop, strides, lanes) + foldWork * loop->getNumResults();
+  return cost < inTurn.cost ? Spreading{cost, {loop}} : inTurn;
+}
+
+int64_t cheapestRowBlock(RowsOp rows, const Spreading &spreading) {
+  const llvm::DenseSet<Operation *> spread(llvm::from_range, spreading.loops);
+  constexpr int64_t rowBlock = 4;
+  if (rows.getCount() < rowBlock || spread.contains(rows) || !isProductLoop(rows))
+    return 1;
+  Strides alongRows(rows);
+  bool sharesLoads = false;
+  rows.walk([&](LoadOp load) {
+    auto sweep = dyn_cast<SweepOp>(load->getParentOp());
+    sharesLoads |= sweep && spread.contains(sweep->getParentOp()) && !isLocal(load.getBuffer()) &&
+                   alongRows.of(load) == 0;
+  });
+  return sharesLoads ? rowBlock : 1;
+}
+
+static double plainWorkOf(Block &body) {
+  double work = 0;
+  for (Operation &op : body)
+    work += estimateWork(&op);
+  return work;
+}
+
+double estimateWork(Operation *op) {
+  return op->getNumRegions() > 0 ? tripsOf(op) * plainWorkOf(bodyOf(op))
+                                 : arithmeticCost(op, randomBlockWork / 4);
+}
+
+static double workPerThreadOf(Block &body, int64_t threads) {
+  double work = 0;
+  for (Operation &op : body) {
+    if (isSpreadSweep(&op))
+      work += static_cast<double>(llvm::divideCeil(extentOf(&op), threads * partsPerThread)) *
+              (partsPerThread * plainWorkOf(bodyOf(&op)) + foldWork * op.getNumResults());
+    else if (op.getNumRegions() > 0)
+      work += tripsOf(&op) * workPerThreadOf(bodyOf(&op), threads);
+    else
+      work += estimateWork(&op);
+  }
+  return work;
+}
+
+double estimateWorkPerThread(RowsOp rows, int64_t threads) {
+  return rows.getStep() * workPerThreadOf(*rows.getBody(), threads);
+}
+
+static double delayOf(Block &body, int64_t warps) {
+  const double barriers = warps > 1 ? 2 * barrierDelay : 0;
+  const int64_t stepLength = warps * warpThreads * partsPerThread;
+  double delay = 0;
+  for (Operation &op : body) {
+    if (isSpreadSweep(&op)) {
+      const double step =
+          memoryDelay + plainWorkOf(bodyOf(&op)) + (foldWork + barriers) * op.getNumResults();
+      delay += barriers + step * static_cast<double>(llvm::divideCeil(extentOf(&op), stepLength));
+    } else if (op.getNumRegions() > 0) {
+      delay += tripsOf(&op) * (delayOf(bodyOf(&op), warps) + (isa<WhileOp>(op) ? barriers : 0));
+    } else if (auto store = dyn_cast<StoreOp>(op);
+               store && elementCount(shapeOf(store.getBuffer())) > 1) {
+      delay += barriers;
+    }
+  }
+  return delay;
+}
+
+double estimateRowDelay(RowsOp rows, int64_t warps) { return delayOf(*rows.getBody(), warps); }
+
+double estimateCrowding(int64_t threads, double workPerThread, int64_t threadsPerBlock) {
+  auto extraTurns = [&](int64_t threadsAtOnce) {
+    return static_cast<double>(llvm::divideCeil(threads, threadsAtOnce) - 1);
+  };
+  return extraTurns(warpsAtOnce * warpThreads) * workPerThread +
+         extraTurns(threadsPerBlock) * passDelay;
+}
+
+uint64_t estimateWorkPerRow(RowsOp rows) {
+  return static_cast<uint64_t>(std::clamp(plainWorkOf(*rows.getBody()), 1.0, 0x1p52));
+}
+
+} // namespace evoc::costs

@@ -1,0 +1,54 @@
+// The work of kernels under a schedule, in the prices of Prices.h.
+#ifndef EVOC_COMPILER_COSTS_KERNELCOSTS_H
+#define EVOC_COMPILER_COSTS_KERNELCOSTS_H
+
+#include "compiler/costs/Prices.h"
+#include "dialects/kernel/KernelOps.h"
+
+namespace evoc::costs {
+
+struct LaneCounts {
+  /// The elements that one instruction works on.
+  int64_t perInstruction;
+  /// A spread sweep costs as much as if its extent were rounded up to a multiple of this.
+  int64_t sweepGranule;
+  /// In instructions, of an access to elements that are not neighbours.
+  double scatteredCost;
+  /// A spread loop costs as much as this many passes, however short it is.
+  double leastPasses;
+  /// No shorter sweep is spread.
+  int64_t leastExtent = 2;
+  /// A kernel waits for its last row as long as this many more passes over its rows would take.
+  double delayInPasses = 0;
+};
+
+struct Spreading {
+  double cost = 0;
+  /// None lies inside another. All other loops take one index at a time.
+  llvm::SmallVector<mlir::Operation *> loops;
+};
+
+/// Of all the ways to spread the loops of a kernel.rows or a kernel.block over lanes.
+Spreading cheapestSpreading(mlir::Operation *loop, LaneCounts lanes);
+
+/// How many rows to work on in step, so that a product loads its right operand once for them all.
+int64_t cheapestRowBlock(kernel::RowsOp rows, const Spreading &spreading);
+
+/// Of an op in a kernel, and of those inside it, if no loop is spread.
+double estimateWork(mlir::Operation *op);
+
+/// For KernelStep::workPerRow.
+uint64_t estimateWorkPerRow(kernel::RowsOp rows);
+
+/// Of each of the GPU's threads that share a row of a kernel whose sweeps are spread.
+double estimateWorkPerThread(kernel::RowsOp rows, int64_t threads);
+
+/// The part of such a row's time that depends on the number of its warps.
+double estimateRowDelay(kernel::RowsOp rows, int64_t warps);
+
+/// What warps lose by taking turns in one block, that they would have had at once.
+double estimateCrowding(int64_t threads, double workPerThread, int64_t threadsPerBlock);
+
+} // namespace evoc::costs
+
+#endif

@@ -1,0 +1,49 @@
+// What the compiler takes things to cost. The unit is one simple instruction, on a vector or a
+// warp, and the prices need only rank the choices.
+#ifndef EVOC_COMPILER_COSTS_PRICES_H
+#define EVOC_COMPILER_COSTS_PRICES_H
+
+#include <cstdint>
+
+namespace evoc::costs {
+
+// Arithmetic. A block of Philox gives four draws, and a fold joins the lanes of a reduction.
+constexpr double divisionWork = 4, functionWork = 20, randomBlockWork = 100, foldWork = 10;
+
+/// A guess at how often a loop of unknown length runs its body.
+constexpr double usualTrips = 16;
+
+/// What costs up to this is computed again rather than stored and loaded.
+constexpr double storeAndLoadWork = 4;
+/// What costs up to this is computed always rather than skipped.
+constexpr double branchWork = 512;
+/// What one worker does in about the time that it takes to start a kernel.
+constexpr double kernelStartWork = 8192;
+/// A pass of a loop with less than this would spend more on starting kernels than it could gain
+/// from more workers.
+constexpr double sharedPassWork = 8 * kernelStartWork;
+
+/// From this length on, a worker's lanes take a row along its length.
+constexpr int64_t wideRow = 9;
+/// A few rows of this length are worth sharing out along their length.
+constexpr int64_t longRow = 1 << 14;
+
+/// For each lane of a CPU's gather. Of 1, 2, 3 and 5, 2 and 3 gave the fastest kernels on Zen.
+constexpr double gatherWorkPerLane = 2;
+
+// Waits on a GPU, where an instruction takes about two cycles. A launch that waits for another
+// takes 1.3 us on an H100. The rest are estimates: of handing over to a launch's last block, of a
+// row's and of a step's wait for memory, and of a barrier.
+constexpr double launchDelay = 1000, handoverDelay = 600, passDelay = 300, memoryDelay = 100,
+                 barrierDelay = 15;
+/// A warp waits for memory at every few wide rows, however little it does. With so many it waits
+/// for as long as two launches take.
+constexpr double wideRowsPerTwoLaunches = 32;
+/// A multiprocessor issues for so many warps at once.
+constexpr int64_t warpsAtOnce = 4;
+/// With fewer warps than this a large GPU is waiting for operands, and more would take no longer.
+constexpr int64_t fillingWarps = 2048;
+
+} // namespace evoc::costs
+
+#endif

@@ -1,0 +1,90 @@
+// The passes between the front end and the code generators. Pipeline.cpp gives their order, and
+// each one's file states what it needs and what it guarantees. None may change a result's bits.
+#ifndef EVOC_PASSES
+#define EVOC_PASSES
+
+include "mlir/Pass/PassBase.td"
+
+class GraphPass<string name, string text> : Pass<name, "evo::ProgramOp"> { let summary = text; }
+class KernelPass<string name, string text> : Pass<name, "kernel::ProgramOp"> { let summary = text; }
+
+//===------------------------------------------------------------------------------------------===//
+// On the graph
+//===------------------------------------------------------------------------------------------===//
+
+def LiftExternsPass
+    : GraphPass<"lift-externs", "Call external code with all the rows of the maps round it">;
+def ShardObjectivesPass : GraphPass<"shard-objectives", "Let each rank evaluate its own rows">;
+def InlineRolesPass
+    : GraphPass<"inline-roles", "Replace operators by their bodies, and objectives by maps">;
+def InlineObservePass
+    : GraphPass<"inline-observe", "Copy the tracks and stops to the end of each phase">;
+def MarkUniqueScattersPass
+    : GraphPass<"mark-unique-scatters", "Find the scatters whose indices all differ">;
+def ExpandCompositesPass : GraphPass<"expand-composites", "Replace composites by their bodies">;
+def PruneRegionsPass : GraphPass<"prune-regions", "Drop what loops carry and maps yield in vain">;
+def SpeculateBranchesPass
+    : GraphPass<"speculate-branches", "Compute a cheap branch always, and choose">;
+def BatchMapsPass
+    : GraphPass<"batch-maps", "Rewrite each map that can be, to work on all rows at once">;
+def ExpandScansPass : GraphPass<"expand-scans", "Compute running sums as products, level by level">;
+def NarrowProductsPass
+    : GraphPass<"narrow-products", "Compute only the used rows and columns of a product">;
+def HoistInvariantsPass
+    : GraphPass<"hoist-invariants", "Move what does not change out of loops, maps and generations">;
+def SimplifyPass : GraphPass<"simplify", "Fold, and remove the checks that ranges rule out">;
+def PackExternsPass : GraphPass<"pack-externs", "Put the active rows of an external call first">;
+def ConfineLoopsPass
+    : GraphPass<"confine-loops", "Keep a loop inside one kernel, unless workers could share it">;
+def SplitReductionsPass
+    : GraphPass<"split-reductions", "Share long reductions and products between workers"> {
+  let options = [
+    Option<"onlyTooLong", "only-too-long", "bool", "false", "Only those that one loop cannot count">
+  ];
+}
+def PackOperandsPass : GraphPass<"pack-operands", "Lay out a product's operands for its lanes">;
+def LowerCountedLoopsPass
+    : GraphPass<"lower-counted-loops", "Give each counted loop a flag and a counter to carry">;
+
+def FusePass : Pass<"fuse", "mlir::ModuleOp"> {
+  let summary = "Lower to as few kernels and buffers as the rules allow";
+  let dependentDialects = ["kernel::KernelDialect"];
+  let options = [
+    Option<"unfused", "unfused", "bool", "false", "Give each op a kernel and a buffer instead">,
+    Option<"localBytes", "local-bytes", "int64_t", "kernel::usualLocalBytes",
+           "What a kernel may keep to itself for one row">,
+    Option<"probes", "probes", "bool", "false", "Keep the graph, and note what each step computes">
+  ];
+}
+
+//===------------------------------------------------------------------------------------------===//
+// On the kernels
+//===------------------------------------------------------------------------------------------===//
+
+def MergeSweepsPass : KernelPass<"merge-sweeps", "Join passes over a row, and drop unread buffers">;
+def UpdateInPlacePass : KernelPass<"update-in-place", "Give a state one buffer where that is safe">;
+def FeedExternsPass
+    : KernelPass<"feed-externs", "Let an external call take rows as a kernel makes them">;
+def PlanArenaPass : KernelPass<"plan-arena", "Place the buffers"> {
+  let options = [Option<"reuse", "reuse", "bool", "true", "Share memory between lifetimes">];
+}
+def ChunkRowsPass
+    : KernelPass<"chunk-rows", "Run kernels a chunk of rows at a time, so that the arena fits"> {
+  let options = [Option<"limitBytes", "limit-bytes", "uint64_t", "UINT64_MAX", "Of the arena">];
+}
+
+//===------------------------------------------------------------------------------------------===//
+// On a target's own copy of them
+//===------------------------------------------------------------------------------------------===//
+
+def ScheduleCpuPass : KernelPass<"schedule-cpu", "Deal rows and sweeps to the lanes of vectors"> {
+  let options = [
+    Option<"lanes", "lanes", "int64_t", "8", "Of 32 bits, in a vector">,
+    Option<"doublesDraws", "doubles-draws", "bool", "false",
+           "Give a sweep that draws twice the usual vectors at a time">
+  ];
+}
+def ScheduleCudaPass : KernelPass<"schedule-cuda", "Give each row a thread, a warp or a block">;
+def JoinLaunchesPass : KernelPass<"join-launches", "Let small steps share a CUDA launch">;
+
+#endif

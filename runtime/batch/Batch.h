@@ -1,0 +1,42 @@
+// Many runs of one compiled program: seeds, times every combination of swept params.
+#ifndef EVOC_RUNTIME_BATCH_BATCH_H
+#define EVOC_RUNTIME_BATCH_BATCH_H
+
+#include "runtime/batch/BatchNews.h"
+#include "runtime/plan/Plan.h"
+#include "runtime/run/RunOptions.h"
+
+namespace evoc {
+
+/// Checks the options of a batch, and sets `lanes`. To be called before an executor is made.
+Expected<void> planLanes(RunOptions &options);
+
+/// For --resume: those of the first checkpoint that there is, with run 0's seed and no swept param.
+Expected<std::optional<Settings>> findStoredSettings(const RunOptions &options);
+
+/// Both are called on the thread of runBatch.
+struct BatchObserver {
+  /// Once all is checked, and before any run begins.
+  std::function<void()> onStart;
+  /// Some ten times a second.
+  std::function<void(size_t begunRuns, size_t runs)> onProgress;
+};
+
+struct BatchResult {
+  /// In order, and of all ranks. An interrupt leaves out the runs that had not begun.
+  std::vector<BatchRow> rows;
+  /// The runs that went on at once in this process.
+  int lanes = 1;
+  double seconds = 0;
+  /// Why the table or the joint trace could not be written.
+  std::vector<Error> fileErrors;
+};
+
+/// A run that fails costs only its row. `executor` serves the first lane, and the others are made
+/// from `plan`, unless that is null.
+Expected<BatchResult> runBatch(Executor &executor, const std::shared_ptr<const Plan> &plan,
+                               const RunOptions &options, const BatchObserver &observer = {});
+
+} // namespace evoc
+
+#endif

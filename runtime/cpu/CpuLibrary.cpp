@@ -1,0 +1,49 @@
+#include "runtime/cpu/CpuLibrary.h"
+
+#include "runtime/cpu/Fronts.h"
+#include "runtime/cpu/TopK.h"
+
+#include <array>
+
+namespace evoc {
+namespace {
+
+int32_t *intsOf(std::span<std::byte> buffer) { return reinterpret_cast<int32_t *>(buffer.data()); }
+
+std::string_view scheduleOf(const TopKKernel &) {
+  return "a filter and a radix sort, on one thread";
+}
+
+void runKernel(const TopKKernel &kernel, const LibraryBuffers &buffers) {
+  std::array<ScoreSegment, TopKKernel::maxSegments> segments;
+  size_t count = 0;
+  for (std::span<std::byte> input : buffers.inputs)
+    segments[count++] = {input.data(), static_cast<uint32_t>(input.size() / sizeof(int32_t))};
+  selectTopK({segments.data(), count}, kernel.isFloat ? ElementType::F32 : ElementType::I32,
+             kernel.largest, {intsOf(buffers.outputs[0]), static_cast<size_t>(kernel.k)},
+             buffers.scratch);
+}
+
+std::string_view scheduleOf(const FrontsKernel &kernel) {
+  return kernel.objectives <= 2   ? "a sweep with a binary search, on one thread"
+         : kernel.objectives == 3 ? "a sweep with a staircase for each front, on one thread"
+                                  : "a sweep with a tree of bounds, 16 at a time, on one thread";
+}
+
+void runKernel(const FrontsKernel &kernel, const LibraryBuffers &buffers) {
+  numberFronts({static_cast<int32_t>(kernel.points), static_cast<int32_t>(kernel.objectives),
+                static_cast<int32_t>(kernel.enough), intsOf(buffers.inputs[0]),
+                intsOf(buffers.inputs[1]), intsOf(buffers.outputs[0]), buffers.scratch});
+}
+
+} // namespace
+
+void runOnCpu(const LibraryKernel &kernel, const LibraryBuffers &buffers) {
+  std::visit([&](const auto &each) { runKernel(each, buffers); }, kernel);
+}
+
+std::string_view describeOnCpu(const LibraryKernel &kernel) {
+  return std::visit([](const auto &each) { return scheduleOf(each); }, kernel);
+}
+
+} // namespace evoc

@@ -1,0 +1,98 @@
+#include "runtime/cuda/CudaLibrary.h"
+
+#include "runtime/cuda/FrontsArguments.h"
+#include "runtime/cuda/TopKArguments.h"
+
+#include <algorithm>
+
+namespace evoc::embedded {
+std::string_view frontsPtx();
+std::string_view topkPtx();
+} // namespace evoc::embedded
+
+namespace evoc::cuda {
+namespace {
+
+struct LaunchList {
+  std::vector<LibraryLaunch> launches;
+
+  template <class... Values>
+  void add(const char *entry, uint32_t blocks, uint32_t threadsPerBlock, const Values &...values) {
+    launches.push_back({entry, blocks, threadsPerBlock});
+    addArguments(launches.back().arguments, values...);
+  }
+};
+
+LibraryCode codeOf(const TopKKernel &kernel) {
+  if (kernel.scores <= topk::maxScoresToRank)
+    return {embedded::topkPtx(), {"topkRank"}, "ranks each score by counting, in one launch"};
+  return {embedded::topkPtx(),
+          {"topkSortTiles", "topkMerge"},
+          "sorts tiles and merges them, in several launches"};
+}
+
+void addLaunches(LaunchList &list, const TopKKernel &kernel, const DeviceBuffers &buffers) {
+  static_assert(topk::maxSegments == TopKKernel::maxSegments);
+  topk::Query query{.k = static_cast<uint32_t>(kernel.k),
+                    .isFloat = static_cast<uint32_t>(kernel.isFloat),
+                    .largest = static_cast<uint32_t>(kernel.largest)};
+  for (size_t segment = 0; segment < topk::maxSegments; ++segment) {
+    query.firstIndex[segment] = query.count;
+    if (segment < buffers.inputs.size()) {
+      query.segmentAddress[segment] = buffers.inputs[segment].address;
+      query.count += buffers.inputs[segment].bytes / sizeof(int32_t);
+    }
+  }
+  const uint64_t result = buffers.outputs[0].address;
+  if (query.count <= topk::maxScoresToRank)
+    return list.add("topkRank", divideRoundingUp(query.count, topk::rankTileKeys),
+                    topk::rankThreads, query, result);
+
+  // The merges go back and forth between the two halves of the scratch.
+  uint64_t runs = buffers.scratch, mergedRuns = runs + sizeof(uint64_t) * query.count;
+  list.add("topkSortTiles", divideRoundingUp(query.count, topk::sortTileKeys), topk::sortThreads,
+           query, runs);
+  for (uint64_t span = topk::sortTileKeys; span < query.count; span *= topk::mergeFanIn) {
+    const bool isLast = span * topk::mergeFanIn >= query.count;
+    const uint64_t keys = divideRoundingUp(query.count, span) * std::min<uint64_t>(query.k, span);
+    list.add("topkMerge", divideRoundingUp(keys, topk::mergeThreads), topk::mergeThreads,
+             query.count, query.k, static_cast<uint32_t>(span), runs, mergedRuns,
+             isLast ? result : uint64_t{0});
+    std::swap(runs, mergedRuns);
+  }
+}
+
+LibraryCode codeOf(const FrontsKernel &) {
+  return {embedded::frontsPtx(),
+          {"frontsGather", "frontsSettle", "frontsFinish"},
+          "compares tiles of points, with a launch for each"};
+}
+
+void addLaunches(LaunchList &list, const FrontsKernel &kernel, const DeviceBuffers &buffers) {
+  using fronts::tilePoints;
+  const fronts::Sizes sizes{static_cast<uint32_t>(kernel.points),
+                            static_cast<uint32_t>(kernel.objectives),
+                            static_cast<uint32_t>(kernel.enough)};
+  const uint64_t keys = buffers.inputs[0].address, order = buffers.inputs[1].address,
+                 sorted = buffers.scratch;
+  const uint32_t tiles = divideRoundingUp(sizes.points, tilePoints);
+  list.add("frontsGather", tiles, tilePoints, sizes, keys, order, sorted);
+  for (uint32_t tile = 0; tile < tiles; ++tile)
+    list.add("frontsSettle", tiles - tile, tilePoints, sizes, tile, sorted);
+  list.add("frontsFinish", 1, tilePoints, sizes, order, sorted, buffers.outputs[0].address);
+}
+
+} // namespace
+
+LibraryCode libraryCodeOf(const LibraryKernel &kernel) {
+  return std::visit([](const auto &each) { return codeOf(each); }, kernel);
+}
+
+std::vector<LibraryLaunch> libraryLaunchesOf(const LibraryKernel &kernel,
+                                             const DeviceBuffers &buffers) {
+  LaunchList list;
+  std::visit([&](const auto &each) { addLaunches(list, each, buffers); }, kernel);
+  return std::move(list.launches);
+}
+
+} // namespace evoc::cuda

@@ -1,0 +1,95 @@
+#include "runtime/plan/LibraryKernels.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace evoc {
+namespace {
+
+Expected<void> checkHolds(uint64_t bytes, uint64_t leastBytes) {
+  if (bytes < leastBytes)
+    return badInput("has a buffer that has {} bytes and needs {}", bytes, leastBytes);
+  return {};
+}
+
+template <class Kernel> using Parameters = std::array<int64_t, sizeof(Kernel) / sizeof(int64_t)>;
+
+template <size_t Row = 0>
+Expected<LibraryKernel> findInTable(std::string_view name, std::span<const int64_t> given) {
+  if constexpr (Row == std::variant_size_v<LibraryKernel>) {
+    return badInput("calls the library kernel '{}', which this evoc does not know", name);
+  } else {
+    using Kernel = std::variant_alternative_t<Row, LibraryKernel>;
+    if (name != Kernel::name)
+      return findInTable<Row + 1>(name, given);
+    Parameters<Kernel> parameters{};
+    if (given.size() != parameters.size())
+      return badInput("has {} parameters and needs {}", given.size(), parameters.size());
+    std::ranges::copy(given, parameters.begin());
+    return std::bit_cast<Kernel>(parameters);
+  }
+}
+
+} // namespace
+
+Expected<void> TopKKernel::validate(const LibrarySizes &sizes) const {
+  if (sizes.inputs.empty() || sizes.inputs.size() > maxSegments || sizes.outputs.size() != 1)
+    return badInput("takes 1 to {} segments, and has one output", maxSegments);
+  if (k < 1 || k > scores || scores > INT32_MAX)
+    return badInput("cannot take {} of {} scores", k, scores);
+  if ((isFloat | largest) & ~1)
+    return badInput("has a flag that is neither 0 nor 1");
+  uint64_t found = 0;
+  for (uint64_t bytes : sizes.inputs) {
+    if (bytes % sizeof(int32_t) != 0)
+      return badInput("has a segment that ends within a score");
+    found += bytes / sizeof(int32_t);
+  }
+  if (std::cmp_not_equal(found, scores))
+    return badInput("has segments of {} scores, not of {}", found, scores);
+  return checkHolds(sizes.outputs[0], k * sizeof(int32_t));
+}
+
+Expected<void> FrontsKernel::validate(const LibrarySizes &sizes) const {
+  if (sizes.inputs.size() != 2 || sizes.outputs.size() != 1)
+    return badInput("takes two inputs, and has one output");
+  if (objectives < 1 || enough < 1 || enough > points || std::max(points, objectives) > INT32_MAX)
+    return badInput("has impossible sizes");
+  const uint64_t rowBytes = points * sizeof(int32_t);
+  EVOC_TRY(checkHolds(sizes.inputs[0], objectives * rowBytes));
+  EVOC_TRY(checkHolds(sizes.inputs[1], rowBytes));
+  return checkHolds(sizes.outputs[0], rowBytes);
+}
+
+Expected<LibraryKernel> findLibraryKernel(std::string_view name,
+                                          std::span<const int64_t> parameters) {
+  return findInTable(name, parameters);
+}
+
+Expected<void> validateSizes(const LibraryKernel &kernel, const LibrarySizes &sizes) {
+  EVOC_TRY(std::visit([&](const auto &each) { return each.validate(sizes); }, kernel));
+  return checkHolds(sizes.scratch, scratchBytesOf(kernel));
+}
+
+std::string_view nameOf(const LibraryKernel &kernel) {
+  return std::visit([]<class Kernel>(const Kernel &) { return Kernel::name; }, kernel);
+}
+
+std::vector<int64_t> parametersOf(const LibraryKernel &kernel) {
+  auto list = []<class Kernel>(const Kernel &each) {
+    const auto parameters = std::bit_cast<Parameters<Kernel>>(each);
+    return std::vector(parameters.begin(), parameters.end());
+  };
+  return std::visit(list, kernel);
+}
+
+uint64_t scratchBytesOf(const LibraryKernel &kernel) {
+  return std::visit([](const auto &each) { return each.scratchBytes(); }, kernel);
+}
+
+uint64_t alignmentBytesOf(const LibraryKernel &kernel) {
+  return std::visit([]<class Kernel>(const Kernel &) { return Kernel::alignmentBytes; }, kernel);
+}
+
+} // namespace evoc

@@ -1,0 +1,69 @@
+// The table of library kernels: what each takes and gives. cpu/CpuLibrary.cpp and
+// cuda/CudaLibrary.cpp say how each runs, and do not compile if they lack one.
+#ifndef EVOC_RUNTIME_PLAN_LIBRARYKERNELS_H
+#define EVOC_RUNTIME_PLAN_LIBRARYKERNELS_H
+
+#include "runtime/support/Error.h"
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace evoc {
+
+/// The bytes of each buffer that a library kernel is given.
+struct LibrarySizes {
+  std::vector<uint64_t> inputs, outputs;
+  uint64_t scratch = 0;
+};
+
+constexpr uint64_t scratchAlignmentBytes = 8;
+
+/// Writes the indices (int) of the k best scores, best first. Ties go to the lower index, -0 ties
+/// with +0, and NaN comes last, also when `largest` is set. The inputs are the scores, f32 or int,
+/// as one or more segments that are numbered end to end.
+struct TopKKernel {
+  static constexpr std::string_view name = "topk";
+  static constexpr uint64_t alignmentBytes = 4;
+  static constexpr size_t maxSegments = 4;
+
+  int64_t scores, k, isFloat, largest;
+
+  uint64_t scratchBytes() const { return 16 * scores + 256; }
+  Expected<void> validate(const LibrarySizes &sizes) const;
+};
+
+/// Writes the number (int) of each point's non-dominated front. Once the fronts so far hold
+/// `enough` points, all others get the next number. The inputs are the keys, int[objectives,
+/// points]; and an int[points] that sorts the points lexicographically.
+struct FrontsKernel {
+  static constexpr std::string_view name = "fronts";
+  static constexpr uint64_t alignmentBytes = 4;
+
+  int64_t points, objectives, enough;
+
+  uint64_t scratchBytes() const {
+    return (points + 256) * (objectives == 3 ? 128 : 12 * objectives + 16);
+  }
+  Expected<void> validate(const LibrarySizes &sizes) const;
+};
+
+/// The members of each are its parameters, all int64_t. Bundles store its name, and those in order.
+using LibraryKernel = std::variant<TopKKernel, FrontsKernel>;
+
+/// The errors of these two complete a sentence that begins with the step's name.
+Expected<LibraryKernel> findLibraryKernel(std::string_view name,
+                                          std::span<const int64_t> parameters);
+Expected<void> validateSizes(const LibraryKernel &kernel, const LibrarySizes &sizes);
+
+std::string_view nameOf(const LibraryKernel &kernel);
+std::vector<int64_t> parametersOf(const LibraryKernel &kernel);
+uint64_t scratchBytesOf(const LibraryKernel &kernel);
+/// Of its inputs and outputs.
+uint64_t alignmentBytesOf(const LibraryKernel &kernel);
+
+} // namespace evoc
+
+#endif
