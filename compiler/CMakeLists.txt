@@ -75,6 +75,7 @@ add_library(EvocTransforms STATIC
   transforms/PruneRegions.cpp
   transforms/ShardObjectives.cpp
   transforms/Simplify.cpp
+  transforms/SkipIdleRows.cpp
   transforms/SplitReductions.cpp
   transforms/UpdateInPlace.cpp
   transforms/fusion/Accesses.cpp
@@ -83,6 +84,7 @@ add_library(EvocTransforms STATIC
   transforms/fusion/Fuse.cpp
   transforms/fusion/Groups.cpp
   transforms/fusion/KernelWriter.cpp
+  transforms/fusion/LiveRows.cpp
   transforms/fusion/Probes.cpp
   transforms/fusion/RowBuilder.cpp
   transforms/fusion/Sharing.cpp

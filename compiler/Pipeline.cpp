@@ -47,6 +47,7 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(optimizes, createConfineLoopsPass());
   add(always, createSplitReductionsPass({.onlyTooLong = !optimizes}));
   add(optimizes, createPackOperandsPass());
+  add(optimizes && !lowering.isSharded, createSkipIdleRowsPass());
   add(always, createLowerCountedLoopsPass());
   add(optimizes, createPruneRegionsPass());
   add(optimizes, mlir::createCSEPass());

@@ -52,7 +52,7 @@ evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cp
 
 evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
   SOURCES CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp MappedMemory.cpp
-          RadixSort.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp)
+          RadixSort.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp WideTopK.cpp)
 
 set(cudaSources WithoutCuda.cpp)
 if(EVOC_HAVE_CUDA)

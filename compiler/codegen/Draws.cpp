@@ -85,6 +85,22 @@ llvm::SmallVector<Pack, 4> blockValues(PackBuilder &b, Distribution distribution
   return values;
 }
 
+Pack drawWideRun(PackBuilder &b, Distribution distribution, mlir::Type type, const Stream &stream,
+                 mlir::Value firstColumn, size_t parts, int64_t width) {
+  Pack offsets;
+  for (int64_t part = 0; std::cmp_less(part, parts); ++part)
+    offsets.parts.push_back(
+        b.integers(width / 2, 32, [&](int64_t lane) { return part * width / 2 + lane; }));
+  // Inside a concat the first lanes may lie before column 0.
+  const Pack first = b.make<mlir::arith::ShRSIOp>(firstColumn, b.integer(1));
+  const auto values =
+      blockValues(b, distribution, type, stream, b.make<mlir::arith::AddIOp>(first, offsets));
+  return b.map(values, [&](mlir::ValueRange in) {
+    return b.shuffle(in[0], in[1], width,
+                     [&](int64_t lane) { return lane % 2 * width / 2 + lane / 2; });
+  });
+}
+
 Pack drawEach(PackBuilder &b, Distribution distribution, mlir::Type type, const Stream &stream,
               const Pack &column) {
   PackBackend n(b);

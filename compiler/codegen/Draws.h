@@ -27,6 +27,10 @@ std::array<Pack, 2> toValues(PackBuilder &b, evo::Distribution distribution, con
 llvm::SmallVector<Pack, 4> blockValues(PackBuilder &b, evo::Distribution distribution,
                                        mlir::Type type, const Stream &stream, const Pack &block);
 
+/// Values of a wider type than f32, in `parts` vectors of `width` columns, from an even one on.
+Pack drawWideRun(PackBuilder &b, evo::Distribution distribution, mlir::Type type,
+                 const Stream &stream, mlir::Value firstColumn, size_t parts, int64_t width);
+
 /// Any columns of any streams, at the price of a whole block for each.
 Pack drawEach(PackBuilder &b, evo::Distribution distribution, mlir::Type type, const Stream &stream,
               const Pack &column);

@@ -246,8 +246,9 @@ Pack KernelEmitter::emitDraw(DrawOp draw) {
   Stream stream{packOf(draw.getKey()), packOf(draw.getRow()), packOf(draw.getGeneration()),
                 b.integer(draw.getSite())};
   bool isNarrow = draw.getType().isF32();
-  if (spread && isNarrow && spread->strides.sharesBlocks(draw))
-    return lanes.drawRun(draw.getDistribution(), stream, firstOf(draw.getColumn()), spread->step);
+  if (spread && spread->strides.sharesBlocks(draw))
+    return lanes.drawRun(draw.getDistribution(), draw.getType(), stream, firstOf(draw.getColumn()),
+                         spread->step);
   Pack column = packOf(draw.getColumn());
   if (!innermost || !innermost->grouped || !innermost->grouped->sharesBlocks(draw))
     return drawEach(b, draw.getDistribution(), draw.getType(), stream, column);

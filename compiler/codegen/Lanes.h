@@ -61,8 +61,8 @@ public:
 
   virtual Pack load(const Access &access) = 0;
   virtual void store(const Access &access, const Pack &value) = 0;
-  /// The f32 values of one stream, for the columns that count up from a multiple of 4.
-  virtual Pack drawRun(evo::Distribution distribution, const Stream &stream,
+  /// The values of one stream, for the columns that count up from a multiple of 4.
+  virtual Pack drawRun(evo::Distribution distribution, mlir::Type type, const Stream &stream,
                        mlir::Value firstColumn, const Step &step) = 0;
   /// Joins the lanes of a full step in halves: each with the one half a step on, and so on. In a
   /// step of several tiles it does that to each, and joins those in a tree of neighbouring pairs.

@@ -56,9 +56,8 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
       cost += accessCost(load.getBuffer(), load.getIndex());
     else if (auto store = dyn_cast<StoreOp>(op))
       cost += accessCost(store.getBuffer(), store.getIndex());
-    else if (auto draw = dyn_cast<DrawOp>(op);
-             draw && draw.getType().isF32() && strides.sharesBlocks(draw))
-      cost += randomBlockWork / 4;
+    else if (auto draw = dyn_cast<DrawOp>(op); draw && strides.sharesBlocks(draw))
+      cost += randomBlockWork / (draw.getType().isF32() ? 4 : 2);
     else if (draw && !draw.getType().isF32())
       cost += std::max(drawCost, randomBlockWork / 2);
     else

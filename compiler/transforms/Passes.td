@@ -42,6 +42,8 @@ def SplitReductionsPass
     Option<"onlyTooLong", "only-too-long", "bool", "false", "Only those that one loop cannot count">
   ];
 }
+def SkipIdleRowsPass
+    : GraphPass<"skip-idle-rows", "Set apart the work on rows whose results a mask discards">;
 def PackOperandsPass : GraphPass<"pack-operands", "Lay out a product's operands for its lanes">;
 def LowerCountedLoopsPass
     : GraphPass<"lower-counted-loops", "Give each counted loop a flag and a counter to carry">;

@@ -18,8 +18,7 @@ def Evo_LibraryKernel : OpInterface<"LibraryKernelOp"> {
   }];
   let methods = [
     InterfaceMethod<"What users know it as.", "::llvm::StringRef", "getBuiltinName">,
-    InterfaceMethod<"Its name in the runtime's table.", "::llvm::StringRef", "getKernelName", (ins),
-                    "return $_op->getName().stripDialect();">,
+    InterfaceMethod<"Its name in the runtime's table.", "::llvm::StringRef", "getKernelName">,
     InterfaceMethod<"The numbers that the table asks for.", "::llvm::SmallVector<int64_t>",
                     "getKernelParameters">,
   ];

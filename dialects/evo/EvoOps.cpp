@@ -165,6 +165,12 @@ LogicalResult ReduceOp::verify() {
   return verifyResult(*this, shape, elementTypeOf(getSource()));
 }
 
+LogicalResult MaterializeOp::verify() {
+  if (getLive() && (rankOf(getLive()) != 1 || shapeOf(getLive()) != shapeOf(*this).take_front()))
+    return emitOpError("needs a bool for each row");
+  return success();
+}
+
 LogicalResult ScanOp::verify() {
   return rankOf(getSource()) < 2 ? emitOpError("takes rows") : success();
 }
@@ -188,7 +194,13 @@ LogicalResult verifyOutsideMap(Operation *op) {
 
 StringRef TopKOp::getBuiltinName() { return "topk"; }
 
+StringRef TopKOp::getKernelName() {
+  return elementTypeOf(getScores()).isInteger(64) ? "wide_topk" : "topk";
+}
+
 SmallVector<int64_t> TopKOp::getKernelParameters() {
+  if (elementTypeOf(getScores()).isInteger(64))
+    return {shapeOf(getScores())[0], shapeOf(getResult())[0]};
   return {shapeOf(getScores())[0], shapeOf(getResult())[0], isFloat(elementTypeOf(getScores())),
           getLargest()};
 }
@@ -199,10 +211,14 @@ LogicalResult TopKOp::verify() {
   int64_t k = shapeOf(getResult())[0];
   if (k < 1 || k > shapeOf(getScores())[0])
     return emitOpError("needs 1 <= k <= the number of scores");
+  if (getLargest() && elementTypeOf(getScores()).isInteger(64))
+    return emitOpError("takes only the smallest of i64");
   return success();
 }
 
 StringRef FrontsOp::getBuiltinName() { return "pareto_rank"; }
+
+StringRef FrontsOp::getKernelName() { return "fronts"; }
 
 SmallVector<int64_t> FrontsOp::getKernelParameters() {
   return {shapeOf(getKeys())[1], shapeOf(getKeys())[0], getEnough()};

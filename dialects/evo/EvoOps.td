@@ -304,8 +304,9 @@ def Evo_TopKOp : Evo_LibraryOp<"topk"> {
   let summary = "Indices of the k best scores, best first";
   let description = [{
     k is the result's length. Ties go to the lower index, -0 ties with +0, and NaN comes last.
+    Of i64 it takes only the smallest.
   }];
-  let arguments = (ins StaticShapeTensorOf<[F32, I32]>:$scores, UnitAttr:$largest);
+  let arguments = (ins StaticShapeTensorOf<[F32, I32, I64]>:$scores, UnitAttr:$largest);
   let results = (outs Evo_Ints:$result);
   let assemblyFormat = [{
     (`largest` $largest^)? $scores attr-dict `:` type($scores) `->` type($result)
@@ -424,9 +425,16 @@ def Evo_ScatterOp : Evo_Op<"scatter", [Pure, AllTypesMatch<["base", "result"]>]>
 
 def Evo_MaterializeOp : Evo_Op<"materialize", [Pure, AllTypesMatch<["source", "result"]>]> {
   let summary = "The same tensor, which fusion must store";
-  let arguments = (ins Evo_Tensor:$source);
+  let description = [{
+    `live` has a bool for each row. Where it is false, that row of the result may be anything.
+  }];
+  let arguments = (ins Evo_Tensor:$source, Optional<StaticShapeTensorOf<[I1]>>:$live);
   let results = (outs Evo_Tensor:$result);
-  let assemblyFormat = "$source attr-dict `:` type($result)";
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$source), [{
+    build($_builder, $_state, type, source, ::mlir::Value());
+  }]>];
+  let assemblyFormat = "$source (`live` $live^ `:` type($live))? attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 #endif

@@ -33,6 +33,14 @@ BufferUses::BufferUses(Operation *op) {
     (isa<MemoryEffects::Read>(effect.getEffect()) ? read : written).insert(buffer);
     all.insert(buffer);
   }
+  op->walk<WalkOrder::PreOrder>([&](Operation *inner) {
+    if (auto rows = dyn_cast<RowsOp>(inner); rows && rows.getLive()) {
+      read.insert(rows.getLive());
+      all.insert(rows.getLive());
+    }
+    return isa<ProgramOp, PhaseOp, RepeatOp, JoinOp>(inner) ? WalkResult::advance()
+                                                            : WalkResult::skip();
+  });
 }
 
 SmallVector<Operation *> stepsOf(Operation *root) {

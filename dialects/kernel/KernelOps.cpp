@@ -247,6 +247,8 @@ LogicalResult JoinOp::verifyRegions() {
 
 LogicalResult RowsOp::verifyRegions() {
   BufferUses uses(*this);
+  if (getLive() && (shapeOf(getLive())[0] != getCount() || uses.written.contains(getLive())))
+    return emitOpError("needs a bool for each row, from an earlier step");
   for (Value used : uses.all)
     if (BufferOp buffer = bufferOf(used);
         buffer && buffer.getRowBytes() > 0 &&

@@ -168,18 +168,20 @@ def Kernel_RowsOp : Kernel_Op<"rows",
   let summary = "A kernel: its body takes a row's number, and runs for every row";
   let description = [{
     Of a buffer that the kernel writes, a row reads only its own part. With a `chunk`, so many rows
-    are done before the next begin.
+    are done before the next begin. `live` has a bool for each row, and a target may leave out the
+    rows where it is false.
 
     The rest is its schedule. It works on `step` rows at a time: each in a lane of its own if it is
     `spread`, and otherwise one after the other within each op. On CUDA it has a `shape`.
   }];
   let arguments = (ins StrAttr:$name, ConfinedAttr<I32Attr, [IntPositive]>:$count,
+                       Optional<MemRefRankOf<[I1], [1]>>:$live,
                        OptionalAttr<StrAttr>:$reason, OptionalAttr<Kernel_BlockShape>:$shape,
                        Kernel_Count<"0">:$chunk_rows, Kernel_Count<"1">:$step, UnitAttr:$spread);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
-    $name $count (`chunk` $chunk_rows^)? (`step` $step^)? (`spread` $spread^)?
-    (`shape` $shape^)? attr-dict-with-keyword $bodyRegion
+    $name $count (`live` $live^ `:` type($live))? (`chunk` $chunk_rows^)? (`step` $step^)?
+    (`spread` $spread^)? (`shape` $shape^)? attr-dict-with-keyword $bodyRegion
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{

@@ -24,6 +24,16 @@ void runKernel(const TopKKernel &kernel, const LibraryBuffers &buffers) {
              buffers.scratch);
 }
 
+std::string_view scheduleOf(const WideTopKKernel &) {
+  return "a filter and a sort by the leading bits, on one thread";
+}
+
+void runKernel(const WideTopKKernel &kernel, const LibraryBuffers &buffers) {
+  selectWideTopK({reinterpret_cast<const int64_t *>(buffers.inputs[0].data()),
+                  static_cast<size_t>(kernel.scores)},
+                 {intsOf(buffers.outputs[0]), static_cast<size_t>(kernel.k)}, buffers.scratch);
+}
+
 std::string_view scheduleOf(const FrontsKernel &kernel) {
   return kernel.objectives <= 2   ? "a sweep with a binary search, on one thread"
          : kernel.objectives == 3 ? "a sweep with a staircase for each front, on one thread"

@@ -3,6 +3,7 @@
 // this is as fast as Highway's vqsort with AVX-512, faster with AVX2, and needs no shared library.
 #include "runtime/cpu/RadixSort.h"
 
+#include "runtime/cpu/SortingNetwork.h"
 #include "runtime/cpu/Vectors.h"
 
 #include <algorithm>
@@ -16,21 +17,8 @@ namespace {
 /// The counts of one digit and the places being written must stay in the first-level cache.
 constexpr int mostDigitBits = 11;
 constexpr int leastDigitBits = 8;
-constexpr size_t mostRankedItems = 96;
 
 uint32_t keyOf(KeyedIndex item) { return item >> 32; }
-
-/// Counts the items below each one: quadratic, but in vectors and with no branch to mispredict.
-EVOC_VECTORS void sortByRank(std::span<const KeyedIndex> items, KeyedIndex *sorted) {
-  std::array<uint32_t, mostRankedItems> keys{}, ranks{};
-  std::ranges::transform(items, keys.begin(), keyOf);
-  const uint32_t padded = (items.size() + 31) / 32 * 32;
-  for (uint32_t other = 0; other < items.size(); ++other)
-    for (uint32_t i = 0; i < padded; ++i)
-      ranks[i] += other < i ? keys[other] <= keys[i] : keys[other] < keys[i];
-  for (size_t i = 0; i < items.size(); ++i)
-    sorted[ranks[i]] = items[i];
-}
 
 template <int Passes>
 EVOC_VECTORS KeyedIndex *sortInPasses(KeyedIndex *from, KeyedIndex *to, size_t count,
@@ -67,13 +55,33 @@ EVOC_VECTORS std::pair<uint32_t, uint32_t> keyRange(std::span<const KeyedIndex> 
   return {least, most};
 }
 
+/// A word holds an item's place, below as many of its key's leading bits as fit. Items that those
+/// do not tell apart are sorted again.
+EVOC_VECTORS void sortFew(std::span<KeyedIndex> items, KeyedIndex *sorted, uint32_t leastKey,
+                          int bits) {
+  const size_t count = items.size();
+  const int placeBits = std::bit_width(count - 1), dropped = std::max(bits + placeBits - 32, 0);
+  NetworkWords words;
+  for (uint32_t place = 0; place < count; ++place)
+    words[place] = (keyOf(items[place]) - leastKey) >> dropped << placeBits | place;
+  sortByNetwork(words, count);
+  for (size_t i = 0; i < count; ++i)
+    sorted[i] = items[words[i] & ((1U << placeBits) - 1)];
+  if (dropped == 0)
+    return;
+  forEachTie(std::span<const uint32_t>(words.data(), count), placeBits,
+             [&](size_t first, size_t end) {
+               const KeyedIndex *again = radixSort({sorted + first, sorted + end}, items.data());
+               if (again == items.data())
+                 std::copy_n(again, end - first, sorted + first);
+             });
+}
+
 } // namespace
 
 KeyedIndex *radixSort(std::span<KeyedIndex> items, KeyedIndex *spare) {
-  if (items.size() <= mostRankedItems) {
-    sortByRank(items, spare);
-    return spare;
-  }
+  if (items.size() < 2)
+    return items.data();
   auto [least, most] = keyRange(items);
   const int bits = std::bit_width(most - least);
   // More digit values than items would cost more than they save.
@@ -82,6 +90,10 @@ KeyedIndex *radixSort(std::span<KeyedIndex> items, KeyedIndex *spare) {
   constexpr std::array sorts{sortInPasses<1>, sortInPasses<2>, sortInPasses<3>, sortInPasses<4>};
   if (bits == 0)
     return items.data();
+  if (items.size() <= mostInNetwork) {
+    sortFew(items, spare, least, bits);
+    return spare;
+  }
   return sorts[(bits - 1) / digitBits](items.data(), spare, items.size(), least, bits);
 }
 

@@ -62,6 +62,13 @@ EVOC_VECTORS bool isSorted(const uint32_t *keys, uint32_t count) {
   return std::is_sorted(keys + i, keys + count);
 }
 
+EVOC_VECTORS uint32_t greatestKey(const uint32_t *keys, uint32_t count) {
+  uint32_t most = 0;
+  for (uint32_t key : std::span(keys, count))
+    most = std::max(most, key);
+  return most;
+}
+
 /// For each set of lanes, their numbers in order, a byte each.
 [[maybe_unused]] constexpr std::array<uint64_t, 1 << lanes> lanesInSet = [] {
   std::array<uint64_t, 1 << lanes> table{};
@@ -195,11 +202,17 @@ void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, b
     return;
   }
 
-  uint32_t count = collect(keys, 0, scores, estimateBound(keys, scores, k), candidates);
-  if (count < k)
-    count = collect(keys, 0, scores, lastPlace, candidates);
+  // The rows that a mask has ruled out share the worst score, and need no sorting.
+  const uint32_t worst = greatestKey(keys, scores), bound = estimateBound(keys, scores, k);
+  uint32_t count = bound < worst ? collect(keys, 0, scores, bound, candidates) : 0;
+  if (count < k && worst > 0)
+    count = collect(keys, 0, scores, worst - 1, candidates);
+  for (uint32_t i = 0, place = count; place < k; ++i) {
+    result[place] = static_cast<int32_t>(i);
+    place += keys[i] == worst;
+  }
   const KeyedIndex *sorted = radixSort({candidates, count}, candidates + scores);
-  std::transform(sorted, sorted + k, result.begin(),
+  std::transform(sorted, sorted + std::min(k, count), result.begin(),
                  [](KeyedIndex candidate) { return static_cast<int32_t>(candidate); });
 }
 

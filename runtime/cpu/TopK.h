@@ -1,4 +1,4 @@
-// TopKKernel on the CPU.
+// TopKKernel and WideTopKKernel on the CPU.
 #ifndef EVOC_RUNTIME_CPU_TOPK_H
 #define EVOC_RUNTIME_CPU_TOPK_H
 
@@ -17,6 +17,9 @@ struct ScoreSegment {
 /// scores. `scratch` has TopKKernel::scratchBytes bytes and is aligned to 8. Needs `baselineLevel`.
 void selectTopK(std::span<const ScoreSegment> segments, ElementType scoreType, bool largest,
                 std::span<int32_t> result, void *scratch);
+
+/// The same for WideTopKKernel.
+void selectWideTopK(std::span<const int64_t> keys, std::span<int32_t> result, void *scratch);
 
 } // namespace evoc
 

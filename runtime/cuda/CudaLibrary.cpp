@@ -23,6 +23,27 @@ struct LaunchList {
   }
 };
 
+template <class Query>
+void addSort(LaunchList &list, const char *rankEntry, const char *sortEntry, const Query &query,
+             uint64_t origins, uint64_t scratch, uint64_t result) {
+  if (query.count <= topk::maxScoresToRank)
+    return list.add(rankEntry, divideRoundingUp(query.count, topk::rankTileKeys), topk::rankThreads,
+                    query, result);
+
+  // The merges go back and forth between the two halves of the scratch.
+  uint64_t runs = scratch, mergedRuns = runs + sizeof(uint64_t) * query.count;
+  list.add(sortEntry, divideRoundingUp(query.count, topk::sortTileKeys), topk::sortThreads, query,
+           runs);
+  for (uint64_t span = topk::sortTileKeys; span < query.count; span *= topk::mergeFanIn) {
+    const bool isLast = span * topk::mergeFanIn >= query.count;
+    const uint64_t keys = divideRoundingUp(query.count, span) * std::min<uint64_t>(query.k, span);
+    list.add("topkMerge", divideRoundingUp(keys, topk::mergeThreads), topk::mergeThreads,
+             query.count, query.k, static_cast<uint32_t>(span), runs, mergedRuns, origins,
+             isLast ? result : uint64_t{0});
+    std::swap(runs, mergedRuns);
+  }
+}
+
 LibraryCode codeOf(const TopKKernel &kernel) {
   if (kernel.scores <= topk::maxScoresToRank)
     return {embedded::topkPtx(), {"topkRank"}, "ranks each score by counting, in one launch"};
@@ -43,23 +64,29 @@ void addLaunches(LaunchList &list, const TopKKernel &kernel, const DeviceBuffers
       query.count += buffers.inputs[segment].bytes / sizeof(int32_t);
     }
   }
-  const uint64_t result = buffers.outputs[0].address;
-  if (query.count <= topk::maxScoresToRank)
-    return list.add("topkRank", divideRoundingUp(query.count, topk::rankTileKeys),
-                    topk::rankThreads, query, result);
+  addSort(list, "topkRank", "topkSortTiles", query, /*origins=*/0, buffers.scratch,
+          buffers.outputs[0].address);
+}
 
-  // The merges go back and forth between the two halves of the scratch.
-  uint64_t runs = buffers.scratch, mergedRuns = runs + sizeof(uint64_t) * query.count;
-  list.add("topkSortTiles", divideRoundingUp(query.count, topk::sortTileKeys), topk::sortThreads,
-           query, runs);
-  for (uint64_t span = topk::sortTileKeys; span < query.count; span *= topk::mergeFanIn) {
-    const bool isLast = span * topk::mergeFanIn >= query.count;
-    const uint64_t keys = divideRoundingUp(query.count, span) * std::min<uint64_t>(query.k, span);
-    list.add("topkMerge", divideRoundingUp(keys, topk::mergeThreads), topk::mergeThreads,
-             query.count, query.k, static_cast<uint32_t>(span), runs, mergedRuns,
-             isLast ? result : uint64_t{0});
-    std::swap(runs, mergedRuns);
-  }
+LibraryCode codeOf(const WideTopKKernel &kernel) {
+  if (kernel.scores <= topk::maxScoresToRank)
+    return {
+        embedded::topkPtx(), {"topkRankHalves"}, "ranks by counting, in a launch for each half"};
+  return {embedded::topkPtx(),
+          {"topkSortHalves", "topkMerge"},
+          "sorts tiles and merges them, by each half in turn"};
+}
+
+void addLaunches(LaunchList &list, const WideTopKKernel &kernel, const DeviceBuffers &buffers) {
+  const auto count = static_cast<uint32_t>(kernel.scores);
+  const uint64_t keys = buffers.inputs[0].address,
+                 order = buffers.scratch + 2 * sizeof(uint64_t) * count;
+  auto add = [&](topk::HalfQuery query, uint64_t result) {
+    addSort(list, "topkRankHalves", "topkSortHalves", query, query.orderAddress, buffers.scratch,
+            result);
+  };
+  add({keys, 0, count, count}, order);
+  add({keys, order, count, static_cast<uint32_t>(kernel.k)}, buffers.outputs[0].address);
 }
 
 LibraryCode codeOf(const FrontsKernel &) {

@@ -35,11 +35,27 @@ __device__ uint32_t orderAt(const Query &query, uint32_t index) {
   return order | (index < query.count ? 0 : lastPlace);
 }
 
+/// The index among the scores of what the query has at `index`.
+__device__ int32_t originOf(const Query &, int32_t index) { return index; }
+
+__device__ int32_t originOf(const HalfQuery &query, int32_t index) {
+  return query.orderAddress
+             ? static_cast<const int32_t *>(__cvta_global_to_generic(query.orderAddress))[index]
+             : index;
+}
+
+__device__ uint32_t orderAt(const HalfQuery &query, uint32_t index) {
+  const auto *halves = static_cast<const uint32_t *>(__cvta_global_to_generic(query.keysAddress));
+  const uint64_t origin = originOf(query, min(index, query.count - 1));
+  const uint32_t isHigh = query.orderAddress != 0;
+  return (halves[2 * origin + isHigh] ^ isHigh << 31) | (index < query.count ? 0 : lastPlace);
+}
+
 __device__ uint64_t makeKey(uint32_t order, uint32_t index) {
   return uint64_t{order} << 32 | index;
 }
 
-__device__ uint64_t keyAt(const Query &query, uint32_t index) {
+template <class Question> __device__ uint64_t keyAt(const Question &query, uint32_t index) {
   return makeKey(orderAt(query, index), index);
 }
 
@@ -53,12 +69,11 @@ template <uint32_t Threads> __device__ uint32_t sumAcross(uint32_t value) {
   return value;
 }
 
-} // namespace
-
 /// Each block sorts one small tile, then drops every key of the input into the gaps between the
 /// tile's keys. A running sum of the gaps' counts ranks the tile, and no block waits for another.
-extern "C" __global__ void __launch_bounds__(rankThreads)
-    topkRank(const Control *control, uint32_t generationOffset, Query query, int32_t *result) {
+template <class Question>
+__device__ void rankTile(const Control *control, uint32_t generationOffset, const Question &query,
+                         int32_t *result) {
   using Scan = cub::WarpScan<uint32_t>;
   constexpr uint32_t keysPerThread = maxScoresToRank / rankThreads;
   constexpr uint32_t teamThreads = rankThreads / rankTileKeys;
@@ -127,14 +142,15 @@ extern "C" __global__ void __launch_bounds__(rankThreads)
   const uint32_t firstRank = secondRank - secondGap;
   // Padding ranks after all `count` scores, and so after the first k.
   if (firstRank < query.k)
-    result[firstRank] = indexOf(sorted[2 * thread]);
+    result[firstRank] = originOf(query, indexOf(sorted[2 * thread]));
   if (secondRank < query.k)
-    result[secondRank] = indexOf(sorted[2 * thread + 1]);
+    result[secondRank] = originOf(query, indexOf(sorted[2 * thread + 1]));
 }
 
 /// Each block sorts one tile, and writes its best k keys from the tile's own offset on.
-extern "C" __global__ void __launch_bounds__(sortThreads)
-    topkSortTiles(const Control *control, uint32_t generationOffset, Query query, uint64_t *runs) {
+template <class Question>
+__device__ void sortTile(const Control *control, uint32_t generationOffset, const Question &query,
+                         uint64_t *runs) {
   constexpr uint32_t keysPerThread = sortTileKeys / sortThreads;
   using Sort = cub::BlockRadixSort<uint32_t, sortThreads, keysPerThread, uint32_t>;
   __shared__ Sort::TempStorage sortStorage;
@@ -162,12 +178,38 @@ extern "C" __global__ void __launch_bounds__(sortThreads)
   }
 }
 
+} // namespace
+
+extern "C" __global__ void __launch_bounds__(rankThreads)
+    topkRank(const Control *control, uint32_t generationOffset, Query query, int32_t *result) {
+  rankTile(control, generationOffset, query, result);
+}
+
+extern "C" __global__ void __launch_bounds__(rankThreads)
+    topkRankHalves(const Control *control, uint32_t generationOffset, HalfQuery query,
+                   int32_t *result) {
+  rankTile(control, generationOffset, query, result);
+}
+
+extern "C" __global__ void __launch_bounds__(sortThreads)
+    topkSortTiles(const Control *control, uint32_t generationOffset, Query query, uint64_t *runs) {
+  sortTile(control, generationOffset, query, runs);
+}
+
+extern "C" __global__ void __launch_bounds__(sortThreads)
+    topkSortHalves(const Control *control, uint32_t generationOffset, HalfQuery query,
+                   uint64_t *runs) {
+  sortTile(control, generationOffset, query, runs);
+}
+
 /// Run r holds the best k of the `span` scores from r * span on, sorted, at that same offset.
 /// A thread takes one key, and ranks it by a binary search in each run of its group. The last
-/// merge, which has one group, writes `result`; the others write `mergedRuns`.
+/// merge, which has one group, writes `result`, through `origins` if there are any; the others
+/// write `mergedRuns`.
 extern "C" __global__ void __launch_bounds__(mergeThreads)
     topkMerge(const Control *control, uint32_t generationOffset, uint32_t count, uint32_t k,
-              uint32_t span, const uint64_t *runs, uint64_t *mergedRuns, int32_t *result) {
+              uint32_t span, const uint64_t *runs, uint64_t *mergedRuns, const int32_t *origins,
+              int32_t *result) {
   if (isPastHalt(control, generationOffset))
     return;
   const uint32_t longestRun = min(k, span);
@@ -208,7 +250,7 @@ extern "C" __global__ void __launch_bounds__(mergeThreads)
   if (rank >= k)
     return;
   if (result)
-    result[rank] = indexOf(key);
+    result[rank] = origins ? origins[indexOf(key)] : indexOf(key);
   else
     mergedRuns[groupStart + rank] = key;
 }

@@ -31,6 +31,15 @@ struct Query {
   uint32_t largest;
 };
 
+/// One of the two stable sorts that order 64-bit keys: by their low halves, and then by the high.
+struct HalfQuery {
+  uint64_t keysAddress;
+  /// Of the order that the first sort found; or 0 if this is the first.
+  uint64_t orderAddress;
+  uint32_t count;
+  uint32_t k;
+};
+
 } // namespace evoc::cuda::topk
 
 #endif

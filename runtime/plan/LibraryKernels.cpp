@@ -51,6 +51,15 @@ Expected<void> TopKKernel::validate(const LibrarySizes &sizes) const {
   return checkHolds(sizes.outputs[0], k * sizeof(int32_t));
 }
 
+Expected<void> WideTopKKernel::validate(const LibrarySizes &sizes) const {
+  if (sizes.inputs.size() != 1 || sizes.outputs.size() != 1)
+    return badInput("takes one input, and has one output");
+  if (k < 1 || k > scores || scores > INT32_MAX)
+    return badInput("cannot take {} of {} scores", k, scores);
+  EVOC_TRY(checkHolds(sizes.inputs[0], scores * sizeof(int64_t)));
+  return checkHolds(sizes.outputs[0], k * sizeof(int32_t));
+}
+
 Expected<void> FrontsKernel::validate(const LibrarySizes &sizes) const {
   if (sizes.inputs.size() != 2 || sizes.outputs.size() != 1)
     return badInput("takes two inputs, and has one output");
@@ -70,6 +79,13 @@ Expected<LibraryKernel> findLibraryKernel(std::string_view name,
 Expected<void> validateSizes(const LibraryKernel &kernel, const LibrarySizes &sizes) {
   EVOC_TRY(std::visit([&](const auto &each) { return each.validate(sizes); }, kernel));
   return checkHolds(sizes.scratch, scratchBytesOf(kernel));
+}
+
+std::optional<TopKKernel> asTopK(const LibraryKernel &kernel) {
+  if (const auto *wide = std::get_if<WideTopKKernel>(&kernel))
+    return TopKKernel{wide->scores, wide->k, /*isFloat=*/0, /*largest=*/0};
+  const auto *narrow = std::get_if<TopKKernel>(&kernel);
+  return narrow ? std::optional(*narrow) : std::nullopt;
 }
 
 std::string_view nameOf(const LibraryKernel &kernel) {

@@ -6,6 +6,7 @@
 #include "runtime/support/Error.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -35,6 +36,17 @@ struct TopKKernel {
   Expected<void> validate(const LibrarySizes &sizes) const;
 };
 
+/// The same for the k smallest of one input of i64, which is what f64 scores are turned into.
+struct WideTopKKernel {
+  static constexpr std::string_view name = "wide_topk";
+  static constexpr uint64_t alignmentBytes = 8;
+
+  int64_t scores, k;
+
+  uint64_t scratchBytes() const { return 20 * scores + 256; }
+  Expected<void> validate(const LibrarySizes &sizes) const;
+};
+
 /// Writes the number (int) of each point's non-dominated front. Once the fronts so far hold
 /// `enough` points, all others get the next number. The inputs are the keys, int[objectives,
 /// points]; and an int[points] that sorts the points lexicographically.
@@ -51,12 +63,15 @@ struct FrontsKernel {
 };
 
 /// The members of each are its parameters, all int64_t. Bundles store its name, and those in order.
-using LibraryKernel = std::variant<TopKKernel, FrontsKernel>;
+using LibraryKernel = std::variant<TopKKernel, WideTopKKernel, FrontsKernel>;
 
 /// The errors of these two complete a sentence that begins with the step's name.
 Expected<LibraryKernel> findLibraryKernel(std::string_view name,
                                           std::span<const int64_t> parameters);
 Expected<void> validateSizes(const LibraryKernel &kernel, const LibrarySizes &sizes);
+
+/// The parameters of a top-k of either width.
+std::optional<TopKKernel> asTopK(const LibraryKernel &kernel);
 
 std::string_view nameOf(const LibraryKernel &kernel);
 std::vector<int64_t> parametersOf(const LibraryKernel &kernel);

@@ -356,3 +356,15 @@ evo.map 2() : () -> () {
 %x = builtin.unrealized_conversion_cast to tensor<4xf32>
 // expected-error @+1 {{takes rows}}
 %r = evo.scan %x : tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xi64>
+// expected-error @+1 {{takes only the smallest of i64}}
+%r = evo.topk largest %x : tensor<4xi64> -> tensor<2xi32>
+
+// -----
+
+%x, %live = builtin.unrealized_conversion_cast to tensor<4x3xf32>, tensor<3xi1>
+// expected-error @+1 {{needs a bool for each row}}
+%r = evo.materialize %x live %live : tensor<3xi1> : tensor<4x3xf32>

@@ -332,3 +332,18 @@ kernel.program {
   ^bb0:
   }
 }
+
+// -----
+
+kernel.program {
+  %live = kernel.buffer temporary "live" : memref<8xi1>
+  kernel.phase "initial" {
+    // expected-error @+1 {{needs a bool for each row, from an earlier step}}
+    kernel.rows "k" 16 live %live : memref<8xi1> {
+    ^bb0(%row: i32):
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}

@@ -28,6 +28,7 @@ class Generator:
         self.pick = self.random.choice
         # A stream of its own, so that a new built-in leaves the form of each seed's program alone.
         self.swaps = random.Random(f"swaps {seed}")
+        self.masks = random.Random(f"masks {seed}")
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
         # Small tensors end up in one kernel, so often there is a population.
@@ -101,8 +102,16 @@ class Generator:
         text = None
         while text is None:
             text = self.pick(rules)(self, shape, type, depth - 1)
+        if shape and shape[0] > 100 and self.may_draw and self.masks.random() < 0.15:
+            text = self.in_live_rows(text, shape, type)
         # A track cannot use a `let`, which would belong to the initialisation.
         return self.declare("let", shape, type, text).name if self.may_draw else f"({text})"
+
+    def in_live_rows(self, text, shape, type):
+        """The same in the rows that are in use, whose number changes, and 0 in the others."""
+        rows = f"reshape(arange({shape[0]}), {[shape[0]] + [1] * (len(shape) - 1)})"
+        compare, step = self.masks.choice(["<", "<", ">="]), self.masks.choice([1, 17, 50])
+        return f"where({rows} {compare} {step} * gen, {text}, {type}(0))"
 
     def operand(self, shape, type, depth):
         """A value that broadcasts to the shape."""

@@ -47,7 +47,7 @@ void expectTopK(const std::vector<T> &scores, uint32_t k, bool largest, uint32_t
 /// Over awkward sizes, with the first k scores in no order, in order, and nearly in order.
 template <class Draw> void expectTopKOf(Draw draw) {
   using T = decltype(draw(std::declval<std::mt19937 &>()));
-  for (uint32_t count : {1, 2, 3, 7, 8, 9, 17, 96, 97, 131, 383, 384, 1000, 4099}) {
+  for (uint32_t count : {1, 2, 3, 7, 8, 9, 17, 96, 97, 131, 383, 384, 512, 513, 1000, 4099}) {
     std::mt19937 random(count);
     for (uint32_t k : {1u, (count + 19) / 20, (count + 3) / 4, (count + 1) / 2, count})
       for (bool largest : {false, true}) {
@@ -87,6 +87,33 @@ TEST(TopK, ExtremeInts) {
   const std::array values{INT32_MIN, INT32_MIN + 1, 0, INT32_MAX - 1, INT32_MAX};
   expectTopKOf([&](auto &random) { return values[random() % values.size()]; });
   expectTopK(std::vector(100, INT32_MIN), 50, false, 50);
+}
+
+TEST(TopK, CloseFloatsBesideAnOutlier) {
+  expectTopKOf([](auto &random) { return random() % 50 ? 1 + random() % 99 * 0x1p-23f : -1e30f; });
+}
+
+TEST(TopK, WideKeysOfEverySpread) {
+  for (uint32_t count : {1, 2, 9, 100, 512, 513, 3000, 20'000}) {
+    std::mt19937_64 random(count);
+    for (int shift : {0, 20, 45, 62}) {
+      // Clusters, whose members only a second or a third sort tells apart; and then a sorted end.
+      std::vector<int64_t> keys(count);
+      for (int64_t &key : keys)
+        key = static_cast<int64_t>(random() << 61 ^ random() >> shift);
+      for (uint32_t k : {1u, (count + 9) / 10, count, (count + 1) / 2, count}) {
+        std::vector<int32_t> expected(count), result(k);
+        std::iota(expected.begin(), expected.end(), 0);
+        std::ranges::stable_sort(expected, {}, [&](int index) { return keys[index]; });
+        expected.resize(k);
+        std::vector<uint64_t> scratch(WideTopKKernel{count}.scratchBytes() / 8);
+        selectWideTopK(keys, result, scratch.data());
+        ASSERT_TRUE(result == expected) << k << " of " << count << ", shift " << shift;
+        if (k == count)
+          std::sort(keys.begin() + count / 3, keys.end());
+      }
+    }
+  }
 }
 
 TEST(TopK, ScoresThatMisleadASample) {

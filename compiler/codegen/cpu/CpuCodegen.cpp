@@ -32,11 +32,20 @@ static void emitFunction(PackBuilder &b, kernel::RowsOp rows, int64_t width) {
         LLVM::LoadOp::create(b, pointer, b.address(buffers, pointer, b.integer(number)));
   VectorLanes lanes(b, width);
   KernelEmitter emitter(b, lanes, rows, inputs);
-  auto emitStep = [&](Value first, int64_t count) {
+  auto emitWork = [&](Value first, int64_t count) {
     for (kernel::BlockOp block : rows.getOps<kernel::BlockOp>())
       if (block.getCount() == count)
         return KernelEmitter(b, lanes, block, inputs).emitRowBlock(first, 1);
     return rows.getSpread() ? emitter.emitRows(first, count) : emitter.emitRowBlock(first, count);
+  };
+  auto emitStep = [&](Value first, int64_t count) {
+    if (!rows.getLive())
+      return emitWork(first, count);
+    Type bytes = VectorType::get(count, b.getI8Type());
+    Value live = LLVM::LoadOp::create(
+        b, bytes, b.address(inputs.buffers[rows.getLive()], b.getI8Type(), first), /*alignment=*/1);
+    b.ifThen(b.any(b.compare(arith::CmpIPredicate::ne, live, b.zero(bytes))),
+             [&] { emitWork(first, count); });
   };
   const int64_t count = rows.getCount(), stepLength = rows.getStep();
   Value length = b.integer(stepLength);

@@ -106,8 +106,10 @@ void VectorLanes::store(const Access &access, const Pack &value) {
 
 // One chain of Philox fills two parts. Each 128 bits of the chain hold a block of the first part
 // and then one of the second, so that no shuffle has to leave its 128 bits.
-Pack VectorLanes::drawRun(evo::Distribution distribution, const Stream &stream, Value firstColumn,
-                          const Step &step) {
+Pack VectorLanes::drawRun(evo::Distribution distribution, Type type, const Stream &stream,
+                          Value firstColumn, const Step &step) {
+  if (!type.isF32())
+    return drawWideRun(b, distribution, type, stream, firstColumn, step.parts(), width);
   const int64_t blocksPerPart = width / 4;
   Pack offsets;
   for (size_t part = 0; part < step.parts(); part += 2)
@@ -120,9 +122,9 @@ Pack VectorLanes::drawRun(evo::Distribution distribution, const Stream &stream, 
   std::array<Pack, 4> words = wideBlockWords(b, stream, b.make<arith::AddIOp>(firstBlock, offsets));
 
   auto lowHalves = [&](ValueRange in) {
-    Type type = partType(b.getI32Type());
-    Value even = LLVM::BitcastOp::create(b, type, in[0]),
-          odd = LLVM::BitcastOp::create(b, type, in[1]);
+    Type halves = partType(b.getI32Type());
+    Value even = LLVM::BitcastOp::create(b, halves, in[0]),
+          odd = LLVM::BitcastOp::create(b, halves, in[1]);
     return b.shuffle(even, odd, width,
                      [&](int64_t lane) { return lane % 2 * width + lane / 2 * 2; });
   };

@@ -20,8 +20,8 @@ public:
   }
   Pack load(const Access &access) override;
   void store(const Access &access, const Pack &value) override;
-  Pack drawRun(evo::Distribution distribution, const Stream &stream, mlir::Value firstColumn,
-               const Step &step) override;
+  Pack drawRun(evo::Distribution distribution, mlir::Type type, const Stream &stream,
+               mlir::Value firstColumn, const Step &step) override;
   Pack fold(Pack values, Join join) override;
   mlir::Value agree(mlir::Value value) override { return value; }
   void synchronize() override {}

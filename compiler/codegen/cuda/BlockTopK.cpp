@@ -1,6 +1,7 @@
 // A key is a score's place in the wanted order, above its index. No two are equal, so the number of
 // smaller keys is a key's position. Each warp sorts its own keys by counting, and each thread then
-// searches every warp's run for its key.
+// searches every warp's run for its key. A score of 64 bits leaves no room for its index, so there
+// a key also counts the equal ones before it.
 #include "compiler/codegen/cuda/BlockTopK.h"
 
 #include "compiler/codegen/Bindings.h"
@@ -43,9 +44,13 @@ private:
 
 } // namespace
 
-/// Past the last score, a key that is above all of theirs.
+static bool hasWideScores(kernel::LibraryOp step) {
+  return elementTypeOf(step.getInputs()[0]).isInteger(64);
+}
+
+/// Past the last score, a key that goes after all of theirs.
 static U64 loadKey(PackBuilder &b, kernel::LibraryOp step, const U32 &index, ValueRange segments) {
-  const auto topk = std::get<TopKKernel>(libraryKernelOf(step));
+  const TopKKernel topk = *asTopK(libraryKernelOf(step));
   PackBackend n(b);
   Type element = elementTypeOf(step.getInputs()[0]);
   const auto isScore = index < n.u32(topk.scores);
@@ -58,37 +63,49 @@ static U64 loadKey(PackBuilder &b, kernel::LibraryOp step, const U32 &index, Val
     first += elementCount(shapeOf(segment));
   }
 
+  if (hasWideScores(step)) {
+    const U64 score = n.wrap<U64>(Value(LLVM::LoadOp::create(b, element, address)));
+    return n.select(isScore, score ^ n.u64(uint64_t{1} << 63), n.u64(UINT64_MAX));
+  }
   const U32 bits = n.wrap<U32>(Value(LLVM::LoadOp::create(b, b.getI32Type(), address)));
   const U32 own = placeOfScore(n, bits, element.isF32(), topk.largest);
   const U32 place = n.select(isScore, own, n.u32(lastPlace));
   return n.widen(place) << n.u64(32) | n.widen(index);
 }
 
-/// How many keys of the sorted run at `start` are below `key`.
-static U32 searchRun(PackBuilder &b, const SharedKeys &runs, int64_t start, const U64 &key) {
+/// How many keys of the sorted run at `start` go before the thread's own.
+static U32 searchRun(PackBuilder &b, const SharedKeys &runs, int64_t start,
+                     function_ref<PackBackend::Mask(const U64 &)> goesBefore) {
   PackBackend n(b);
   U32 below = n.u32(0);
   // Halving reaches 31, and the last probe 32.
   for (uint32_t step : {16, 8, 4, 2, 1, 1})
-    below = n.select(runs[below + n.u32(start + step - 1)] < key, below + n.u32(step), below);
+    below = n.select(goesBefore(runs[below + n.u32(start + step - 1)]), below + n.u32(step), below);
   return below;
 }
 
 void emitBlockTopK(PackBuilder &b, kernel::LibraryOp step, Value thread, ValueRange pointers) {
-  const auto topk = std::get<TopKKernel>(libraryKernelOf(step));
+  const TopKKernel topk = *asTopK(libraryKernelOf(step));
   PackBackend n(b);
   const int64_t count = topk.scores, padded = llvm::alignTo(count, warpThreads);
   const U32 index = n.wrap<U32>(thread), runStart = index & n.u32(~(warpThreads - 1));
   const Value hasKey = (index < n.u32(padded)).pack[0];
   const U64 key = loadKey(b, step, index, pointers.drop_back());
 
+  const bool mayTie = hasWideScores(step);
+  auto goesBefore = [&](const U64 &other, const U32 &from, const U32 &own) {
+    return mayTie ? other < key || (other == key && from < own) : other < key;
+  };
+
   const SharedKeys keys(b, step.getName().str() + "_keys", padded);
   b.ifThen(hasKey, [&] { keys.set(index, key); });
   gpu::BarrierOp::create(b);
   auto countInRun = [&] {
     U32 below = n.u32(0);
-    for (int64_t other = 0; other < std::min(count, warpThreads); ++other)
-      below = n.select(keys[runStart + n.u32(other)] < key, below + n.u32(1), below);
+    for (int64_t other = 0; other < std::min(count, warpThreads); ++other) {
+      const U32 from = runStart + n.u32(other);
+      below = n.select(goesBefore(keys[from], from, index), below + n.u32(1), below);
+    }
     return below.pack;
   };
   const U32 placeInRun = n.wrap<U32>(b.ifElse(hasKey, countInRun, b.integer(0)));
@@ -101,8 +118,12 @@ void emitBlockTopK(PackBuilder &b, kernel::LibraryOp step, Value thread, ValueRa
   }
   b.ifThen((index < n.u32(count)).pack[0], [&] {
     U32 rank = runs ? n.u32(0) : placeInRun;
-    for (int64_t start = 0; runs && start < padded; start += warpThreads)
-      rank = rank + searchRun(b, *runs, start, key);
+    for (int64_t start = 0; runs && start < padded; start += warpThreads) {
+      const U32 found = searchRun(b, *runs, start, [&](const U64 &other) {
+        return goesBefore(other, n.u32(start), runStart);
+      });
+      rank = rank + (mayTie ? n.select(runStart == n.u32(start), placeInRun, found) : found);
+    }
     b.ifThen((rank < n.u32(topk.k)).pack[0], [&] {
       LLVM::StoreOp::create(b, thread, b.address(pointers.back(), b.getI32Type(), rank.pack[0]));
     });

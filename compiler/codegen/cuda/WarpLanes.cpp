@@ -95,11 +95,13 @@ void WarpLanes::store(const Access &access, const Pack &value) {
   storeIf(mask[0], four, access.first, alignmentOfFour(access));
 }
 
-Pack WarpLanes::drawRun(evo::Distribution distribution, const Stream &stream, Value firstColumn,
-                        const Step & /*step*/) {
-  Pack result, block = b.make<arith::ShRUIOp>(firstColumn, b.integer(2));
-  for (const Pack &value : blockValues(b, distribution, b.getF32Type(), stream, block))
-    result.parts.push_back(value[0]);
+Pack WarpLanes::drawRun(evo::Distribution distribution, Type type, const Stream &stream,
+                        Value firstColumn, const Step & /*step*/) {
+  Pack result, block = b.make<arith::ShRUIOp>(firstColumn, b.integer(type.isF32() ? 2 : 1));
+  for (; std::ssize(result.parts) < partsPerThread;
+       block = b.make<arith::AddIOp>(block, b.integer(1)))
+    for (const Pack &value : blockValues(b, distribution, type, stream, block))
+      result.parts.push_back(value[0]);
   return result;
 }
 

@@ -34,8 +34,8 @@ public:
   mlir::Value allocate(mlir::Type element, int64_t count, Owner owner) override;
   Pack load(const Access &access) override;
   void store(const Access &access, const Pack &value) override;
-  Pack drawRun(evo::Distribution distribution, const Stream &stream, mlir::Value firstColumn,
-               const Step &step) override;
+  Pack drawRun(evo::Distribution distribution, mlir::Type type, const Stream &stream,
+               mlir::Value firstColumn, const Step &step) override;
   Pack fold(Pack values, Join join) override;
   mlir::Value agree(mlir::Value value) override;
   void synchronize() override;

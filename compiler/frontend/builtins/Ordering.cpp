@@ -32,7 +32,7 @@ static Value best(Context &context, Span span, Value scores, int64_t k, bool lar
   Object keys{toKeys(graph, scores, largest), span};
   if (context.place.isInRow)
     return callLibrary(context, span, "_order_row", {keys, Object{graph.intConstant(k), span}});
-  return graph.slice(callLibrary(context, span, "_order_wide", keys), 0, 0, k);
+  return graph.topk(*keys.as<Value>(), k, /*largest=*/false);
 }
 
 static Object topk(Context &context, Span span, ArrayRef<Object> arguments) {

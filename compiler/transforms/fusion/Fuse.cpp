@@ -3,6 +3,7 @@
 // current row, and that each step after the first says why it stands apart.
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/fusion/KernelWriter.h"
+#include "compiler/transforms/fusion/LiveRows.h"
 #include "compiler/transforms/fusion/Probes.h"
 #include "compiler/transforms/fusion/Sharing.h"
 #include "dialects/evo/GraphBuilder.h"
@@ -120,10 +121,10 @@ private:
     const auto *named = llvm::find_if(group.tasks, [](const Task *task) {
       return !task->isElided && !task->targets.empty() && !nameOf(*task).starts_with("line");
     });
-    auto rows =
-        kernel::RowsOp::create(steps, steps.getUnknownLoc(),
-                               nextName(nameOf(named == group.tasks.end() ? first : **named)),
-                               group.rows, reasonOf(steps, group), /*shape=*/nullptr);
+    auto rows = kernel::RowsOp::create(
+        steps, steps.getUnknownLoc(),
+        nextName(nameOf(named == group.tasks.end() ? first : **named)), group.rows,
+        group.live ? buffers.of(*group.live) : Value(), reasonOf(steps, group), /*shape=*/nullptr);
     rows.getBodyRegion().emplaceBlock().addArgument(steps.getI32Type(), rows.getLoc());
     KernelWriter(rows, graph, buffers).write(group.tasks);
   }
@@ -148,6 +149,8 @@ void lower(evo::ProgramOp source, const FusePassOptions &options) {
   source.walk(materializeYields);
   TaskGraph graph;
   chooseTasks(source, fusing, graph);
+  if (fusing)
+    markLiveRows(graph);
 
   OpBuilder builder(source);
   auto program = kernel::ProgramOp::create(builder, source.getLoc(), /*arena_bytes=*/IntegerAttr(),
@@ -169,7 +172,10 @@ void lower(evo::ProgramOp source, const FusePassOptions &options) {
     probes.insertBefore(phase == initial ? loop : loop.getGeneration().front().getTerminator());
   }
   eraseDeadOps(program);
-  if (!isProbed)
+  // A probe is compared in every row.
+  if (isProbed)
+    program.walk([](kernel::RowsOp rows) { rows.getLiveMutable().clear(); });
+  else
     source.erase();
 }
 

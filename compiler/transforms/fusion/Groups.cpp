@@ -72,6 +72,10 @@ static std::string explain(const Task &task, const Dependence *blocker, const Gr
     return say(place, "the updates are made in order");
   if (task.kind == Kind::Start || task.kind == Kind::Carry)
     return say(place, fmt::format("{} is copied, since it is about to change", nameOf(task)));
+  if (task.live)
+    return say(place, fmt::format("{} is computed only for the rows in use", nameOf(task)));
+  if (previous.live)
+    return say(place, fmt::format("{} needs the idle rows too", nameOf(task)));
   if (previous.rows == 0)
     return say(place, fmt::format("{} comes after {}, which runs on its own", nameOf(task),
                                   previous.tasks.front()->kind == Kind::Library
@@ -161,7 +165,7 @@ private:
 
   bool accepts(size_t index, const Task &task) const {
     int64_t rows = groups[index].rows;
-    if (!fusing || !isKernel(task))
+    if (!fusing || !isKernel(task) || task.live != groups[index].live)
       return false;
     if (rows == 1)
       return suitsOneWorker(&task);
@@ -170,7 +174,8 @@ private:
 
   /// Gives the last kernel to one worker, if it and the task are too small to need more.
   bool joinsAsOneRow(const Task &task) {
-    if (!fusing || groups.empty() || groups.back().rows == 0 || !isKernel(task))
+    if (!fusing || groups.empty() || groups.back().rows == 0 || !isKernel(task) || task.live ||
+        groups.back().live)
       return false;
     double work = task.work;
     for (const Task *earlier : groups.back().tasks)
@@ -184,7 +189,7 @@ private:
 
   /// A new kernel goes as early as it can, so that it does not come between two that could be one.
   size_t open(Task &task) {
-    Group group{.rows = isKernel(task) ? task.rows() : 0};
+    Group group{.rows = isKernel(task) ? task.rows() : 0, .live = task.live};
     if (task.kind == Kind::Loop)
       group.body = groupTasks(task.body, fusing);
     size_t index = groups.size();

@@ -15,6 +15,8 @@ struct Group {
   std::string reason;
   /// Of a loop.
   std::vector<Group> body;
+  /// That of each of its tasks.
+  Slot *live = nullptr;
 };
 
 /// In the order in which they run.

@@ -47,7 +47,7 @@ public:
           for (Slot *target : task->targets)
             if (target->destination.kind == BufferKind::State)
               stateBytes += kernel::bytesOf(target->value);
-        if (groups[from].rows == groups[to].rows)
+        if (groups[from].rows == groups[to].rows && groups[from].live == groups[to].live)
           move(choose(from, to, stateBytes), from, to);
       }
     }

@@ -271,7 +271,7 @@ void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph) {
 
 SmallVector<Value> libraryInputsOf(Operation *op, bool fusing) {
   auto concat = op->getOperand(0).getDefiningOp<evo::ConcatOp>();
-  if (fusing && isa<evo::TopKOp>(op) && concat &&
+  if (fusing && isa<evo::TopKOp>(op) && concat && !elementTypeOf(concat).isInteger(64) &&
       concat.getPieces().size() <= TopKKernel::maxSegments)
     return concat.getPieces();
   return op->getOperands();

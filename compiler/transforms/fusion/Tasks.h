@@ -75,6 +75,8 @@ struct Task {
   /// How many wide rows it makes or reduces, which one worker would take in turn. Those of a map or
   /// a loop are with the tasks inside it.
   double wideRows = 0;
+  /// A bool for each row, if it need not run where that is false.
+  Slot *live = nullptr;
   /// Set for a copy whose source and target have become one.
   bool isElided = false;
 

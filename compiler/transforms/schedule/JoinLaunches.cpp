@@ -68,7 +68,7 @@ std::optional<Member> fitStep(Operation *step, bool isFirst) {
     return {};
   const Expected<LibraryKernel> kernel =
       findLibraryKernel(library.getKernel(), library.getParameters());
-  const auto *topk = kernel ? std::get_if<TopKKernel>(&*kernel) : nullptr;
+  const std::optional<TopKKernel> topk = kernel ? asTopK(*kernel) : std::nullopt;
   return topk && topk->scores <= joinedThreads ? std::optional(Member{step}) : std::nullopt;
 }
 
