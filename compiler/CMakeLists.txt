@@ -53,7 +53,8 @@ target_link_libraries(EvocReference PUBLIC EvocDialects EvocRuntime)
 evoc_use_mlir(EvocReference)
 
 add_library(EvocAnalysis STATIC
-  analysis/Ranges.cpp analysis/Strides.cpp costs/GraphCosts.cpp costs/KernelCosts.cpp)
+  analysis/Ranges.cpp analysis/Strides.cpp costs/GraphCosts.cpp costs/KernelCosts.cpp
+  costs/SharingCosts.cpp)
 target_link_libraries(EvocAnalysis PUBLIC EvocReference)
 evoc_use_mlir(EvocAnalysis)
 
@@ -70,13 +71,16 @@ add_library(EvocTransforms STATIC
   transforms/MarkUniqueScatters.cpp
   transforms/MergeSweeps.cpp
   transforms/NarrowProducts.cpp
+  transforms/OpenMaps.cpp
   transforms/PackOperands.cpp
   transforms/PlanArena.cpp
   transforms/PruneRegions.cpp
   transforms/ShardObjectives.cpp
+  transforms/ShareScatters.cpp
   transforms/Simplify.cpp
   transforms/SkipIdleRows.cpp
   transforms/SplitReductions.cpp
+  transforms/TileProducts.cpp
   transforms/UpdateInPlace.cpp
   transforms/fusion/Accesses.cpp
   transforms/fusion/Buffers.cpp

@@ -44,7 +44,13 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
 
   // Suit the work to the workers.
   add(always, createPackExternsPass());
+  add(optimizes, createOpenMapsPass({.onlySingleRows = lowering.isSharded}));
   add(optimizes, createConfineLoopsPass());
+  // These need more memory, and the ranks cannot share their kernels by rows.
+  const bool mayRearrange =
+      optimizes && !lowering.isSharded && lowering.memoryLimit.bytes == UINT64_MAX;
+  add(mayRearrange, createShareScattersPass());
+  add(mayRearrange, createTileProductsPass());
   add(always, createSplitReductionsPass({.onlyTooLong = !optimizes}));
   add(optimizes, createPackOperandsPass());
   add(optimizes && !lowering.isSharded, createSkipIdleRowsPass());

@@ -2,6 +2,8 @@
 
 #include "compiler/analysis/Strides.h"
 
+#include <mlir/IR/Matchers.h>
+
 using namespace mlir;
 using namespace evoc::kernel;
 
@@ -97,19 +99,31 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
   return cost < inTurn.cost ? Spreading{cost, {loop}} : inTurn;
 }
 
+/// Whether an index is the same for the rows of a product's step, though not for all rows.
+static bool isSharedInStep(Value index, Value row, int depth = 12) {
+  auto apply = index.getDefiningOp<ApplyOp>();
+  if (!apply || depth == 0)
+    return index != row && (!index.getDefiningOp() || matchPattern(index, m_Constant()));
+  APInt divisor;
+  if (apply.getFn() == evo::Fn::FloorDiv && apply.getInputs()[0] == row)
+    return matchPattern(apply.getInputs()[1], m_ConstantInt(&divisor)) && divisor == productRows;
+  return llvm::all_of(apply.getInputs(),
+                      [&](Value input) { return isSharedInStep(input, row, depth - 1); });
+}
+
 int64_t cheapestRowBlock(RowsOp rows, const Spreading &spreading) {
   const llvm::DenseSet<Operation *> spread(llvm::from_range, spreading.loops);
-  constexpr int64_t rowBlock = 4;
-  if (rows.getCount() < rowBlock || spread.contains(rows) || !isProductLoop(rows))
+  if (rows.getCount() < productRows || spread.contains(rows) || !isProductLoop(rows))
     return 1;
   Strides alongRows(rows);
   bool sharesLoads = false;
   rows.walk([&](LoadOp load) {
     auto sweep = dyn_cast<SweepOp>(load->getParentOp());
     sharesLoads |= sweep && spread.contains(sweep->getParentOp()) && !isLocal(load.getBuffer()) &&
-                   alongRows.of(load) == 0;
+                   (alongRows.of(load) == 0 ||
+                    isSharedInStep(load.getIndex(), rows.getBody()->getArgument(0)));
   });
-  return sharesLoads ? rowBlock : 1;
+  return sharesLoads ? productRows : 1;
 }
 
 static double plainWorkOf(Block &body) {

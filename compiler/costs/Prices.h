@@ -25,6 +25,8 @@ constexpr double sharedPassWork = 8 * kernelStartWork;
 
 /// From this length on, a worker's lanes take a row along its length.
 constexpr int64_t wideRow = 9;
+/// A product takes so many rows at a time, if they share its right operand.
+constexpr int64_t productRows = 4;
 /// A few rows of this length are worth sharing out along their length.
 constexpr int64_t longRow = 1 << 14;
 

@@ -34,8 +34,16 @@ def HoistInvariantsPass
     : GraphPass<"hoist-invariants", "Move what does not change out of loops, maps and generations">;
 def SimplifyPass : GraphPass<"simplify", "Fold, and remove the checks that ranges rule out">;
 def PackExternsPass : GraphPass<"pack-externs", "Put the active rows of an external call first">;
+def OpenMapsPass : GraphPass<"open-maps", "Let all the workers share each of a few large rows"> {
+  let options = [
+    Option<"onlySingleRows", "only-single-rows", "bool", "false", "Only maps that have one row">
+  ];
+}
 def ConfineLoopsPass
     : GraphPass<"confine-loops", "Keep a loop inside one kernel, unless workers could share it">;
+def ShareScattersPass : GraphPass<"share-scatters", "Share large scatters between workers">;
+def TileProductsPass
+    : GraphPass<"tile-products", "Take a large product a panel of its columns at a time">;
 def SplitReductionsPass
     : GraphPass<"split-reductions", "Share long reductions and products between workers"> {
   let options = [

@@ -62,6 +62,9 @@ static bool isPartOfChangingTensor(Operation *op) {
   Value whole = op->getOperand(0);
   if (auto view = whole.getDefiningOp<evo::ViewOp>())
     whole = view.getSource();
+  // An inner block cannot change it, and keeps it alive anyway.
+  if (whole.getParentBlock() != op->getBlock())
+    return false;
   bool isCarried =
       isa<BlockArgument>(whole) && isa<evo::CarryingOp>(whole.getParentBlock()->getParentOp());
   bool changes = isCarried ||
