@@ -131,7 +131,7 @@ ROWS = {
     "pso": Row("PSO, 4096 × 128", example("pso"), LARGE, 300, "best", {"EvoX": 10, "evosax": 3}),
     "openes": Row("OpenES, 4096 × 128", example("openes"), LARGE, 100, "fitness", {BEST: 8}),
     "cmaes-32": cmaes_row("CMA-ES, 14 × 32", {"N": 14, "D": 32}, 1000, 3),
-    "cmaes-128": cmaes_row("CMA-ES, 256 × 128", {"N": 256, "D": 128}, 200, 2),
+    "cmaes-128": cmaes_row("CMA-ES, 256 × 128", {"N": 256, "D": 128}, 200, 5),
     "cartpole": Row(
         "Cart-pole, 1024", example("cartpole"), {"N": 1024}, 100, "mean_steps", {BEST: 5}
     ),

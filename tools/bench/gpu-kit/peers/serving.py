@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 # About the longest that one call of `Search.advance` may take.
 CHUNK_SECONDS = 0.25
@@ -29,6 +29,13 @@ class Work:
     generations: int
     on_gpu: bool
     compiled: bool
+    # What runs of evoc saved, for a peer that takes its data from them or is checked against them.
+    saved: list[Path]
+    processor_time: bool
+
+    @property
+    def clock(self) -> Callable[[], float]:
+        return time.process_time if self.processor_time else time.perf_counter
 
 
 class Search(Protocol):
@@ -42,11 +49,20 @@ class Search(Protocol):
         """The value that the Evo program tracks."""
 
 
-class Runs:
-    """A search that goes in chunks of generations, and starts afresh at the end of each run."""
+class Checked(Search, Protocol):
+    def difference(self) -> float:
+        """How far its values are from those in `Work.saved`, on the same input, in proportion."""
 
-    def __init__(self, search: Search, generations: int, chunk: int) -> None:
-        self.search, self.generations, self.chunk = search, generations, chunk
+
+class Runs:
+    """A search that goes in chunks of generations, and starts afresh at the end of each run.
+
+    A search that leaves part of its time out has a method `clock`, which gives the rest so far.
+    """
+
+    def __init__(self, search: Search, work: Work, chunk: int) -> None:
+        self.search, self.generations, self.chunk = search, work.generations, chunk
+        self.clock: Callable[[], float] = getattr(search, "clock", work.clock)
         search.start()
         self.age = 0
         # How far any run has come, and what it had reached there.
@@ -56,9 +72,9 @@ class Runs:
         if self.age == self.generations:
             self.search.start()
             self.age = 0
-        start = time.perf_counter()
+        start = self.clock()
         self.search.advance(self.chunk)
-        self.chunk_seconds = time.perf_counter() - start
+        self.chunk_seconds = self.clock() - start
         self.age += self.chunk
         if self.age > self.furthest:
             self.furthest, self.reached = self.age, self.search.reached()
@@ -71,13 +87,15 @@ class Runs:
         return len(times) * self.chunk / sum(times)
 
 
-def fit_chunk(search: Search, generations: int) -> int:
+def fit_chunk(search: Search, work: Work) -> int:
     """The most generations that divide a run and take no more than CHUNK_SECONDS, or else 1."""
-    runs = Runs(search, generations, 1)
+    if work.generations == 1:
+        return 1
+    runs = Runs(search, work, 1)
     # The first trial may still compile.
     rate = max(runs.rate(CHUNK_SECONDS / 6) for _ in range(2))
     most = max(1, int(rate * CHUNK_SECONDS))
-    return max(count for count in range(1, most + 1) if generations % count == 0)
+    return max(count for count in range(1, most + 1) if work.generations % count == 0)
 
 
 class Server:
@@ -100,11 +118,11 @@ class Server:
 
     def warm_up(self) -> dict[str, str]:
         """Gives the error of each variant that failed."""
-        chunk = fit_chunk(self.plainest, self.work.generations)
+        chunk = fit_chunk(self.plainest, self.work)
         errors = {}
         for name, search in self.variants.items():
             try:
-                runs = Runs(search, self.work.generations, chunk)
+                runs = Runs(search, self.work, chunk)
                 runs.time_chunk()
                 self.ready[name] = runs
             except Exception as error:
@@ -133,6 +151,9 @@ class Server:
                 runs.time_chunk()
         return runs.furthest, runs.reached
 
+    def difference(self) -> float:
+        return cast(Checked, self.fastest.search).difference()
+
 
 def parse_work() -> Work:
     parser = argparse.ArgumentParser()
@@ -141,6 +162,8 @@ def parse_work() -> Work:
         parser.add_argument(name, type=int)
     parser.add_argument("--gpu", dest="on_gpu", action="store_true")
     parser.add_argument("--compiled", action="store_true", help="where the peer has a choice")
+    parser.add_argument("--saved", type=Path, nargs="*", default=[])
+    parser.add_argument("--processor-time", action="store_true")
     return Work(**vars(parser.parse_args()))
 
 

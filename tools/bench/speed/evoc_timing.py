@@ -1,0 +1,106 @@
+"""Times one Evo program in evoc, for natural.py and cliffs.py."""
+
+import json
+import os
+import re
+import resource
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from measuring import define_options
+
+
+class EvocError(Exception):
+    """Why a program did not run, in one line."""
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Path
+    # Of each run, unless the program stops sooner.
+    generations: int
+    defines: dict[str, int] = field(default_factory=dict)
+    # For `evoc compile`.
+    options: tuple[str, ...] = ()
+    threads: int = 1
+    # Patterns that each match once, and what replaces them in a copy of the source.
+    edits: dict[str, str] = field(default_factory=dict)
+
+
+def edited(text: str, edits: dict[str, str]) -> str:
+    for pattern, replacement in edits.items():
+        text, count = re.subn(pattern, replacement, text, flags=re.DOTALL)
+        if count != 1:
+            raise EvocError(f"the edit of {pattern!r} matches {count} times, and must match once")
+    return text
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def missing_tool(folder: Path) -> str | None:
+    return next((n for n in ("evoc", "evo-run") if not os.access(folder / n, os.X_OK)), None)
+
+
+def output_of(command: list[str]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode != 0:
+        lines = done.stderr.strip().splitlines()
+        errors = [line for line in lines if "error" in line] or lines
+        raise EvocError(errors[0] if errors else f"exit status {done.returncode}")
+    return done.stdout
+
+
+class Timed:
+    """A program compiled for this processor. `evo-run` runs it, and takes little time to start."""
+
+    def __init__(self, program: Program, tools: Path, scratch: Path, processor_time: bool) -> None:
+        self.program, self.processor_time = program, processor_time
+        folder, source = Path(tempfile.mkdtemp(dir=scratch)), program.source
+        if program.edits:
+            for sibling in source.parent.glob("*.evo"):
+                text = edited(sibling.read_text(), program.edits if sibling == source else {})
+                (folder / sibling.name).write_text(text)
+            source = folder / source.name
+        on_the_cpu = ["--target", "cpu"]
+        bundle = str(folder / "program.evob")
+        options = [*on_the_cpu, "--cpu=native", *program.options, *define_options(program.defines)]
+        output_of([str(tools / "evoc"), "compile", str(source), "-o", bundle, *options])
+        self.command = [str(tools / "evo-run"), bundle, *on_the_cpu, f"--threads={program.threads}"]
+        # The result of the last timed run.
+        self.result: Any = None
+
+    def run(self, *options: str) -> Any:
+        return json.loads(output_of([*self.command, "--json", *options]))
+
+    def seconds_of(self, *budget: str) -> float:
+        """Of one run's generations after 0. Processor time is that beyond a run without any."""
+        before = children_seconds()
+        self.result = self.run(*budget)
+        wall: float = self.result["run_seconds"]
+        if not self.processor_time:
+            return wall
+        between = children_seconds()
+        self.run("-g", "0")
+        used = (between - before) - (children_seconds() - between)
+        # In a very short run, the difference is lost in the noise of the start.
+        return used if used > 0 else wall
+
+    def mean_seconds(self, stretch_seconds: float) -> float:
+        """Of as many whole runs as fill the stretch."""
+        end = time.monotonic() + stretch_seconds
+        times: list[float] = []
+        while not times or time.monotonic() < end:
+            times.append(self.seconds_of("-g", str(self.program.generations)))
+        return sum(times) / len(times)
+
+    def generation_seconds(self, stretch_seconds: float) -> float:
+        """Of a generation, in one run that lasts for the stretch."""
+        seconds = self.seconds_of("--seconds", str(stretch_seconds))
+        return float(seconds / max(self.result["generations"], 1))
