@@ -64,6 +64,7 @@ add_library(EvocTransforms STATIC
   transforms/BatchMaps.cpp
   transforms/ExpandScans.cpp
   transforms/ExternSteps.cpp
+  transforms/FillLazily.cpp
   transforms/Inline.cpp
   transforms/LiftExterns.cpp
   transforms/Loops.cpp
@@ -71,6 +72,7 @@ add_library(EvocTransforms STATIC
   transforms/MarkUniqueScatters.cpp
   transforms/MergeSweeps.cpp
   transforms/NarrowProducts.cpp
+  transforms/NarrowSorts.cpp
   transforms/OpenMaps.cpp
   transforms/PackOperands.cpp
   transforms/PlanArena.cpp
@@ -96,6 +98,7 @@ add_library(EvocTransforms STATIC
   transforms/fusion/StoreRules.cpp
   transforms/fusion/Tasks.cpp
   transforms/schedule/ChunkRows.cpp
+  transforms/schedule/ExpandSort.cpp
   transforms/schedule/JoinLaunches.cpp
   transforms/schedule/RowPhases.cpp
   transforms/schedule/ScheduleCpu.cpp
@@ -124,6 +127,8 @@ add_library(EvocCodegen STATIC
   codegen/cpu/Image.cpp
   codegen/cpu/Processor.cpp
   codegen/cpu/VectorLanes.cpp
+  codegen/cpu/VectorRuns.cpp
+  codegen/cpu/VectorSort.cpp
   codegen/cuda/BlockTopK.cpp
   codegen/cuda/CudaCodegen.cpp
   codegen/cuda/GpuFunction.cpp

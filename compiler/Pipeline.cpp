@@ -41,6 +41,8 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(optimizes, createSimplifyPass());
   add(optimizes, mlir::createCSEPass());
   add(optimizes, createPruneRegionsPass());
+  add(optimizes, createNarrowSortsPass());
+  add(optimizes, createFillLazilyPass());
 
   // Suit the work to the workers.
   add(always, createPackExternsPass());

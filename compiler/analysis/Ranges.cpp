@@ -35,6 +35,9 @@ std::optional<Range> Ranges::derive(evo::ApplyOp op) {
   case Fn::Mod:
   case Fn::Scale:
     return b.low > 0 ? Range{0, b.high - 1} : Range();
+  case Fn::Index:
+    return a.low >= 0 ? Range{std::min(a.low, b.low - 1), std::min(a.high, b.high - 1)}
+                      : Range{0, b.high - 1};
   case Fn::Minimum:
   case Fn::And:
     return Range{std::min(a.low, b.low), std::min(a.high, b.high)};
@@ -118,6 +121,8 @@ Value Ranges::chosenInput(evo::ApplyOp op) {
   OperandRange inputs = op.getInputs();
   if (op.getFn() == Fn::Where && of(inputs[0]).isExact())
     return inputs[of(inputs[0]).low ? 1 : 2];
+  if (op.getFn() == Fn::Index && of(inputs[0]).low >= 0 && of(inputs[0]).high < of(inputs[1]).low)
+    return inputs[0];
   bool takesLower = op.getFn() == Fn::Minimum || op.getFn() == Fn::And;
   bool takesHigher = op.getFn() == Fn::Maximum || op.getFn() == Fn::Or;
   if (!isTracked(elementTypeOf(op)) || (!takesLower && !takesHigher))

@@ -15,7 +15,7 @@ int64_t extentOf(Operation *loop) {
 }
 
 bool holdsLoops(Operation *loop) {
-  return llvm::any_of(bodyOf(loop), llvm::IsaPred<SweepOp, WhileOp>);
+  return llvm::any_of(bodyOf(loop), llvm::IsaPred<SweepOp, WhileOp, SortOp>);
 }
 
 bool isProductLoop(Operation *loop) {
@@ -138,6 +138,36 @@ bool Strides::isAlignedRun(Value value) { return of(value) == 1 && lowZeroBits(v
 bool Strides::sharesBlocks(DrawOp draw) {
   return of(draw.getKey()) == 0 && of(draw.getGeneration()) == 0 && of(draw.getRow()) == 0 &&
          isAlignedRun(draw.getColumn());
+}
+
+RunAccesses findRuns(Operation *loop, Strides &acrossLanes) {
+  auto sweep = dyn_cast<SweepOp>(loop);
+  if (!sweep || sweep.getOrdered() || holdsLoops(sweep))
+    return {};
+  Strides along(sweep);
+  auto isRun = [&](auto access) {
+    const std::optional<int64_t> stride = acrossLanes.of(access.getIndex());
+    return stride != 0 && stride != 1 && along.of(access.getIndex()) == 1 &&
+           !acrossLanes.isPrivate(access.getBuffer()) &&
+           elementBytes(elementTypeOf(access.getBuffer())) >= 4;
+  };
+  // A tile loads early and stores late, so nothing may follow a store to the same buffer.
+  RunAccesses runs;
+  DenseMap<Value, Operation *> stores;
+  for (Operation &op : *sweep.getBody()) {
+    if (auto load = dyn_cast<LoadOp>(op)) {
+      if (Operation *earlier = stores.lookup(load.getBuffer()))
+        runs.erase(earlier);
+      else if (!load.getGuard() && isRun(load))
+        runs.insert(load);
+    } else if (auto store = dyn_cast<StoreOp>(op)) {
+      if (Operation *earlier = std::exchange(stores[store.getBuffer()], store))
+        runs.erase(earlier);
+      else if (isRun(store))
+        runs.insert(store);
+    }
+  }
+  return runs;
 }
 
 } // namespace evoc

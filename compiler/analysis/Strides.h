@@ -23,6 +23,11 @@ public:
   /// widening. For a kernel.local this tells of what it holds.
   std::optional<int64_t> of(mlir::Value value);
 
+  /// Whether each index has a copy of the buffer to itself.
+  bool isPrivate(mlir::Value buffer) const {
+    return loop->isProperAncestor(buffer.getDefiningOp());
+  }
+
   /// Whether the value counts up by one, and is a multiple of 4 wherever the index is.
   bool isAlignedRun(mlir::Value value);
 
@@ -40,6 +45,11 @@ private:
   llvm::DenseMap<mlir::Value, std::optional<int64_t>> strides;
   llvm::DenseMap<mlir::Value, int> zeroBits;
 };
+
+/// The loads and stores of `loop` whose elements lie apart from lane to lane, but are neighbours
+/// from one of its own indices to the next. A tile can take each lane's run of them at once.
+using RunAccesses = llvm::SmallPtrSet<mlir::Operation *, 4>;
+RunAccesses findRuns(mlir::Operation *loop, Strides &acrossLanes);
 
 } // namespace evoc
 

@@ -164,6 +164,11 @@ static Pack applyToIntegers(PackBuilder &b, Fn fn, ArrayRef<Pack> inputs) {
     return b.select(inputs[0], inputs[1], inputs[2]);
   case Fn::Xor:
     return (x ^ y).pack;
+  case Fn::Index: {
+    // Without its sign, a negative index that is in range is the greater of the two.
+    const U32 wrapped = x.with<arith::MinUIOp>(x + y);
+    return wrapped.with<arith::MaxSIOp>(n.u32(0)).with<arith::MinSIOp>(y - n.u32(1)).pack;
+  }
   case Fn::Scale: {
     U64 bits = n.wrap<U64>(inputs[0]);
     U32 low = n.narrow(bits), high = n.narrow(bits >> n.u64(32));

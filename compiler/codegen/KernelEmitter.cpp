@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/Functions.h"
 #include "compiler/codegen/PackBackend.h"
+#include "compiler/costs/KernelCosts.h"
 #include "compiler/numerics/Layout.h"
 #include "runtime/plan/Plan.h"
 
@@ -79,22 +80,31 @@ void KernelEmitter::emit(Operation *op) {
       .Case([&](arith::ConstantOp constant) { define(b.constant(constant.getValue())); })
       .Case([&](SeedOp) { define(seed); })
       .Case([&](GenerationOp) { define(generation); })
-      .Case([&](ApplyOp each) {
-        auto inputs =
-            llvm::map_to_vector(each.getInputs(), [&](Value input) { return packOf(input); });
-        define(each.getFn() == evo::Fn::Convert
-                   ? convert(b, inputs[0], each.getInputs()[0].getType(), each.getType())
-                   : apply(b, each.getFn(), inputs));
-      })
+      .Case([&](ApplyOp each) { define(emitApply(each)); })
       .Case([&](DrawOp draw) { define(emitDraw(draw)); })
       .Case([&](LocalOp local) { emitLocal(local); })
       .Case([&](LoadOp load) { define(emitLoad(load)); })
       .Case([&](StoreOp store) { emitStore(store); })
+      .Case([&](SortOp sort) {
+        lanes.sort(describe(sort.getBuffer(), sort.getIndex(), {}), sort.getCount(),
+                   sort.getWanted());
+      })
       .Case([&](PrefetchOp prefetch) { emitPrefetch(prefetch); })
       .Case([&](CheckOp check) { emitCheck(check); })
       .Case([&](WhileOp loop) { emitWhile(loop); })
       .Case([](YieldOp) {})
       .Default([](Operation *) { llvm_unreachable("no other op stands in a kernel"); });
+}
+
+Pack KernelEmitter::emitApply(ApplyOp op) {
+  auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value input) { return packOf(input); });
+  if (op.getFn() == evo::Fn::Convert)
+    return convert(b, inputs[0], op.getInputs()[0].getType(), op.getType());
+  if (op.getFn() != evo::Fn::Index || !inputs[0].isScalar() || !lanes.predictsBranches())
+    return apply(b, op.getFn(), inputs);
+  // Nearly every index is in range already.
+  Value isOutside = b.compare(arith::CmpIPredicate::uge, inputs[0], inputs[1])[0];
+  return b.ifElse(b.seldom(isOutside), [&] { return apply(b, op.getFn(), inputs); }, inputs[0]);
 }
 
 Reducer::Layout KernelEmitter::layoutOf(SweepOp sweep, int64_t stepLength, Type element) {
@@ -148,10 +158,13 @@ static int64_t unrolledSize(Block &body) {
 void KernelEmitter::emitSteps(SweepState &state, Value first, int64_t count) {
   const bool isSmall =
       !holdsLoops(state.sweep) && unrolledSize(*state.sweep.getBody()) <= mostUnrolledOps / 4;
-  const int64_t group = state.grouped ? 4 : isSmall ? lanes.stepsInFlight() : 1;
+  const int64_t group = std::max<int64_t>(state.sweep.getTile(), state.grouped ? 4
+                                                                 : isSmall ? lanes.stepsInFlight()
+                                                                           : 1);
   auto emitGroups = [&](Value from, int64_t steps) {
     for (int64_t step = 0; step < steps; ++step) {
       state.placeInGroup = step % group;
+      state.groupLength = std::min(group, steps - step + state.placeInGroup);
       emitStep(state, b.make<arith::AddIOp>(from, b.integer(step))[0], state.stepLength);
     }
   };
@@ -172,6 +185,8 @@ void KernelEmitter::emitSweep(SweepOp sweep) {
   SweepState state{sweep, isSpread ? lanes.count() * sweep.getSpread() : 1};
   if (!isSpread && drawsInBlocks(sweep))
     state.grouped.emplace(sweep);
+  if (sweep.getTile() > 0)
+    state.runs = findRuns(sweep, spread->strides);
   llvm::SaveAndRestore inside(innermost, &state);
   SmallVector<size_t> products;
   forEachRow([&] {
@@ -235,7 +250,7 @@ void KernelEmitter::emitWhile(WhileOp loop) {
     if (loop.getOnce())
       return emitBody();
     b.repeat([&] {
-      Value wanted = isWanted();
+      Value wanted = costs::isBrief(loop) ? b.always() : isWanted();
       emitBody();
       return b.both(wanted, b.any(running()))[0];
     });
@@ -262,7 +277,7 @@ Pack KernelEmitter::emitDraw(DrawOp draw) {
 void KernelEmitter::emitCheck(CheckOp check) {
   static_assert(offsetof(Control, halt) == 0);
   Pack holds = packOf(check.getCondition());
-  b.ifThen(b.any(spread ? b.both(holds, spread->step.active) : holds), [&] {
+  b.ifThen(b.seldom(b.any(spread ? b.both(holds, spread->step.active) : holds)), [&] {
     PackBackend n(b);
     auto halt = n.widen(n.wrap<PackBackend::U32>(generation)) << n.u64(32);
     LLVM::AtomicRMWOp::create(b, LLVM::AtomicBinOp::umin, control,

@@ -25,6 +25,9 @@ public:
   /// For a kernel.rows or a kernel.block. To be made ahead of any loop over rows.
   KernelEmitter(PackBuilder &b, Lanes &lanes, mlir::Operation *rows, const KernelInputs &inputs);
 
+  /// From now on the buffer lies there.
+  void moveBuffer(mlir::Value buffer, mlir::Value pointer) { start.packs[buffer] = pointer; }
+
   /// The rows [first, first + count), one after the other within each op.
   void emitRowBlock(mlir::Value first, int64_t count);
   /// The rows [start, start + count), each in a lane of its own.
@@ -42,17 +45,21 @@ private:
   struct Row {
     llvm::DenseMap<mlir::Value, Pack> packs;
     llvm::DenseMap<mlir::Value, PrivateLocal> locals;
-    /// The values of a draw's current block, in a sweep that takes several indices at a time.
-    llvm::DenseMap<mlir::Operation *, llvm::SmallVector<Pack, 4>> blocks;
+    /// In a sweep that takes several indices at a time: the values of a draw's current block, or of
+    /// the run of a load or a store; and where the run of a store begins.
+    llvm::DenseMap<mlir::Operation *, Lanes::Run> blocks;
+    llvm::DenseMap<mlir::Operation *, Access> runStarts;
   };
 
-  /// A sweep's reducers, and where it stands in a group of indices that share their draws.
+  /// A sweep's reducers, and where it stands in a group of indices that share their draws or
+  /// their accesses.
   struct SweepState {
     kernel::SweepOp sweep;
     int64_t stepLength;
     std::vector<Reducer> reducers;
     std::optional<Strides> grouped;
-    int64_t placeInGroup = 0;
+    RunAccesses runs;
+    int64_t placeInGroup = 0, groupLength = 1;
   };
 
   void forEachRow(llvm::function_ref<void()> body);
@@ -66,12 +73,14 @@ private:
   Reducer::Layout layoutOf(kernel::SweepOp sweep, int64_t stepLength, mlir::Type element);
   void emitWhile(kernel::WhileOp loop);
   mlir::Value isWanted();
+  Pack emitApply(kernel::ApplyOp op);
   Pack emitDraw(kernel::DrawOp draw);
   void emitCheck(kernel::CheckOp check);
 
   void emitLocal(kernel::LocalOp local);
   Pack emitLoad(kernel::LoadOp load);
   void emitStore(kernel::StoreOp store);
+  bool isInRun(mlir::Operation *access) { return innermost && innermost->runs.contains(access); }
   void emitPrefetch(kernel::PrefetchOp prefetch);
   Access describe(mlir::Value buffer, mlir::Value index, mlir::Value guard);
   /// For a value with a stride: what it is in the step's first lane.

@@ -18,6 +18,8 @@ static Type storedTypeOf(Value buffer) {
 void KernelEmitter::emitLocal(LocalOp local) {
   int64_t count = local.getType().getNumElements();
   bool isShared = count > 1 && llvm::any_of(local->getUsers(), [&](Operation *user) {
+                    if (isa<SortOp>(user))
+                      return true;
                     while (user != local->getParentOp() && !isSpreadSweep(user))
                       user = user->getParentOp();
                     return user != local->getParentOp();
@@ -61,7 +63,8 @@ Access KernelEmitter::describe(Value buffer, Value index, Value guard) {
                 .isReadOnly = !isLocal(buffer) && !changing.contains(buffer)};
   if (varies(index) || (guard && varies(guard)))
     access.step = &spread->step;
-  if (spread && spread->strides.of(index) == 1) {
+  access.stride = spread ? spread->strides.of(index).value_or(0) : 0;
+  if (access.stride != 0) {
     access.first = firstOf(index);
     access.isAligned = spread->strides.isAlignedRun(index);
   }
@@ -69,6 +72,12 @@ Access KernelEmitter::describe(Value buffer, Value index, Value guard) {
 }
 
 Pack KernelEmitter::emitLoad(LoadOp load) {
+  if (isInRun(load)) {
+    if (innermost->placeInGroup == 0)
+      row->blocks[load] =
+          lanes.loadRun(describe(load.getBuffer(), load.getIndex(), {}), innermost->groupLength);
+    return row->blocks[load][innermost->placeInGroup];
+  }
   auto local = row->locals.find(load.getBuffer());
   if (local == row->locals.end()) {
     Pack value = lanes.load(describe(load.getBuffer(), load.getIndex(), load.getGuard()));
@@ -86,6 +95,15 @@ Pack KernelEmitter::emitLoad(LoadOp load) {
 void KernelEmitter::emitStore(StoreOp store) {
   Pack value = packOf(store.getValue());
   Value buffer = store.getBuffer();
+  if (isInRun(store)) {
+    Lanes::Run &run = row->blocks[store];
+    if (run.empty())
+      row->runStarts[store] = describe(buffer, store.getIndex(), {});
+    run.push_back(value);
+    if (std::ssize(run) == innermost->groupLength)
+      lanes.storeRun(row->runStarts[store], std::exchange(run, {}));
+    return;
+  }
   auto local = row->locals.find(buffer);
   if (local == row->locals.end()) {
     if (value.elementType().isInteger(1))

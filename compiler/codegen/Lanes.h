@@ -27,9 +27,10 @@ struct Access {
   Pack index, guard;
   /// The step that `index` or `guard` varies in, or null if both are the same in every lane.
   const Step *step = nullptr;
-  /// Set if the index counts up from this.
+  /// Set if the index goes from this in even strides.
   mlir::Value first;
-  /// Whether `first` is a multiple of 4.
+  int64_t stride = 0;
+  /// Whether it counts up by one from a multiple of 4.
   bool isAligned = false;
   /// Whether nothing writes the buffer while the function runs.
   bool isReadOnly = false;
@@ -61,6 +62,17 @@ public:
 
   virtual Pack load(const Access &access) = 0;
   virtual void store(const Access &access, const Pack &value) = 0;
+  /// The CPU's alone, since no other schedule has tiles or keeps a sort. A run is neighbouring
+  /// elements from each lane's own index on.
+  using Run = llvm::SmallVector<Pack, 4>;
+  virtual Run loadRun(const Access &, int64_t /*length*/) { llvm_unreachable("no tiles"); }
+  virtual void storeRun(const Access &, const Run &) { llvm_unreachable("no tiles"); }
+  virtual void sort(const Access &, int64_t /*count*/, int64_t /*wanted*/) {
+    llvm_unreachable("no sorts");
+  }
+  /// Whether a branch that is seldom taken costs less than a few choices.
+  virtual bool predictsBranches() const { return false; }
+
   /// The values of one stream, for the columns that count up from a multiple of 4.
   virtual Pack drawRun(evo::Distribution distribution, mlir::Type type, const Stream &stream,
                        mlir::Value firstColumn, const Step &step) = 0;

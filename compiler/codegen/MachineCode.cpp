@@ -18,10 +18,10 @@ namespace evoc::codegen {
 // The code comes vectorised and unrolled as it should be, so the rest of -O2 would only take time.
 // Nothing here may introduce a call to a library, as the loop idiom pass would.
 constexpr llvm::StringLiteral cleanUp =
-    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
 
-constexpr llvm::StringLiteral hastyCleanUp = "function(early-cse)";
+constexpr llvm::StringLiteral hastyCleanUp = "function(lower-expect,early-cse)";
 
 static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;

@@ -118,6 +118,12 @@ Value PackBuilder::any(const Pack &mask) {
   return compare(arith::CmpIPredicate::ne, bits, integer(0, lanes))[0];
 }
 
+Value PackBuilder::seldom(Value condition) {
+  if (matchPattern(condition, m_Constant()))
+    return condition;
+  return LLVM::ExpectOp::create(*this, condition, zero(getI1Type()));
+}
+
 void PackBuilder::ifThen(Value condition, function_ref<void()> body) {
   if (isAlways(condition))
     return body();

@@ -74,6 +74,8 @@ public:
   /// A scalar: whether any lane of any part is set.
   mlir::Value any(const Pack &mask);
 
+  /// The same condition, with a hint that it is nearly always false.
+  mlir::Value seldom(mlir::Value condition);
   void ifThen(mlir::Value condition, llvm::function_ref<void()> body);
   /// What `body` gives if the condition holds, and otherwise `fallback`, of the same types.
   Pack ifElse(mlir::Value condition, llvm::function_ref<Pack()> body, const Pack &fallback);

@@ -16,6 +16,8 @@ double workPerElement(Operation *op) {
     return shapeOf(dot.getLeft()).back();
   if (auto scan = dyn_cast<evo::ScanOp>(op))
     return 3 * std::min(shapeOf(scan).back(), numerics::scanRadix);
+  if (auto sort = dyn_cast<evo::SortOp>(op))
+    return static_cast<double>(sortingStages(shapeOf(sort)[0]));
   if (isa<evo::RandomOp>(op))
     return functionWork;
   return isa<evo::GatherOp, evo::MaterializeOp>(op) ? 1 : 0;
@@ -102,7 +104,7 @@ DenseMap<Value, ElementCost> estimateElementCosts(evo::ProgramOp program) {
   DenseMap<Value, ElementCost> costs;
   program.walk([&](Operation *op) {
     if (op->getNumResults() != 1 || op->getNumRegions() > 0 || op->hasTrait<evo::OwnStep>() ||
-        isa<evo::ScatterOp, evo::MaterializeOp>(op))
+        isa<evo::ScatterOp, evo::SortOp, evo::MaterializeOp>(op))
       return;
     const Value result = op->getResult(0);
     const double own =

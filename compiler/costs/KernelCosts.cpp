@@ -13,6 +13,8 @@ static double tripsOf(Operation *loop) {
   auto repeated = dyn_cast<WhileOp>(loop);
   if (!repeated)
     return static_cast<double>(extentOf(loop));
+  if (repeated.getMostTrips() > 0)
+    return repeated.getMostTrips();
   return repeated.getOnce() ? 1 : usualTrips;
 }
 
@@ -20,6 +22,8 @@ static double tripsOf(Operation *loop) {
 static double arithmeticCost(Operation *op, double draws) {
   if (isa<DrawOp>(op))
     return draws;
+  if (auto sort = dyn_cast<SortOp>(op))
+    return 2 * static_cast<double>(sort.getCount() * sortingStages(sort.getCount()));
   auto apply = dyn_cast<ApplyOp>(op);
   if (!apply)
     return isa<LoadOp, StoreOp, CheckOp, YieldOp>(op) ? 1 : 0;
@@ -45,19 +49,28 @@ static double blockShareIn(Operation *loop) {
 
 /// Of one pass through the body of `loop`, inside a spread loop or being it.
 static double spreadCost(Operation *loop, Operation *spread, Strides &strides, LaneCounts lanes) {
-  auto accessCost = [&](Value buffer, Value index) -> double {
-    bool isPrivate = spread->isProperAncestor(buffer.getDefiningOp());
-    return strides.of(index) == 0 || (strides.of(index) == 1 && !isPrivate) ? 1
-                                                                            : lanes.scatteredCost;
+  const auto runs = loop == spread ? RunAccesses() : findRuns(loop, strides);
+  auto accessCost = [&](auto access) -> double {
+    const std::optional<int64_t> stride = strides.of(access.getIndex());
+    if (stride == 0 || strides.isPrivate(access.getBuffer()))
+      return stride == 0 ? 1 : lanes.scatteredCost;
+    if (runs.contains(access))
+      return lanes.tiledCost;
+    return stride == 1 ? 1 : (stride ? lanes.stridedCost : lanes.scatteredCost);
   };
   double cost = 0, drawCost = randomBlockWork * (loop == spread ? 1 : blockShareIn(loop));
   for (Operation &op : bodyOf(loop)) {
+    const bool diverges = isa<WhileOp>(op) && strides.of(op.getOperand(0)) != 0;
     if (op.getNumRegions() > 0)
-      cost += tripsOf(&op) * spreadCost(&op, spread, strides, lanes);
+      cost += (diverges ? lanes.divergence : 1) * tripsOf(&op) *
+              spreadCost(&op, spread, strides, lanes);
     else if (auto load = dyn_cast<LoadOp>(op))
-      cost += accessCost(load.getBuffer(), load.getIndex());
+      cost += accessCost(load);
     else if (auto store = dyn_cast<StoreOp>(op))
-      cost += accessCost(store.getBuffer(), store.getIndex());
+      cost += accessCost(store);
+    else if (isa<SortOp>(op))
+      cost += 4 * arithmeticCost(&op, 0) *
+              (strides.isPrivate(op.getOperand(0)) ? 1 : lanes.stridedCost);
     else if (auto draw = dyn_cast<DrawOp>(op); draw && strides.sharesBlocks(draw))
       cost += randomBlockWork / (draw.getType().isF32() ? 4 : 2);
     else if (draw && !draw.getType().isF32())
@@ -65,7 +78,9 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
     else
       cost += arithmeticCost(&op, drawCost);
   }
-  return cost;
+  auto sweep = dyn_cast<SweepOp>(loop);
+  const bool isLong = loop != spread && sweep && !sweep.hasProduct() && sweep.getExtent() > 32;
+  return isLong ? lanes.longSweep * cost : cost;
 }
 
 static bool maySpread(Operation *loop) {
@@ -80,7 +95,7 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
   for (Operation &op : bodyOf(loop)) {
     Spreading inner = op.getNumRegions() > 0 ? cheapestSpreading(&op, lanes)
                                              : Spreading{arithmeticCost(&op, drawCost)};
-    inTurn.cost += inner.cost;
+    inTurn.cost += inner.cost / static_cast<double>(isa<SortOp>(op) ? lanes.perInstruction : 1);
     inTurn.loops.append(inner.loops);
   }
   const double delay = isa<RowsOp>(loop) ? lanes.delayInPasses : 0;
@@ -92,9 +107,11 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
   int64_t padded =
       llvm::alignTo(extentOf(loop), isa<RowsOp>(loop) ? lanes.perInstruction : lanes.sweepGranule);
   double passes = static_cast<double>(padded) / static_cast<double>(lanes.perInstruction);
-  // With few parts to interleave, a pass waits on its own results.
-  passes = delay +
-           std::max(passes, std::min(lanes.leastPasses, static_cast<double>(extentOf(loop)) / 2));
+  // With few parts to interleave, a pass waits on its own results. One with a loop inside does so
+  // however many there are.
+  if (!evo::holds<WhileOp>(loop))
+    passes = std::max(passes, std::min(lanes.leastPasses, static_cast<double>(extentOf(loop)) / 2));
+  passes += delay;
   double cost = passes * spreadCost(loop, loop, strides, lanes) + foldWork * loop->getNumResults();
   return cost < inTurn.cost ? Spreading{cost, {loop}} : inTurn;
 }
@@ -136,6 +153,13 @@ static double plainWorkOf(Block &body) {
 double estimateWork(Operation *op) {
   return op->getNumRegions() > 0 ? tripsOf(op) * plainWorkOf(bodyOf(op))
                                  : arithmeticCost(op, randomBlockWork / 4);
+}
+
+bool isBrief(WhileOp loop) {
+  return estimateWork(loop) <= uninterruptedWork && !evo::holds(loop, [](Operation *op) {
+           auto each = dyn_cast<WhileOp>(op);
+           return each && !each.getOnce() && each.getMostTrips() == 0;
+         });
 }
 
 static double workPerThreadOf(Block &body, int64_t threads) {

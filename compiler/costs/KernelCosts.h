@@ -14,6 +14,12 @@ struct LaneCounts {
   int64_t sweepGranule;
   /// In instructions, of an access to elements that are not neighbours.
   double scatteredCost;
+  /// The same if they are evenly spaced, and if a sweep's tile takes them.
+  double stridedCost = scatteredCost, tiledCost = scatteredCost;
+  /// How much longer a loop or a branch takes if lanes may leave it at different times.
+  double divergence = 1;
+  /// The same for a long sweep that each lane makes for itself.
+  double longSweep = 1;
   /// A spread loop costs as much as this many passes, however short it is.
   double leastPasses;
   /// No shorter sweep is spread.
@@ -36,6 +42,9 @@ int64_t cheapestRowBlock(kernel::RowsOp rows, const Spreading &spreading);
 
 /// Of an op in a kernel, and of those inside it, if no loop is spread.
 double estimateWork(mlir::Operation *op);
+
+/// Whether the loop is sure to end within a moment.
+bool isBrief(kernel::WhileOp loop);
 
 /// For KernelStep::workPerRow.
 uint64_t estimateWorkPerRow(kernel::RowsOp rows);

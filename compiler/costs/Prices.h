@@ -3,6 +3,7 @@
 #ifndef EVOC_COMPILER_COSTS_PRICES_H
 #define EVOC_COMPILER_COSTS_PRICES_H
 
+#include <bit>
 #include <cstdint>
 
 namespace evoc::costs {
@@ -12,6 +13,21 @@ constexpr double divisionWork = 4, functionWork = 20, randomBlockWork = 100, fol
 
 /// A guess at how often a loop of unknown length runs its body.
 constexpr double usualTrips = 16;
+/// A greater bound on a loop's passes says little of how many it makes.
+constexpr int64_t mostKnownTrips = 1 << 16;
+/// Lanes stay in a loop or a branch for as long as any of them needs to. A guess at the factor.
+constexpr double divergence = 2;
+/// A long sweep inside a spread loop works on one vector at a time, and crowds the cache with a row
+/// for each lane. On Zen it takes about so much longer than its instructions would.
+constexpr double longSweepAcrossLanes = 1.3;
+/// A loop that cannot take longer than this need not look whether the run has been abandoned.
+constexpr double uninterruptedWork = 1 << 22;
+
+/// Of a bitonic network, each of which compares every element once.
+constexpr int64_t sortingStages(int64_t count) {
+  const int64_t levels = std::bit_width(static_cast<uint64_t>(count - 1));
+  return levels * (levels + 1) / 2;
+}
 
 /// What costs up to this is computed again rather than stored and loaded.
 constexpr double storeAndLoadWork = 4;
@@ -32,6 +48,8 @@ constexpr int64_t longRow = 1 << 14;
 
 /// For each lane of a CPU's gather. Of 1, 2, 3 and 5, 2 and 3 gave the fastest kernels on Zen.
 constexpr double gatherWorkPerLane = 2;
+/// The same where the lanes' elements are evenly spaced, and where each lane takes a run of them.
+constexpr double stridedWorkPerLane = 1, runWorkPerLane = 0.5;
 
 // Waits on a GPU, where an instruction takes about two cycles. A launch that waits for another
 // takes 1.3 us on an H100. The rest are estimates: of handing over to a launch's last block, of a

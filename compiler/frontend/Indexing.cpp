@@ -60,15 +60,11 @@ Value toIndexTensor(Context &context, const Object &object) {
 Value toCheckedIndices(Context &context, const Object &object, int64_t extent) {
   Value indices = toIndexTensor(context, object);
   evo::GraphBuilder graph = context.at(object.span);
-  Value zero = graph.intConstant(0), last = graph.intConstant(extent - 1);
-  Value isNegative = graph.apply(Fn::Less, {indices, zero});
-  Value fromEnd = graph.apply(Fn::Add, {indices, graph.intConstant(extent)});
-  Value wrapped = graph.apply(Fn::Where, {isNegative, fromEnd, indices});
-  Value below = graph.apply(Fn::Less, {wrapped, zero});
-  Value above = graph.apply(Fn::Less, {last, wrapped});
+  Value below = graph.apply(Fn::Less, {indices, graph.intConstant(-extent)});
+  Value above = graph.apply(Fn::Less, {graph.intConstant(extent - 1), indices});
   context.forbid(object.span, graph.apply(Fn::Or, {below, above}),
                  fmt::format("an index is out of range for an axis of length {}", extent));
-  return graph.apply(Fn::Minimum, {graph.apply(Fn::Maximum, {wrapped, zero}), last});
+  return graph.apply(Fn::Index, {indices, graph.intConstant(extent)});
 }
 
 /// A list stays a list under a constant subscript, so that `X.shape[1:]` is a shape, empty or not.

@@ -11,7 +11,8 @@ static bool passesScoresOn(Operation *op) {
     return llvm::is_contained({Fn::Where, Fn::Minimum, Fn::Maximum, Fn::Neg, Fn::Convert, Fn::Add,
                                Fn::Sub, Fn::Mul, Fn::Div},
                               apply.getFn());
-  return op->hasTrait<evo::Rearranges>() || isa<evo::ReduceOp, evo::GatherOp, evo::ScatterOp>(op);
+  return op->hasTrait<evo::Rearranges>() ||
+         isa<evo::ReduceOp, evo::GatherOp, evo::ScatterOp, evo::SortOp>(op);
 }
 
 /// The values that take their elements from this use.

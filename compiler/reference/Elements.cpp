@@ -116,6 +116,8 @@ template <class Int> static Element applyToIntegers(Fn fn, llvm::ArrayRef<Elemen
     return inputs[a != 0 ? 1 : 2];
   case Fn::Xor:
     return wrap(a ^ b);
+  case Fn::Index:
+    return wrap(std::clamp<__int128>(a < 0 ? a + b : a, 0, b - 1));
   case Fn::Scale: {
     ScalarBackend scalar;
     return Element::of(numerics::scaleToRange(

@@ -59,10 +59,11 @@ void Interpreter::run(Operation *op) {
   workLeft -= workPerOp + sizeOf(op->getResult(0));
   Array result =
       llvm::TypeSwitch<Operation *, Array>(op)
-          .Case<ConstantOp, IotaOp, RandomOp, ApplyOp, ReduceOp, ScanOp, DotOp, TopKOp, FrontsOp,
-                ExternOp, ViewOp, ConcatOp, GatherOp, ScatterOp>(
+          .Case<ConstantOp, IotaOp, RandomOp, ApplyOp, ReduceOp, ScanOp, SortOp, DotOp, TopKOp,
+                FrontsOp, ExternOp, ViewOp, ConcatOp, GatherOp, ScatterOp>(
               [&](auto typed) { return compute(typed); })
           .Case([&](ParamOp param) { return params.at(param.getNumber()); })
+          .Case([&](EmptyOp empty) { return Array(sizeOf(empty)); })
           .Case([&](SeedOp) { return Array{{seed}}; })
           .Case([&](GenerationOp) { return Array{Element::of(generation)}; })
           .Case<ReshapeOp, MaterializeOp>([&](auto same) { return valueOf(same.getSource()); });
@@ -126,6 +127,13 @@ Array Interpreter::compute(evo::ScanOp op) {
   const size_t length = shapeOf(op).back();
   for (size_t first = 0; first < result.size(); first += length)
     scan(typeOf(op), {&result[first], length});
+  return result;
+}
+
+Array Interpreter::compute(evo::SortOp op) {
+  Array result = valueOf(op.getSource());
+  const ElementType type = typeOf(op);
+  llvm::sort(result, [&](Element a, Element b) { return ranksBefore(a, b, type, false); });
   return result;
 }
 

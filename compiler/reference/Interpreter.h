@@ -49,6 +49,7 @@ private:
   Array compute(evo::ApplyOp op);
   Array compute(evo::ReduceOp op);
   Array compute(evo::ScanOp op);
+  Array compute(evo::SortOp op);
   Array compute(evo::TopKOp op);
   Array compute(evo::FrontsOp op);
   Array compute(evo::ExternOp op);

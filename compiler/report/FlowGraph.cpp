@@ -116,20 +116,20 @@ private:
     if (isa<RowsOp, WhileOp, YieldOp, LocalOp>(op))
       return;
     Sources sources = sourcesOf(op->getOperands());
-    if (isa<LoadOp, StepOp>(op))
+    if (isa<LoadOp, SortOp, StepOp>(op))
       for (Value buffer : BufferUses(op).read)
         sources.merge(contentsOf(buffer));
 
     // Moving a value is no work of the statement's, unless an index that was computed picks it.
     auto load = dyn_cast<LoadOp>(op);
     auto store = dyn_cast<StoreOp>(op);
-    if (isa<DrawOp, StepOp>(op) || (load && !flows.lookup(load.getIndex()).empty()) ||
+    if (isa<DrawOp, SortOp, StepOp>(op) || (load && !flows.lookup(load.getIndex()).empty()) ||
         (store && !isStoredByMaker(store, sources)) ||
         (!sources.empty() && isa<ApplyOp, CheckOp>(op)))
       sources = addWork(op->getLoc(), sources, detailOf(op));
     for (Value result : op->getResults())
       flows[result] = sources;
-    if (isa<StoreOp, StepOp>(op))
+    if (isa<StoreOp, SortOp, StepOp>(op))
       for (Value buffer : BufferUses(op).written)
         writers[buffer][sources.begin()->first] =
             isLocal(buffer) ? "" : bufferOf(buffer).getName().str();

@@ -1,7 +1,7 @@
 // Rewrites each evo.map, written for one row, as primitives on all the rows. A map that holds a
-// loop, a branch, a composite or a scatter stays, and gathers its rows instead of taking inputs.
-// Needs the roles inlined. Guarantees that in a rewritten map, a value that does not depend on the
-// row is computed once, and gets no axis for the rows.
+// loop, a branch, a composite, a scatter or a sort stays, and gathers its rows instead of taking
+// inputs. Needs the roles inlined. Guarantees that in a rewritten map, a value that does not depend
+// on the row is computed once, and gets no axis for the rows.
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
@@ -144,7 +144,7 @@ static void gatherRows(evo::MapOp map) {
 EVOC_PASS(BatchMapsPass) {
   // The walk meets inner maps first.
   getOperation().walk([](evo::MapOp map) {
-    if (evo::holds<evo::CarryingOp, evo::CompositeOp, evo::ScatterOp>(map))
+    if (evo::holds<evo::CarryingOp, evo::CompositeOp, evo::ScatterOp, evo::SortOp>(map))
       gatherRows(map);
     else
       Batcher(map).run();

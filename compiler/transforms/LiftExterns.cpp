@@ -132,8 +132,8 @@ private:
     SmallVector<Value> carried = stackAll(loop.getInitial());
     carried.front() = within(active, carried.front());
     carried.insert(carried.begin(), graph.any(carried.front()));
-    auto whole =
-        evo::WhileOp::create(builder, loop.getLoc(), ValueRange(carried).getTypes(), carried);
+    auto whole = evo::WhileOp::create(builder, loop.getLoc(), ValueRange(carried).getTypes(),
+                                      carried, /*most_trips=*/0);
     const ValueRange before = enter(whole).drop_front();
     SmallVector<Value> next = liftPass(loop, before, before.front());
     next.insert(next.begin(), graph.any(next.front()));

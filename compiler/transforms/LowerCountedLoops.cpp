@@ -2,6 +2,7 @@
 // can make only one pass becomes a branch, and one that can make none goes. Comes last before
 // fusion, because ranges know nothing of a counter that is carried.
 #include "compiler/analysis/Ranges.h"
+#include "compiler/costs/Prices.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
@@ -27,7 +28,8 @@ evo::WhileOp rewriteAsWhile(evo::ForOp loop, Value entry) {
                                    : graph.apply(Fn::Less, {loop.getFirst(), loop.getEnd()})};
   llvm::append_range(initial, loop.getInitial());
   initial.push_back(loop.getFirst());
-  auto open = evo::WhileOp::create(builder, loop.getLoc(), ValueRange(initial).getTypes(), initial);
+  auto open = evo::WhileOp::create(builder, loop.getLoc(), ValueRange(initial).getTypes(), initial,
+                                   /*most_trips=*/0);
 
   Block &body = bodyOf(loop);
   Value counter = body.addArgument(loop.getFirst().getType(), loop.getLoc());
@@ -65,7 +67,7 @@ EVOC_PASS(LowerCountedLoopsPass) {
     Value entry = isEntered ? graph.boolConstant(true)
                             : graph.apply(Fn::Less, {loop.getFirst(), loop.getEnd()});
     if (mostTrips > 1) {
-      rewriteAsWhile(loop, entry);
+      rewriteAsWhile(loop, entry).setMostTrips(mostTrips <= costs::mostKnownTrips ? mostTrips : 0);
       continue;
     }
     Value counter = graph.intConstant(leastFirst);

@@ -35,6 +35,13 @@ void inlineBody(mlir::Operation *op, mlir::ValueRange arguments);
 /// first condition.
 evo::WhileOp rewriteAsWhile(evo::ForOp loop, mlir::Value entry = {});
 
+/// Puts sweeps in its place, which any schedule can deal to lanes.
+void expandSort(kernel::SortOp sort);
+
+/// The temporaries that only this kernel and the call that it feeds use, and that have one stretch
+/// of memory for each of its rows.
+llvm::SmallVector<kernel::BufferOp> rowTemporariesOf(kernel::RowsOp rows);
+
 void planArena(kernel::ProgramOp program, bool reuse = true);
 
 /// Erases the ops under `root` whose results nothing needs.

@@ -33,6 +33,9 @@ def NarrowProductsPass
 def HoistInvariantsPass
     : GraphPass<"hoist-invariants", "Move what does not change out of loops, maps and generations">;
 def SimplifyPass : GraphPass<"simplify", "Fold, and remove the checks that ranges rule out">;
+def NarrowSortsPass : GraphPass<"narrow-sorts", "Find only those places of a sort that are used">;
+def FillLazilyPass
+    : GraphPass<"fill-lazily", "Note which rows of a stack are written, instead of filling it">;
 def PackExternsPass : GraphPass<"pack-externs", "Put the active rows of an external call first">;
 def OpenMapsPass : GraphPass<"open-maps", "Let all the workers share each of a few large rows"> {
   let options = [

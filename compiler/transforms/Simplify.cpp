@@ -24,6 +24,17 @@ static bool isWorthFolding(Operation *op) {
          (isa<evo::ConcatOp>(op) && elementCount(shapeOf(result)) <= maxListElements);
 }
 
+/// If it is known from which end the index counts.
+static Value simplifyIndex(evo::GraphBuilder &graph, evo::ApplyOp op, Ranges &ranges) {
+  Value index = op.getInputs()[0], extent = op.getInputs()[1];
+  const Range range = ranges.of(index), length = ranges.of(extent);
+  if (range.high < 0 && range.low >= -length.low)
+    return graph.apply(evo::Fn::Add, {index, extent});
+  if (range.low >= 0 && length.isExact())
+    return graph.apply(evo::Fn::Minimum, {index, graph.intConstant(length.low - 1)});
+  return {};
+}
+
 static Value findSimpler(Operation *op, reference::Constants &constants, Ranges &ranges) {
   OpBuilder builder(op);
   evo::GraphBuilder graph(builder, op->getLoc());
@@ -40,6 +51,8 @@ static Value findSimpler(Operation *op, reference::Constants &constants, Ranges 
   if (!apply)
     return {};
   Value simpler = ranges.chosenInput(apply);
+  if (!simpler && apply.getFn() == evo::Fn::Index)
+    simpler = simplifyIndex(graph, apply, ranges);
   if (!simpler && elementTypeOf(result).isInteger(1) && ranges.of(result).isExact())
     simpler = graph.boolConstant(ranges.of(result).low);
   return simpler ? graph.broadcast(simpler, shapeOf(result)) : Value();

@@ -19,9 +19,9 @@ static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
     return readingStep->isBeforeInBlock(writingStep);
 
   auto load = dyn_cast<LoadOp>(reader);
-  if (!load || !load.getOwnRow() || !isa<RowsOp>(readingStep))
+  auto store = dyn_cast<StoreOp>(writer);
+  if (!load || !store || !load.getOwnRow())
     return false;
-  auto store = cast<StoreOp>(writer);
   if (load->getBlock() == store->getBlock() && load.getIndex() == store.getIndex())
     return load->isBeforeInBlock(store);
   Block &row = *cast<RowsOp>(readingStep).getBody();

@@ -175,6 +175,12 @@ LogicalResult ScanOp::verify() {
   return rankOf(getSource()) < 2 ? emitOpError("takes rows") : success();
 }
 
+LogicalResult SortOp::verify() {
+  if (rankOf(getSource()) != 1 || getWanted() < 1 || getWanted() > shapeOf(getSource())[0])
+    return emitOpError("takes a vector, and wants from one to all of its places");
+  return success();
+}
+
 LogicalResult DotOp::verify() {
   ArrayRef<int64_t> left = shapeOf(getLeft()), right = shapeOf(getRight());
   if (left.size() < 2 || right.size() < 2 || left.back() != right.end()[-2] ||

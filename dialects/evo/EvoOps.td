@@ -106,7 +106,9 @@ def Evo_ForOp : Evo_CarryingOp<"for"> {
 
 def Evo_WhileOp : Evo_CarryingOp<"while"> {
   let summary = "Runs its body for as long as the first carried value is true";
-  let arguments = (ins Variadic<Evo_Tensor>:$initial);
+  let description = [{ `most_trips` is a bound on its passes, or 0 if none is known. }];
+  let arguments = (ins Variadic<Evo_Tensor>:$initial,
+                       DefaultValuedOptionalAttr<I32Attr, "0">:$most_trips);
 }
 
 def Evo_IfOp : Evo_CarryingOp<"if"> {
@@ -206,6 +208,12 @@ def Evo_ConstantOp : Evo_Op<"constant", [Pure, ConstantLike, AllTypesMatch<["val
   let hasFolder = 1;
 }
 
+def Evo_EmptyOp : Evo_Op<"empty", [Pure]> {
+  let summary = "A tensor whose elements may be anything, for a loop or a scatter to start from";
+  let results = (outs Evo_Tensor:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 def Evo_ParamOp : Evo_Op<"param", [HasParent<"ProgramOp">]> {
   let summary = "A param or an input: a value that is set when the run starts";
   let description = [{ Not pure: one that nothing uses can still be set, and so must stay. }];
@@ -294,6 +302,18 @@ def Evo_DotOp : Evo_Op<"dot", [Pure]> {
   let arguments = (ins Evo_Numbers:$left, Evo_Numbers:$right);
   let results = (outs Evo_Numbers:$result);
   let assemblyFormat = "$left `,` $right attr-dict `:` functional-type(operands, $result)";
+  let hasVerifier = 1;
+}
+
+def Evo_SortOp : Evo_Op<"sort", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "The elements of a vector in ascending order, as the work of one row";
+  let description = [{
+    None may be NaN or -0, so equal elements have equal bits. Past the first `wanted` places, the
+    result may hold anything.
+  }];
+  let arguments = (ins Evo_Numbers:$source, I32Attr:$wanted);
+  let results = (outs Evo_Numbers:$result);
+  let assemblyFormat = "$source `wanted` $wanted attr-dict `:` type($result)";
   let hasVerifier = 1;
 }
 

@@ -204,6 +204,10 @@ Value GraphBuilder::scatter(Update kind, Value base, ValueRange indices, Value u
   return ScatterOp::create(builder, location, base.getType(), kind, base, updates, mask, indices);
 }
 
+Value GraphBuilder::sort(Value source) {
+  return SortOp::create(builder, location, source.getType(), source, shapeOf(source).back());
+}
+
 Value GraphBuilder::materialize(Value source) {
   return MaterializeOp::create(builder, location, source.getType(), source);
 }

@@ -42,6 +42,7 @@ public:
   /// Between any two types, but not to bool.
   mlir::Value convert(mlir::Value source, mlir::Type element);
   mlir::Value scan(mlir::Value source);
+  mlir::Value sort(mlir::Value source);
   mlir::Value dot(mlir::Value left, mlir::Value right);
   mlir::Value topk(mlir::Value scores, int64_t k, bool largest);
 

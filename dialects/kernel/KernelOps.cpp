@@ -119,6 +119,8 @@ LogicalResult BufferOp::verify() {
   if (chunk && (kind != BufferKind::Temporary || chunk.size() != 2 || chunk[0] < 1 ||
                 chunk[0] > chunk[1] || bytesOf(getResult()) % chunk[1] != 0))
     return emitOpError("can hold a chunk only of a temporary's rows");
+  if (getRecycled() && kind != BufferKind::Temporary)
+    return emitOpError("can be recycled only if it is a temporary");
   return success();
 }
 
@@ -316,10 +318,19 @@ LogicalResult SweepOp::verifyRegions() {
         }))
       return emitOpError("is spread, and so is a loop round it or inside it");
   }
+  if (getTile() > 0 && (getOrdered() || getSpread() > 0 || !llvm::isPowerOf2_32(getTile())))
+    return emitOpError("can have a tile of 2^n indices only if it is neither ordered nor spread");
   return verifyTakesIndex(*this);
 }
 
 LogicalResult StoreOp::verify() {
+  return isLocal(getBuffer()) ? success() : verifyWritable(*this, getBuffer());
+}
+
+LogicalResult SortOp::verify() {
+  if (getWanted() < 1 || getWanted() > getCount() ||
+      getCount() > elementCount(shapeOf(getBuffer())))
+    return emitOpError("needs elements that fit its buffer, and wants from one to all of them");
   return isLocal(getBuffer()) ? success() : verifyWritable(*this, getBuffer());
 }
 

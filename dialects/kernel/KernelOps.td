@@ -108,14 +108,17 @@ def Kernel_BufferOp : Kernel_Op<"buffer",
 
     With `chunk [held, rows]` it has room for only `held` of its `rows` equal parts, for a kernel
     that runs so many rows at a time. It is addressed as if it were whole.
+
+    One that is `recycled` has an equal part for each row of the one kernel that uses it. A CPU's
+    worker does all its steps in the parts of its first, which then stay in its cache.
   }];
   let arguments = (ins Kernel_BufferKind:$kind, StrAttr:$name, OptionalAttr<I32Attr>:$number,
                        OptionalAttr<ElementsAttr>:$data, OptionalAttr<DenseI64ArrayAttr>:$offsets,
-                       OptionalAttr<DenseI64ArrayAttr>:$chunk);
+                       OptionalAttr<DenseI64ArrayAttr>:$chunk, UnitAttr:$recycled);
   let results = (outs Kernel_Buffer:$result);
   let assemblyFormat = [{
-    $kind $name (`number` $number^)? (`at` $offsets^)? (`chunk` $chunk^)? attr-dict
-    `:` type($result)
+    $kind $name (`number` $number^)? (`at` $offsets^)? (`chunk` $chunk^)?
+    (`recycled` $recycled^)? attr-dict `:` type($result)
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -261,15 +264,17 @@ def Kernel_SweepOp : Kernel_Op<"sweep", [RecursiveMemoryEffects]> {
     at once. A `dot` takes two of the yielded elements, and any other reduction one.
 
     If it is `spread`, the lanes of its row share its indices, and each takes so many in a step.
+    Inside a loop that is spread it may have a `tile`: it then takes so many indices at a time, and
+    each lane loads and stores its neighbouring elements in one piece.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$extent,
                        TypedArrayAttrBase<Evo_Reduction, "reductions">:$reductions,
-                       UnitAttr:$ordered, Kernel_Count<"0">:$spread);
+                       UnitAttr:$ordered, Kernel_Count<"0">:$spread, Kernel_Count<"0">:$tile);
   let results = (outs Variadic<AnyTypeOf<[F32, F64, I32, I64]>>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
     (`ordered` $ordered^)? $extent `` custom<Reductions>($reductions) (`->` type($results)^)?
-    (`spread` $spread^)? attr-dict-with-keyword $bodyRegion
+    (`spread` $spread^)? (`tile` $tile^)? attr-dict-with-keyword $bodyRegion
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
@@ -291,7 +296,9 @@ def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator, HasParent<"SweepOp">]
 def Kernel_WhileOp : Kernel_Op<"while",
     [NoRegionArguments, NoTerminator, SingleBlock, RecursiveMemoryEffects]> {
   let summary = "Runs its body for as long as a local flag is set; or, with `once`, if it is";
-  let arguments = (ins Arg<Kernel_Flag, "", [MemRead]>:$flag, UnitAttr:$once);
+  let description = [{ `most_trips` is a bound on its passes, or 0 if none is known. }];
+  let arguments = (ins Arg<Kernel_Flag, "", [MemRead]>:$flag, UnitAttr:$once,
+                       Kernel_Count<"0">:$most_trips);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = "(`once` $once^)? $flag `:` type($flag) attr-dict-with-keyword $bodyRegion";
   let hasVerifier = 1;
@@ -338,6 +345,20 @@ def Kernel_StoreOp : Kernel_Op<"store", [Kernel_ElementOf<"value">]> {
                        Kernel_Index:$index);
   let assemblyFormat = [{
     $value `,` $buffer `[` $index `:` type($index) `]` attr-dict `:` type($buffer)
+  }];
+  let hasVerifier = 1;
+}
+
+def Kernel_SortOp : Kernel_Op<"sort"> {
+  let summary = "evo.sort in place, of the current row's `count` elements from the index on";
+  let description = [{
+    A schedule keeps it only where the lanes of a CPU's vector can share it. Anywhere else it becomes
+    sweeps.
+  }];
+  let arguments = (ins Arg<Kernel_Buffer, "", [MemRead, MemWrite]>:$buffer, Kernel_Index:$index,
+                       I32Attr:$count, I32Attr:$wanted);
+  let assemblyFormat = [{
+    $buffer `[` $index `:` type($index) `]` $count `wanted` $wanted attr-dict `:` type($buffer)
   }];
   let hasVerifier = 1;
 }

@@ -49,3 +49,68 @@ def test_each_rows_own_matrix_in_a_loop(tmp_path, target, precision):
     options = ("--precision", precision, "--target", target)
     assert "W:packed" in evoc("inspect", tmp_path / "a.evo", *options).stdout
     evoc("check", tmp_path / "a.evo", "-g", 0, "-O2", *options)
+
+
+@pytest.mark.parametrize("type", ["f32", "f64", "int"])
+@pytest.mark.parametrize(("n", "few"), [(17, 1), (64, 3), (100, 20), (257, 5), (1100, 70)])
+@pytest.mark.parametrize("target", FAMILIES)
+def test_sorting_each_row(tmp_path, target, n, few, type):
+    scores = awkward_scores(n, type)
+    np.save(tmp_path / "scores.npy", scores)
+    source = f"""input S: {type}[4, {n}] = "scores.npy"
+    state whole = sort(S)
+    state start = sort(transpose(S), axis = 0)[:{few}]
+    state order = argsort(S)
+    state first = argsort(S)[:, :{few}]
+    """
+    found = final_values(tmp_path, source, "-g", 0, "--target", target)
+    order = np.argsort(scores, stable=True)
+    whole = np.take_along_axis(scores, order, axis=1)
+    np.testing.assert_array_equal(found["order"], order)
+    np.testing.assert_array_equal(found["first"], order[:, :few])
+    for own, right in [(found["whole"], whole), (found["start"].T, whole[:, :few])]:
+        np.testing.assert_array_equal(own, right)
+        np.testing.assert_array_equal(np.signbit(own[right == 0]), np.signbit(right[right == 0]))
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+def test_a_stack_reads_as_its_filling_until_it_is_written(tmp_path, target):
+    steps = np.random.default_rng(1).integers(0, 8, (20, 6, 2), np.int32)
+    np.save(tmp_path / "steps.npy", steps)
+    source = """input steps: int[20, 6, 2] = "steps.npy"
+    fn run(own) {
+      var stack = fill([8, 3000], 7)
+      for k in 0..6 {
+        if own[k, 0] != 3 { stack[own[k, 0]] = stack[own[k, 1]] + arange(3000) * k }
+      }
+      return stack[0] - 2 * stack[own[0, 0]]
+    }
+    state found = map(run, steps)
+    """
+    expected = []
+    for own in steps:
+        stack = np.full((8, 3000), 7)
+        for k, (to, origin) in enumerate(own):
+            if to != 3:
+                stack[to] = stack[origin] + np.arange(3000) * k
+        expected.append(stack[0] - 2 * stack[own[0, 0]])
+    found = final_values(tmp_path, source, "-g", 0, "--target", target)["found"]
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+@pytest.mark.parametrize(("rows", "length"), [(16, 2), (37, 3), (70, 7), (33, 256)])
+@pytest.mark.parametrize("target", FAMILIES)
+def test_lanes_that_take_runs_of_their_own_rows(tmp_path, target, rows, length, precision):
+    (tmp_path / "a.evo").write_text(f"""state X = normal([{rows}, {length}])
+    state Y = X[randint([{rows}], {rows})] * 2 + X
+    state Z = tanh(X) @ normal([{length}, 2])
+    fn climb(x) {{
+      var y = x
+      while y[0] < 1 {{ y = y * 0.9 + abs(x) + 0.5 }}
+      return y
+    }}
+    state W = map(climb, X)
+    generation {{ X = X * 0.5 + Y }}
+    """)
+    evoc("check", tmp_path / "a.evo", "-g", 2, "-O2", "--precision", precision, "--target", target)

@@ -32,7 +32,17 @@ static void emitFunction(PackBuilder &b, kernel::RowsOp rows, int64_t width) {
         LLVM::LoadOp::create(b, pointer, b.address(buffers, pointer, b.integer(number)));
   VectorLanes lanes(b, width);
   KernelEmitter emitter(b, lanes, rows, inputs);
+  const KernelInputs whole = inputs;
   auto emitWork = [&](Value first, int64_t count) {
+    for (Value buffer : rows.getBuffers()) {
+      if (!kernel::bufferOf(buffer).getRecycled())
+        continue;
+      Pack back = b.convert<arith::ExtSIOp>(b.make<arith::SubIOp>(firstRow, first), b.getI64Type());
+      Pack bytes =
+          b.make<arith::MulIOp>(back, b.integer(kernel::bytesOf(buffer) / rows.getCount(), 64));
+      inputs.buffers[buffer] = b.address(whole.buffers.at(buffer), b.getI8Type(), bytes[0]);
+      emitter.moveBuffer(buffer, inputs.buffers[buffer]);
+    }
     for (kernel::BlockOp block : rows.getOps<kernel::BlockOp>())
       if (block.getCount() == count)
         return KernelEmitter(b, lanes, block, inputs).emitRowBlock(first, 1);

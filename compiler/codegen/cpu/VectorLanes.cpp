@@ -54,8 +54,11 @@ Pack VectorLanes::load(const Access &access) {
     return loadWhole(access.element, orZeros(access.guard[0], pointer));
   }
 
+  if (access.stride != 1 && isEvenlySpaced(access))
+    return loadRun(access, 1).front();
   Type type = partType(access.element);
-  Value start = access.first ? b.address(access.buffer, access.element, access.first) : Value();
+  Value start =
+      access.stride == 1 ? b.address(access.buffer, access.element, access.first) : Value();
   Pack mask = access.step->active;
   if (start && access.guard.isScalar())
     start = orZeros(access.guard[0], start);
@@ -86,7 +89,10 @@ void VectorLanes::store(const Access &access, const Pack &value) {
                           alignment);
     return;
   }
-  Value start = access.first ? b.address(access.buffer, access.element, access.first) : Value();
+  if (access.stride != 1 && isEvenlySpaced(access))
+    return storeRun(access, {value});
+  Value start =
+      access.stride == 1 ? b.address(access.buffer, access.element, access.first) : Value();
   for (size_t part = 0; part < access.step->parts(); ++part) {
     Value vector = b.splat(value[part], partType(access.element));
     Value mask = access.step->active[part];

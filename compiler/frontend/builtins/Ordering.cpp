@@ -85,6 +85,12 @@ void addOrderingBuiltins(std::vector<Builtin> &table) {
   table.push_back({"_is_in_row", {}, [](Context &context, Span span, ArrayRef<Object>) {
                      return Object{context.at(span).boolConstant(context.place.isInRow)};
                    }});
+  table.push_back({"_is_constant", {"x"}, [](Context &context, Span span, ArrayRef<Object> x) {
+                     return Object{context.at(span).boolConstant(isConstant(context, x[0]))};
+                   }});
+  table.push_back({"_sort", {"x"}, [](Context &context, Span span, ArrayRef<Object> x) {
+                     return Object{context.at(span).sort(toTensor(context, x[0]))};
+                   }});
   table.push_back({"_fronts", {"keys", "enough"}, fronts});
   table.push_back({"sort_by", {"keys..."}, sortBy});
   table.push_back(

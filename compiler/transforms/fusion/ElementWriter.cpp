@@ -98,6 +98,9 @@ Value ElementWriter::compute(Operation *op, ArrayRef<Index> position) {
       .Case([&](evo::ConstantOp constant) {
         return row.constant(cast<TypedAttr>(constant.getValue().getSplatValue<Attribute>()));
       })
+      .Case([&](evo::EmptyOp empty) {
+        return row.constant(Builder(empty).getZeroAttr(elementTypeOf(empty)));
+      })
       .Case([&](evo::MaterializeOp same) { return element(same.getSource(), position); })
       .Case([&](evo::IotaOp iota) { return position[iota.getAxis()].value; })
       .Case([&](evo::SeedOp) { return row.seed(); })

@@ -70,6 +70,8 @@ static std::string explain(const Task &task, const Dependence *blocker, const Gr
     return say(place, "this loop or branch works on whole tensors, kernel by kernel");
   if (task.kind == Kind::Scatter)
     return say(place, "the updates are made in order");
+  if (task.kind == Kind::Sort)
+    return say(place, "a sort needs every element");
   if (task.kind == Kind::Start || task.kind == Kind::Carry)
     return say(place, fmt::format("{} is copied, since it is about to change", nameOf(task)));
   if (task.live)

@@ -21,11 +21,12 @@ void KernelWriter::write(ArrayRef<Task *> tasks) {
         choosePlace(target->memory());
     if (task->kind == Kind::Scatter)
       writeScatter(*task);
+    else if (task->kind == Kind::Sort)
+      writeSort(*task);
     else if (task->kind == Kind::Map)
       writeMap(*task);
     else if (task->kind == Kind::Loop)
-      row.repeat(elements.placeOf(*task->targets.front()).buffer, isa<evo::IfOp>(task->op),
-                 [&] { writeBody(*task); });
+      writeLoop(*task);
     else
       writeElements(*task);
   }
@@ -136,6 +137,22 @@ void KernelWriter::writeScatter(const Task &task) {
               update(from, to);
             });
           });
+}
+
+void KernelWriter::writeSort(const Task &task) {
+  auto op = cast<evo::SortOp>(task.op);
+  const Place place = elements.placeOf(*task.targets.front());
+  Value first = elements.indexOf(place, shapeOf(op), Index{row.intConstant(0)});
+  OpBuilder builder = row.innermost();
+  kernel::SortOp::create(builder, row.location, place.buffer, first, shapeOf(op)[0],
+                         op.getWanted());
+}
+
+void KernelWriter::writeLoop(const Task &task) {
+  kernel::WhileOp loop = row.repeat(elements.placeOf(*task.targets.front()).buffer,
+                                    isa<evo::IfOp>(task.op), [&] { writeBody(task); });
+  if (auto source = dyn_cast<evo::WhileOp>(task.op); source && source.getMostTrips() > 0)
+    loop.setMostTrips(source.getMostTrips());
 }
 
 void KernelWriter::writeMap(const Task &task) {

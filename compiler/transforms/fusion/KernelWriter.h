@@ -24,6 +24,8 @@ private:
   void store(Slot &slot, llvm::ArrayRef<Index> position, mlir::Value value);
   void writeElements(const Task &task);
   void writeScatter(const Task &task);
+  void writeSort(const Task &task);
+  void writeLoop(const Task &task);
   void writeMap(const Task &task);
   void writeBody(const Task &task);
   /// Whether the task's rows are the kernel's.

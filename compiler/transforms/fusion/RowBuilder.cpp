@@ -168,14 +168,16 @@ void RowBuilder::sweep(int64_t extent, bool isOrdered, function_ref<void(Value)>
   });
 }
 
-void RowBuilder::repeat(Value flag, bool once, function_ref<void()> body) {
+kernel::WhileOp RowBuilder::repeat(Value flag, bool once, function_ref<void()> body) {
   Location here = location;
   Region region;
   open.push_back(&region.emplaceBlock());
   body();
   open.pop_back();
   OpBuilder builder = innermost();
-  kernel::WhileOp::create(builder, here, flag, once).getBodyRegion().takeBody(region);
+  auto loop = kernel::WhileOp::create(builder, here, flag, once);
+  loop.getBodyRegion().takeBody(region);
+  return loop;
 }
 
 Value RowBuilder::reduce(evo::Reduction kind, int64_t extent, ValueRange inputs, Block *scope,

@@ -45,7 +45,7 @@ public:
 
   /// Opens a sweep inside the innermost block. `body` gets the index.
   void sweep(int64_t extent, bool isOrdered, llvm::function_ref<void(mlir::Value)> body);
-  void repeat(mlir::Value flag, bool once, llvm::function_ref<void()> body);
+  kernel::WhileOp repeat(mlir::Value flag, bool once, llvm::function_ref<void()> body);
   using Elements = llvm::SmallVector<mlir::Value, 2>;
   /// Reduces what `body` returns. It may use `inputs` and `scope`, and nothing deeper than those.
   mlir::Value reduce(evo::Reduction kind, int64_t extent, mlir::ValueRange inputs,

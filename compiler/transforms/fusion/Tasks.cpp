@@ -175,7 +175,14 @@ private:
 
   void start(Task &task, Slot *target, Value value) {
     task.dependences.push_back({.slot = target, .cause = task.op});
-    addCopy(Kind::Start, value, target, task.block);
+    if (!value.getDefiningOp<evo::EmptyOp>())
+      addCopy(Kind::Start, value, target, task.block);
+  }
+
+  void visit(evo::SortOp sort) {
+    Task &task = addOp(Kind::Sort, sort);
+    task.work = costs::workPerElement(sort) * static_cast<double>(shapeOf(sort)[0]);
+    start(task, task.targets.front(), sort.getSource());
   }
 
   void visit(evo::ScatterOp scatter) {
@@ -236,6 +243,8 @@ private:
         visitLibrary(&op);
       else if (auto scatter = dyn_cast<evo::ScatterOp>(op))
         visit(scatter);
+      else if (auto sort = dyn_cast<evo::SortOp>(op))
+        visit(sort);
       else if (auto map = dyn_cast<evo::MapOp>(op))
         visit(map);
       else if (auto repeated = dyn_cast<evo::CarryingOp>(op))

@@ -43,7 +43,7 @@ struct Task {
     Home,
     /// Puts `value` in a state or a track.
     Copy,
-    /// Puts `value` in the slot that the scatter or the loop after it starts from.
+    /// Puts `value` in the slot that the scatter, the sort or the loop after it starts from.
     Start,
     /// At the end of a loop's body, puts `value` in the slot that the loop carries.
     Carry,
@@ -54,6 +54,7 @@ struct Task {
     /// An op for which the runtime has a kernel, or an external call.
     Library,
     Scatter,
+    Sort,
     Map,
     Loop,
   };

@@ -40,13 +40,9 @@ bool isRowLocal(BufferOp buffer, RowsOp rows) {
 SmallVector<Candidate> findCandidates(ProgramOp program) {
   SmallVector<Candidate> candidates;
   program.walk([&](RowsOp rows) {
-    Candidate candidate{rows};
-    for (Value written : BufferUses(rows).written) {
-      if (BufferOp buffer = bufferOf(written); isRowLocal(buffer, rows)) {
-        candidate.buffers.push_back(buffer);
-        candidate.rowBytes += bytesOf(buffer) / rows.getCount();
-      }
-    }
+    Candidate candidate{rows, rowTemporariesOf(rows)};
+    for (BufferOp buffer : candidate.buffers)
+      candidate.rowBytes += bytesOf(buffer) / rows.getCount();
     if (candidate.buffers.empty())
       return;
     candidate.granule = largestRowGranule(rows);
@@ -74,6 +70,14 @@ uint64_t planWithin(ProgramOp program, ArrayRef<Candidate> candidates, int64_t r
 }
 
 } // namespace
+
+SmallVector<BufferOp> rowTemporariesOf(RowsOp rows) {
+  SmallVector<BufferOp> buffers;
+  for (Value written : BufferUses(rows).written)
+    if (isRowLocal(bufferOf(written), rows))
+      buffers.push_back(bufferOf(written));
+  return buffers;
+}
 
 EVOC_PASS(ChunkRowsPass) {
   ProgramOp program = getOperation();

@@ -24,12 +24,10 @@ constexpr int64_t leastPrefetchedBytes = 1 << 20, prefetchDistance = 2;
 using Ops = SmallVector<Operation *>;
 
 bool isWide(Operation *op) {
-  return op
-      ->walk([](SweepOp sweep) {
-        return sweep.getExtent() > longestNarrowSweep ? WalkResult::interrupt()
-                                                      : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return evo::holds(op, [](Operation *inner) {
+    auto sweep = dyn_cast<SweepOp>(inner);
+    return sweep ? sweep.getExtent() > longestNarrowSweep : isa<SortOp>(inner);
+  });
 }
 
 /// Which ops of a row's body go where.
@@ -200,6 +198,8 @@ private:
           addressCarrier(loaded);
         else if (auto stored = dyn_cast<StoreOp>(inner))
           addressCarrier(stored);
+        else if (auto sort = dyn_cast<SortOp>(inner))
+          addressCarrier(sort);
       });
       for (Value result : op->getResults())
         if (phases.spanOf(result).second > number)

@@ -5,6 +5,7 @@
 #include "compiler/analysis/Strides.h"
 #include "compiler/costs/KernelCosts.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/fusion/Probes.h"
 #include "compiler/transforms/schedule/RowPhases.h"
 #include "runtime/plan/Plan.h"
 
@@ -43,6 +44,7 @@ public:
 
   void write(bool doublesDraws) {
     rows.setStep(step);
+    recycleTemporaries();
     if (!phases)
       return spread(plain, doublesDraws);
     SmallVector<BlockOp> blocks{phases.release()};
@@ -57,9 +59,24 @@ public:
 
 private:
   costs::Spreading spreadingOf(Operation *loop) const {
-    return costs::cheapestSpreading(loop, {width, width,
-                                           costs::gatherWorkPerLane * static_cast<double>(width),
-                                           /*leastPasses=*/3});
+    const auto lanes = static_cast<double>(width);
+    return costs::cheapestSpreading(loop, {.perInstruction = width,
+                                           .sweepGranule = width,
+                                           .scatteredCost = costs::gatherWorkPerLane * lanes,
+                                           .stridedCost = costs::stridedWorkPerLane * lanes,
+                                           .tiledCost = costs::runWorkPerLane * lanes,
+                                           .divergence = costs::divergence,
+                                           .longSweep = costs::longSweepAcrossLanes,
+                                           .leastPasses = 3});
+  }
+
+  void recycleTemporaries() {
+    if (rows.getCount() <= step)
+      return;
+    for (BufferOp buffer : rowTemporariesOf(rows))
+      if (probeNumbersOf(buffer).empty() &&
+          llvm::all_of(buffer->getUsers(), [&](Operation *user) { return rows->isAncestor(user); }))
+        buffer.setRecycled(true);
   }
 
   /// If so, it keeps them.
@@ -97,8 +114,27 @@ private:
     return std::clamp<int64_t>(width / rowBlock / (isWide ? 2 : 1), 1, mostSpread);
   }
 
+  void tileSweeps(Operation *loop) const {
+    Strides strides(loop);
+    // Runs that lie a multiple of this apart push each other out of the first-level cache.
+    constexpr int64_t conflictBytes = 1024, usualTile = 4;
+    auto conflicts = [&](Operation *op) {
+      auto load = dyn_cast<LoadOp>(op);
+      return load && strides.of(load.getIndex()).value_or(1) * elementBytes(load.getType()) %
+                             conflictBytes ==
+                         0;
+    };
+    bodyOf(loop).walk([&](SweepOp sweep) {
+      if (const RunAccesses runs = findRuns(sweep, strides); !runs.empty())
+        sweep.setTile(sweep.hasProduct() && llvm::any_of(runs, conflicts) ? width : usualTile);
+    });
+  }
+
   void spread(const costs::Spreading &spreading, bool doublesDraws) {
     for (Operation *loop : spreading.loops) {
+      loop->walk(expandSort);
+      if (!isUnfused)
+        tileSweeps(loop);
       if (auto sweep = dyn_cast<SweepOp>(loop))
         sweep.setSpread(vectorsInStep(sweep, doublesDraws));
       else

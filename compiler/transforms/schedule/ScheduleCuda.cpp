@@ -54,6 +54,7 @@ static void dealToThreads(RowsOp rows, bool isUnfused) {
 }
 
 EVOC_PASS(ScheduleCudaPass) {
+  getOperation().walk(expandSort);
   getOperation().walk([&](RowsOp rows) { dealToThreads(rows, getOperation().getUnfused()); });
 }
 

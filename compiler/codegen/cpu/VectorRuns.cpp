@@ -1,0 +1,117 @@
+// Accesses in which each lane has an address of its own. A plain load for each lane costs less than
+// a gather, and far less once it brings a run of elements, which shuffles then deal to the vectors.
+#include "compiler/codegen/cpu/VectorLanes.h"
+
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/IR/Matchers.h>
+
+using namespace mlir;
+
+namespace evoc::codegen {
+
+static int64_t lengthOf(Value vector) {
+  return cast<VectorType>(vector.getType()).getNumElements();
+}
+
+/// Of n vectors: swaps element k of each n in vector j with element j of those in vector k.
+static void transposeBlocks(PackBuilder &b, MutableArrayRef<Value> vectors) {
+  const int64_t width = lengthOf(vectors.front());
+  for (int64_t bit = 1; bit < std::ssize(vectors); bit *= 2) {
+    for (int64_t low = 0; low < std::ssize(vectors); ++low) {
+      if (low & bit)
+        continue;
+      Value x = vectors[low], y = vectors[low | bit];
+      vectors[low] = b.shuffle(
+          x, y, width, [&](int64_t lane) { return lane & bit ? width + lane - bit : lane; });
+      vectors[low | bit] =
+          b.shuffle(x, y, width, [&](int64_t lane) { return lane + (lane & bit ? width : bit); });
+    }
+  }
+}
+
+static Value joinPieces(PackBuilder &b, ArrayRef<Value> pieces) {
+  if (pieces.size() == 1)
+    return pieces.front();
+  Value low = joinPieces(b, pieces.take_front(pieces.size() / 2));
+  Value high = joinPieces(b, pieces.drop_front(pieces.size() / 2));
+  return b.shuffle(low, high, 2 * lengthOf(low), std::identity());
+}
+
+static bool hasKnownLanes(const Step &step) {
+  return llvm::all_of(step.active.parts,
+                      [](Value mask) { return matchPattern(mask, m_Constant()); });
+}
+
+bool VectorLanes::isEvenlySpaced(const Access &access) {
+  return access.first && hasKnownLanes(*access.step) && llvm::all_of(access.guard.parts, isAlways);
+}
+
+SmallVector<Value> VectorLanes::addressesOf(const Access &access, size_t part) {
+  Value active = access.step->active[part], first, indices;
+  DenseElementsAttr known;
+  matchPattern(active, m_Constant(&known));
+  if (isEvenlySpaced(access))
+    first = b.address(access.buffer, access.element, access.first);
+  else
+    indices = b.select(active, access.index[part], b.integerLike(access.index, 0))[0];
+  return llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) -> Value {
+    if (known && !known.getValues<bool>()[lane])
+      return {};
+    if (first)
+      return b.address(first, access.element,
+                       b.integer((static_cast<int64_t>(part) * width + lane) * access.stride, 64));
+    return b.address(access.buffer, access.element,
+                     LLVM::ExtractElementOp::create(b, indices, b.integer(lane)));
+  });
+}
+
+Lanes::Run VectorLanes::loadRun(const Access &access, int64_t length) {
+  const auto block = static_cast<int64_t>(llvm::PowerOf2Ceil(length));
+  Type pieceType = VectorType::get(length, access.element);
+  Run run(length);
+  for (size_t part = 0; part < access.step->parts(); ++part) {
+    SmallVector<SmallVector<Value>> pieces(block);
+    for (auto [lane, address] : llvm::enumerate(addressesOf(access, part))) {
+      Value piece = address ? LLVM::LoadOp::create(b, pieceType, address, access.elementBytes(),
+                                                   /*isVolatile=*/false, /*isNonTemporal=*/false,
+                                                   access.isReadOnly)
+                            : b.zero(pieceType);
+      pieces[lane % block].push_back(b.shuffle(piece, piece, block, std::identity()));
+    }
+    auto vectors = llvm::map_to_vector(pieces, [&](auto &each) { return joinPieces(b, each); });
+    transposeBlocks(b, vectors);
+    for (auto [pack, vector] : llvm::zip(run, vectors))
+      pack.parts.push_back(vector);
+  }
+  return run;
+}
+
+void VectorLanes::storeRun(const Access &access, const Run &run) {
+  const int64_t length = std::ssize(run);
+  if (!hasKnownLanes(*access.step)) {
+    Access each = access;
+    for (auto [place, value] : llvm::enumerate(run)) {
+      each.index = b.make<arith::AddIOp>(access.index, b.integerLike(access.index, place));
+      store(each, value);
+    }
+    return;
+  }
+  const auto block = static_cast<int64_t>(llvm::PowerOf2Ceil(length));
+  for (size_t part = 0; part < access.step->parts(); ++part) {
+    auto vectors = llvm::map_to_vector(llvm::seq(block), [&](int64_t place) {
+      return b.splat(run[place % length][part], partType(access.element));
+    });
+    transposeBlocks(b, vectors);
+    for (auto [lane, address] : llvm::enumerate(addressesOf(access, part))) {
+      if (!address)
+        continue;
+      Value vector = vectors[lane % block];
+      const auto first = static_cast<int64_t>(lane - lane % block);
+      LLVM::StoreOp::create(
+          b, b.shuffle(vector, vector, length, [&](int64_t at) { return first + at; }), address,
+          access.elementBytes());
+    }
+  }
+}
+
+} // namespace evoc::codegen
