@@ -13,7 +13,7 @@ namespace evoc::transforms {
 
 namespace {
 
-struct Place {
+struct Placement {
   Lifetime lifetime;
   int64_t beginBytes, endBytes;
 };
@@ -21,10 +21,10 @@ struct Place {
 } // namespace
 
 /// `places` is in order of address.
-static int64_t findGap(ArrayRef<Place> places, Lifetime lifetime, int64_t bytes) {
+static int64_t findGap(ArrayRef<Placement> places, Lifetime lifetime, int64_t bytes) {
   std::optional<std::pair<int64_t, int64_t>> best;
   int64_t freeFrom = 0;
-  for (const Place &place : places) {
+  for (const Placement &place : places) {
     if (!place.lifetime.overlaps(lifetime))
       continue;
     int64_t gapBytes = place.beginBytes - freeFrom;
@@ -39,14 +39,14 @@ void planArena(ProgramOp program, bool reuse) {
   auto buffers = arenaLifetimes(program);
   llvm::stable_sort(buffers,
                     [](auto a, auto b) { return a.first.getBytes() > b.first.getBytes(); });
-  std::vector<Place> places;
+  std::vector<Placement> places;
   int64_t arenaBytes = 0;
   for (auto [buffer, lifetime] : buffers) {
     int64_t bytes = llvm::alignTo(buffer.getBytes(), kernel::arenaAlignmentBytes);
     SmallVector<int64_t> offsets(buffer.getPrevious() ? 2 : 1);
     for (int64_t &offset : offsets) {
       offset = reuse ? findGap(places, lifetime, bytes) : arenaBytes;
-      places.insert(std::ranges::upper_bound(places, offset, {}, &Place::beginBytes),
+      places.insert(std::ranges::upper_bound(places, offset, {}, &Placement::beginBytes),
                     {lifetime, offset, offset + bytes});
       arenaBytes = std::max(arenaBytes, offset + bytes);
     }
