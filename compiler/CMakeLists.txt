@@ -18,6 +18,7 @@ add_library(EvocFrontend STATIC
   frontend/Inputs.cpp
   frontend/Library.cpp
   frontend/Modules.cpp
+  frontend/MovingSlices.cpp
   frontend/Names.cpp
   frontend/PartialAssignment.cpp
   frontend/ProgramBuilder.cpp

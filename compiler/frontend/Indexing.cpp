@@ -1,6 +1,7 @@
 #include "compiler/frontend/Indexing.h"
 
 #include "compiler/frontend/Arithmetic.h"
+#include "compiler/frontend/MovingSlices.h"
 #include "compiler/frontend/Records.h"
 
 using namespace mlir;
@@ -14,22 +15,25 @@ struct Axis {
   /// -1 for a new axis.
   int64_t source;
   Range range;
+  /// What a gather then picks of that range.
+  std::optional<MovingSlice> moving;
 };
 
 } // namespace
 
-Range resolveSlice(Context &context, const std::array<Object, 3> &parts, int64_t extent) {
+int64_t stepOf(Context &context, const std::array<Object, 3> &parts) {
   int64_t step = parts[2].isNone() ? 1 : toConstantInt(context, parts[2], "a slice's step");
   if (step == 0)
     context.fail(parts[2].span, "a slice's step cannot be 0");
+  return step;
+}
+
+Range resolveSlice(Context &context, const std::array<Object, 3> &parts, int64_t extent) {
+  const int64_t step = stepOf(context, parts);
   int64_t lowest = step > 0 ? 0 : -1, highest = lowest + extent;
   auto bound = [&](const Object &part, int64_t absent) {
     if (part.isNone())
       return absent;
-    if (!isConstant(context, part))
-      context.fail(
-          part.span, "a slice's bounds must be known at compile time, since every shape is static",
-          "for k elements from i on, write x[i + arange(k)]; for a length that varies, use a mask");
     int64_t at = toConstantInt(context, part, "a slice's bound");
     return std::clamp(at < 0 ? at + extent : at, lowest, highest);
   };
@@ -75,13 +79,39 @@ static std::optional<Object> subscriptList(Context &context, const List &list,
         return tensor && rankOf(*tensor) == 0 && elementTypeOf(*tensor).isInteger(32);
       }))
     return std::nullopt;
-  if (!subscript.slice)
+  if (!subscript.slice || isMoving(context, subscript))
     return std::nullopt;
   Range range = resolveSlice(context, *subscript.slice, list.items.size());
   List part;
   for (int64_t i = 0; i < range.count; ++i)
     part.items.push_back(list.items[range.first + i * range.step]);
   return Object{part};
+}
+
+/// One gather, whose result has its axes in their final order: those of `indices` come after the
+/// first `before` of `kept`. `indices` share `indexShape`, and pick from the first axes of
+/// `source`.
+static Value gatherMoving(Context &context, Span span, Value source, SmallVector<Value> indices,
+                          ArrayRef<int64_t> indexShape, ArrayRef<Axis> kept, size_t before) {
+  Shape shape = llvm::map_to_vector(
+      kept, [](const Axis &each) { return each.moving ? each.moving->count : each.range.count; });
+  shape.insert(shape.begin() + before, indexShape.begin(), indexShape.end());
+  checkShape(context, span, shape);
+  for (; kept.size() > before && !kept.back().moving; kept = kept.drop_back())
+    shape.pop_back();
+
+  evo::GraphBuilder graph = context.at(span);
+  evo::ViewMap spread{shape};
+  for (size_t axis = 0; axis < indexShape.size(); ++axis)
+    spread.read(before + axis);
+  for (Value &index : indices)
+    index = graph.view(index, spread);
+  for (auto [number, each] : llvm::enumerate(kept)) {
+    const int64_t axis = number < before ? number : number + indexShape.size();
+    indices.push_back(each.moving ? each.moving->indices(graph, shape, axis)
+                                  : graph.iota(shape, axis));
+  }
+  return graph.gather(source, indices);
 }
 
 Object applySubscripts(Context &context, Span span, const Object &source,
@@ -115,7 +145,10 @@ Object applySubscripts(Context &context, Span span, const Object &source,
     if (axis == rankOf(tensor))
       context.fail(subscript.index.span,
                    fmt::format("too many indices for {}", describe(context, {tensor})));
-    if (subscript.slice) {
+    if (isMoving(context, subscript)) {
+      kept.push_back(
+          {axis, {0, 1, shape[axis]}, resolveMovingSlice(context, subscript, shape[axis])});
+    } else if (subscript.slice) {
       kept.push_back({axis, resolveSlice(context, *subscript.slice, shape[axis])});
       if (kept.back().range.count == 0)
         context.fail(subscript.index.span,
@@ -152,20 +185,25 @@ Object applySubscripts(Context &context, Span span, const Object &source,
   }
   evo::GraphBuilder graph = context.at(span);
   Value result = graph.view(tensor, map);
-  if (indices.empty())
+  const bool moves = llvm::any_of(kept, [](const Axis &each) { return each.moving.has_value(); });
+  if (indices.empty() && !moves)
     return {result};
 
+  // The axes of neighbouring indices take their place; those of separated ones come first.
+  if (indices.empty() ||
+      indexPositions.back() - indexPositions.front() + 1 != std::ssize(indexPositions))
+    keptBeforeIndices = 0;
   Shape indexShape = broadcastShape(context, span, indexObjects, indices);
-  checkShape(context, span, joinShapes(indexShape, ArrayRef(map.shape).drop_front(indices.size())));
   for (Value &index : indices)
     index = graph.broadcast(index, indexShape);
-  result = graph.gather(result, indices);
+  if (moves)
+    return {gatherMoving(context, span, result, indices, indexShape, kept, keptBeforeIndices)};
 
-  // The axes of neighbouring indices take their place; those of separated ones come first.
+  checkShape(context, span, joinShapes(indexShape, ArrayRef(map.shape).drop_front(indices.size())));
+  result = graph.gather(result, indices);
   Shape order = llvm::to_vector(llvm::seq(rankOf(result)));
-  if (indexPositions.back() - indexPositions.front() + 1 == std::ssize(indexPositions))
-    std::rotate(order.begin(), order.begin() + indexShape.size(),
-                order.begin() + indexShape.size() + keptBeforeIndices);
+  std::rotate(order.begin(), order.begin() + indexShape.size(),
+              order.begin() + indexShape.size() + keptBeforeIndices);
   return {graph.transpose(result, order)};
 }
 

@@ -28,6 +28,8 @@ struct Range {
   int64_t first, step, count;
 };
 
+int64_t stepOf(Context &context, const std::array<Object, 3> &parts);
+/// Of a slice that does not move.
 Range resolveSlice(Context &context, const std::array<Object, 3> &parts, int64_t extent);
 int64_t resolveIndex(Context &context, const Object &object, int64_t extent);
 mlir::Value toIndexTensor(Context &context, const Object &object);

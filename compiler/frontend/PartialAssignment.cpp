@@ -1,6 +1,6 @@
 // x[...] = v.
 #include "compiler/frontend/Arithmetic.h"
-#include "compiler/frontend/Indexing.h"
+#include "compiler/frontend/MovingSlices.h"
 #include "compiler/frontend/Records.h"
 
 using namespace mlir;
@@ -24,12 +24,12 @@ public:
         llvm::any_of(subscripts,
                      [](const Subscript &each) { return !each.slice && each.index.isNone(); }))
       return toAnyElements();
+    if (llvm::any_of(subscripts, [&](const Subscript &each) { return isMoving(context, each); }))
+      return llvm::all_of(subscripts, [&](const Subscript &each) { return isPlain(each); })
+                 ? toMovingBox()
+                 : toAnyElements();
     if (Value result = toBox())
       return result;
-    auto isWhole = [](const Subscript &each) {
-      return each.slice &&
-             llvm::all_of(*each.slice, [](const Object &part) { return part.isNone(); });
-    };
     ArrayRef<Subscript> leading =
         subscripts.take_while([](const Subscript &each) { return !each.slice; });
     return llvm::all_of(subscripts.drop_front(leading.size()), isWhole) ? toRows(leading)
@@ -37,6 +37,16 @@ public:
   }
 
 private:
+  static bool isWhole(const Subscript &each) {
+    return each.slice &&
+           llvm::all_of(*each.slice, [](const Object &part) { return part.isNone(); });
+  }
+
+  /// Whether it is a slice or one index.
+  bool isPlain(const Subscript &each) {
+    return each.slice || rankOf(toIndexTensor(context, each.index)) == 0;
+  }
+
   Value updatesOfShape(ArrayRef<int64_t> shape) {
     checkShape(context, span, shape);
     return spreadOver(context, value,
@@ -81,6 +91,40 @@ private:
       placed = graph.pad(placed, axis, shape[axis], zero);
     }
     return graph.apply(Fn::Where, {inside, graph.broadcast(placed, shape), target});
+  }
+
+  /// Slices and single indices name no element twice, so lanes can share the updates.
+  Value toMovingBox() {
+    ArrayRef<Subscript> leading = subscripts;
+    while (isWhole(leading.back()))
+      leading = leading.drop_back();
+    SmallVector<MovingSlice> parts;
+    Shape shape;
+    for (auto [subscript, extent] : llvm::zip(leading, shapeOf(target))) {
+      if (!subscript.slice) {
+        parts.push_back({toCheckedIndices(context, subscript.index, extent)});
+        continue;
+      }
+      if (isMoving(context, subscript)) {
+        parts.push_back(resolveMovingSlice(context, subscript, extent));
+      } else {
+        const Range range = resolveSlice(context, *subscript.slice, extent);
+        if (range.count == 0)
+          return toAnyElements();
+        parts.push_back({graph.intConstant(range.first), range.step, range.count});
+      }
+      shape.push_back(parts.back().count);
+    }
+    SmallVector<Value> indices;
+    int64_t axis = 0;
+    for (auto [subscript, part] : llvm::zip(leading, parts))
+      indices.push_back(subscript.slice ? part.indices(graph, shape, axis++)
+                                        : graph.broadcast(part.first, shape));
+    Value updates = updatesOfShape(joinShapes(shape, shapeOf(target).drop_front(leading.size())));
+    Value result =
+        graph.scatter(evo::Update::Set, target, indices, updates, graph.boolConstant(true));
+    result.getDefiningOp<evo::ScatterOp>().setUnique(true);
+    return result;
   }
 
   Value toRows(ArrayRef<Subscript> leading) {

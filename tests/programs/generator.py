@@ -13,6 +13,8 @@ MOST_ELEMENTS = 18000
 TYPES = ["real"] * 6 + ["int"] * 3 + ["bool"] * 2 + ["f64", "i64", "f16", "bf16"]
 # What the rules for the other types are made of.
 BASE = {"f64": "real", "f16": "real", "bf16": "real", "i64": "int"}
+# Earlier seeds have no moving slices, so that docs/testing.md stays true of them.
+FIRST_SEED_WITH_MOVES = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Generator:
         # A stream of its own, so that a new built-in leaves the form of each seed's program alone.
         self.swaps = random.Random(f"swaps {seed}")
         self.masks = random.Random(f"masks {seed}")
+        self.may_move = seed >= FIRST_SEED_WITH_MOVES
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
         # Small tensors end up in one kernel, so often there is a population.
@@ -127,6 +130,19 @@ class Generator:
         value = self.value(shape, "int", depth)
         return value if self.chance(0.01) else f"{value} % {2 * length} - {length}"
 
+    def moving_slice(self, length, count, step=1):
+        """Often a subscript for so many elements of an axis, at a place found at run time."""
+        if not self.may_move or self.chance(0.4):
+            return None
+        numbers = [each.name for each in self.known if (each.shape, each.type) == ([], "int")]
+        reach = (count - 1) * abs(step)
+        # Seldom out of range, since a fault ends the run.
+        places = length - reach + self.chance(0.01)
+        low = f"({self.pick(numbers[-2:])} * {self.pick([1, 3, -5])} + 1) % {places}"
+        if step < 0:
+            return f"{low} + {reach - length} : {low} - {length + 1} : {step}"
+        return f"{low} : {low} + {reach + 1} : {step}"
+
     def leaf(self, shape, type, depth):
         if type == "f64" and self.may_draw and self.chance(0.5):
             return f"{self.pick(['normal', 'uniform'])}({shape}, type = f64)"
@@ -166,7 +182,8 @@ class Generator:
         wanted, held = math.prod(shape), math.prod(source.shape)
         if wanted <= held:
             start = self.random.randint(0, held - wanted)
-            return f"reshape(reshape({source.name}, [-1])[{start}:{start + wanted}], {shape})"
+            part = self.moving_slice(held, wanted) or f"{start}:{start + wanted}"
+            return f"reshape(reshape({source.name}, [-1])[{part}], {shape})"
         return f"reshape({source.name}, [-1])[reshape(arange({wanted}) % {held}, {shape})]"
 
     def elementwise(self, shape, type, depth):
@@ -218,6 +235,7 @@ class Generator:
         larger = list(shape)
         larger[axis] = start + shape[axis] * abs(step)
         part = f"{start}::{step}" if step > 0 else f"{shape[axis] - 1}::-1"
+        part = self.moving_slice(larger[axis], shape[axis], step) or part
         return f"{self.value(larger, type, depth)}[{':, ' * axis}{part}]"
 
     def rearrange(self, shape, type, depth):
@@ -380,6 +398,12 @@ class Generator:
                 ]
             )
             part = part or f"[{self.indices(leading, length, 1)}]"
+        elif shape and self.may_move and self.chance(0.4):
+            step = self.pick([1, 1, -1, 2])
+            counts = [self.random.randint(1, (n + 1) // 2) for n in shape]
+            slices = [self.moving_slice(*pair, step) for pair in zip(shape, counts, strict=True)]
+            shape = [k if each else n for each, k, n in zip(slices, counts, shape, strict=True)]
+            part = f"[{', '.join(each or ':' for each in slices)}]"
         value = self.value(shape, target.type, depth)
         if not part and self.chance(0.45):
             value = self.across_rows(shape, target.type, 0) or value

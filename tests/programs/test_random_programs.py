@@ -5,12 +5,14 @@ from pathlib import Path
 import pytest
 import zeros
 from fuzz import find_fault
-from generator import generate
+from generator import FIRST_SEED_WITH_MOVES, generate
 from support import FAMILIES, evoc
 
 
 @pytest.mark.parametrize("target", FAMILIES)
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize(
+    "seed", [*range(40), *range(FIRST_SEED_WITH_MOVES, FIRST_SEED_WITH_MOVES + 12)]
+)
 def test_every_target_agrees(seed, target):
     source = generate(seed)
     assert find_fault(source, "--target", target) is None, source

@@ -21,6 +21,19 @@ bool isGiven(Value value) {
   return !op || isa<evo::ConstantOp, evo::ParamOp>(op);
 }
 
+/// The scalar that places the indices of a slice, which are `first + iota * step`; or null.
+Value firstOfSlice(Value indices) {
+  auto sum = indices.getDefiningOp<evo::ApplyOp>();
+  if (!sum || sum.getFn() != evo::Fn::Add || rankOf(sum.getInputs()[0]) > 0)
+    return {};
+  Value offsets = sum.getInputs()[1];
+  if (auto product = offsets.getDefiningOp<evo::ApplyOp>();
+      product && product.getFn() == evo::Fn::Mul &&
+      product.getInputs()[1].getDefiningOp<evo::ConstantOp>())
+    offsets = product.getInputs()[0];
+  return offsets.getDefiningOp<evo::IotaOp>() ? sum.getInputs()[0] : Value();
+}
+
 class TaskChooser {
 public:
   TaskChooser(evo::ProgramOp program, bool fusing, TaskGraph &graph)
@@ -192,7 +205,7 @@ private:
     for (Value operand : scatter.getOperands().drop_front()) {
       auto view = operand.getDefiningOp<evo::ViewOp>();
       Value source = view && rankOf(view.getSource()) == 0 ? view.getSource() : operand;
-      rules.require(source);
+      rules.require(firstOfSlice(operand) ? firstOfSlice(operand) : source);
       accesses.readWhole(task, operand, scatter);
     }
     start(task, task.targets.front(), scatter.getBase());
