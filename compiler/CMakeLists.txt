@@ -121,6 +121,7 @@ add_library(EvocCodegen STATIC
   codegen/Locals.cpp
   codegen/MachineCode.cpp
   codegen/MaskedStores.cpp
+  codegen/Outlining.cpp
   codegen/Pack.cpp
   codegen/PackBackend.cpp
   codegen/Reducer.cpp

@@ -3,6 +3,7 @@
 #include "compiler/codegen/ExactSelects.h"
 #include "compiler/codegen/HalfProducts.h"
 #include "compiler/codegen/MaskedStores.h"
+#include "compiler/codegen/Outlining.h"
 
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -17,9 +18,10 @@ namespace evoc::codegen {
 
 // The code comes vectorised and unrolled as it should be, so the rest of -O2 would only take time.
 // Nothing here may introduce a call to a library, as the loop idiom pass would.
-constexpr llvm::StringLiteral cleanUp =
-    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
+constexpr llvm::StringLiteral valueCleanUp =
+    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>)";
+constexpr llvm::StringLiteral flowCleanUp =
+    "function(simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
 
 constexpr llvm::StringLiteral hastyCleanUp = "function(lower-expect,early-cse)";
 
@@ -77,7 +79,13 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
     for (const auto &[name, value] : machine.attributes)
       function.addFnAttr(name, value);
   }
-  optimize(module, *target, machine.isHasty ? hastyCleanUp : cleanUp);
+  optimize(module, *target, machine.isHasty ? hastyCleanUp : valueCleanUp);
+  if (!machine.isHasty) {
+    // LLVM neither schedules PTX nor gives it registers, and a call would cost a GPU far more.
+    if (!target->getTargetTriple().isNVPTX())
+      outlineLongFunctions(module);
+    optimize(module, *target, flowCleanUp);
+  }
   llvm::for_each(module, storeLoneLanesAsScalars);
   llvm::for_each(module, hideMinimaAndMaxima);
   if (target->getTargetTriple().isX86())

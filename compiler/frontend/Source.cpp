@@ -4,8 +4,10 @@
 
 namespace evoc::frontend {
 
+constexpr size_t bytesPerCount = 128;
+
 SourceFile::SourceFile(std::string path, std::string_view text, Kind kind)
-    : filePath(std::move(path)), fileKind(kind), lineStarts{0} {
+    : filePath(std::move(path)), fileKind(kind), lineStarts{0}, characterCounts{0} {
   if (text.starts_with("\xEF\xBB\xBF"))
     text.remove_prefix(3);
   for (size_t i = 0; i < text.size(); ++i) {
@@ -14,6 +16,10 @@ SourceFile::SourceFile(std::string path, std::string_view text, Kind kind)
     contents += text[i] == '\r' ? '\n' : text[i];
     if (contents.back() == '\n')
       lineStarts.push_back(contents.size());
+    if (contents.size() % bytesPerCount == 0)
+      characterCounts.push_back(
+          characterCounts.back() +
+          countCharacters(std::string_view(contents).substr(contents.size() - bytesPerCount)));
   }
 }
 
@@ -22,8 +28,14 @@ int SourceFile::lineAt(size_t offset) const {
 }
 
 int SourceFile::columnAt(size_t offset) const {
-  size_t start = lineStarts[lineAt(offset) - 1];
-  return static_cast<int>(countCharacters({contents.data() + start, offset - start})) + 1;
+  auto charactersBefore = [&](size_t end) {
+    const size_t rest = end % bytesPerCount;
+    return characterCounts[end / bytesPerCount] +
+           countCharacters({contents.data() + end - rest, rest});
+  };
+  return static_cast<int>(charactersBefore(offset) -
+                          charactersBefore(lineStarts[lineAt(offset) - 1])) +
+         1;
 }
 
 std::string_view SourceFile::line(int number) const {

@@ -37,6 +37,8 @@ private:
   std::string filePath, contents;
   Kind fileKind;
   std::vector<size_t> lineStarts;
+  /// Of the text before evenly spaced bytes, so that a column is quickly found in a long line.
+  std::vector<size_t> characterCounts;
 };
 
 /// The bytes [begin, end) of a file, or nowhere.

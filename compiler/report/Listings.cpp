@@ -1,6 +1,7 @@
 #include "compiler/report/Listings.h"
 
 #include "compiler/codegen/Backend.h"
+#include "compiler/codegen/Outlining.h"
 #include "dialects/evo/Origin.h"
 
 #include <mlir/IR/AsmState.h>
@@ -55,7 +56,7 @@ Listings listFunctions(StringRef assembly) {
   std::set<unsigned> origins;
   for (StringRef line : llvm::split(assembly, '\n')) {
     if (StringRef name = functionBegunBy(line); !open && !name.empty()) {
-      open = &listings[name.str()];
+      open = &listings[name.split(codegen::pieceMark).first.str()];
       origins.clear();
     }
     if (line.starts_with(".Lfunc_end"))
