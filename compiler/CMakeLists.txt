@@ -147,6 +147,7 @@ add_library(EvocCompiler STATIC
   report/Inspection.cpp
   report/InspectionJson.cpp
   report/InspectionText.cpp
+  report/LaneNotes.cpp
   report/Listings.cpp
   report/Ptxas.cpp
   report/Schedules.cpp

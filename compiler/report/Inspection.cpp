@@ -7,6 +7,7 @@
 #include "compiler/codegen/cuda/CudaCodegen.h"
 #include "compiler/reference/Array.h"
 #include "compiler/report/FlowGraph.h"
+#include "compiler/report/LaneNotes.h"
 #include "compiler/report/Listings.h"
 #include "compiler/report/Ptxas.h"
 #include "compiler/report/Schedules.h"
@@ -135,8 +136,11 @@ static Expected<void> addCpu(Inspection &inspection, const Kernels &plain,
                              const codegen::Processor &processor, bool isForPage) {
   const Expected<Kernels> kernels = scheduleForCpu(plain, processor);
   EVOC_TRY(kernels);
-  for (auto [step, report] : llvm::zip_equal(stepsOf(kernels->program()), allKernels(inspection)))
+  for (auto [step, report] : llvm::zip_equal(stepsOf(kernels->program()), allKernels(inspection))) {
     report.cpuSchedule = describeCpuSchedule(step, processor.lanes);
+    if (auto rows = dyn_cast<RowsOp>(step))
+      report.cpuNotes = noteLanes(rows, processor.lanes);
+  }
   if (!isForPage)
     return {};
   return codegen::printCpuCode(kernels->program(), processor, codegen::Output::AnnotatedAssembly)

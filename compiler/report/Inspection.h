@@ -34,6 +34,20 @@ struct ListingLine {
   std::set<unsigned> sourceLines;
 };
 
+/// A place where the CPU's lanes are not used, or reach memory one by one.
+struct LaneNote {
+  /// In the user's file, or 0.
+  unsigned line = 0;
+  /// Such as "<nn>:45", if the place lies in a module that the line calls.
+  std::string within;
+  /// "scalar", "gather" or "scatter".
+  std::string kind;
+  /// What and why.
+  std::string text;
+
+  auto operator<=>(const LaneNote &) const = default;
+};
+
 struct KernelReport {
   std::string name;
   /// Whether the runtime brings it, as it does topk. Such a kernel has no rows.
@@ -51,6 +65,7 @@ struct KernelReport {
   std::vector<std::string> reads, writes;
   Traffic traffic;
   std::string cpuSchedule, cudaSchedule;
+  std::vector<LaneNote> cpuNotes;
   /// The entry in which it shares a launch with its neighbours, if it does.
   std::string cudaJoin;
   /// One for each entry that it launches, if ptxas was asked. A join's is with its first kernel.

@@ -20,6 +20,13 @@ Json resourcesJson(const CudaResources &used) {
           {"spill_bytes", used.spillBytes}};
 }
 
+Json noteJson(const LaneNote &note) {
+  return {{"kind", note.kind},
+          {"line", note.line ? Json(note.line) : Json()},
+          {"within", orNull(note.within)},
+          {"text", note.text}};
+}
+
 Json kernelJson(const KernelReport &kernel) {
   Json json{{"name", kernel.name},
             {"library", kernel.isLibrary},
@@ -34,6 +41,7 @@ Json kernelJson(const KernelReport &kernel) {
             {"bytes_read", kernel.traffic.readBytes},
             {"bytes_written", kernel.traffic.writtenBytes},
             {"cpu_schedule", orNull(kernel.cpuSchedule)},
+            {"cpu_notes", arrayOf(kernel.cpuNotes, noteJson)},
             {"cuda_schedule", orNull(kernel.cudaSchedule)},
             {"cuda_join", orNull(kernel.cudaJoin)},
             {"cuda_resources", arrayOf(kernel.cudaResources, resourcesJson)},

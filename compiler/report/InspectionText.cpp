@@ -28,6 +28,12 @@ static std::string describeExtent(const KernelReport &kernel) {
          (kernel.chunkRows > 0 ? fmt::format(", {} at a time", kernel.chunkRows) : "");
 }
 
+static std::string describePlace(const LaneNote &note) {
+  if (note.line == 0)
+    return "";
+  return fmt::format("line {}{}: ", note.line, note.within.empty() ? "" : ", in " + note.within);
+}
+
 static std::string formatKernel(const KernelReport &kernel, const Inspection &inspection) {
   std::string text = fmt::format("\n{}: {}{}\n", kernel.name, describeExtent(kernel),
                                  kernel.isConditional ? ", in a loop or branch" : "");
@@ -47,6 +53,8 @@ static std::string formatKernel(const KernelReport &kernel, const Inspection &in
   addBuffers("reads", kernel.traffic.readBytes, kernel.reads);
   addBuffers("writes", kernel.traffic.writtenBytes, kernel.writes);
   addFact("cpu", kernel.cpuSchedule);
+  for (const LaneNote &note : kernel.cpuNotes)
+    addFact(note.kind, describePlace(note) + note.text);
   addFact("cuda", kernel.cudaSchedule);
   for (const CudaResources &used : kernel.cudaResources)
     addFact(inspection.cudaArchitecture, describe(used, kernel));

@@ -23,6 +23,14 @@ function sourceCell(kernel) {
   return [links.length && html("p", {}, noun, separated(links, ", ")), roles];
 }
 
+function cpuCell(kernel) {
+  const notes = kernel.cpu_notes.map(({ kind, line, within, text }) => {
+    const place = line ? `line ${line}${within ? `, in ${within}` : ""}: ` : "";
+    return html("p", { class: "note", "data-note": kind }, withLineLinks(place + text, kernel));
+  });
+  return [kernel.cpu_schedule, notes];
+}
+
 function cudaCell(kernel) {
   const resources = describeResources(kernel).map((text, index) => {
     const spills = kernel.cuda_resources[index].spill_bytes > 0;
@@ -44,7 +52,7 @@ function drawKernelTable() {
     ["Fused from", sourceCell],
     ["Reads", (kernel) => trafficCell(kernel.bytes_read, kernel.reads, mostBytes)],
     ["Writes", (kernel) => trafficCell(kernel.bytes_written, kernel.writes, mostBytes)],
-    data.cpu && [`CPU, ${data.cpu}`, (kernel) => kernel.cpu_schedule],
+    data.cpu && [`CPU, ${data.cpu}`, cpuCell],
     data.cuda_architecture && [`CUDA, ${data.cuda_architecture}`, cudaCell],
     ["Why it ends", (kernel) => withLineLinks(kernel.ends_because, kernel)],
   ].filter(Boolean);
