@@ -139,6 +139,7 @@ target_link_libraries(EvocCodegen PUBLIC EvocAnalysis EvocRuntime)
 evoc_use_mlir(EvocCodegen)
 
 add_library(EvocCompiler STATIC
+  LineMapper.cpp
   Pipeline.cpp
   PlanBuilder.cpp
   PlanCache.cpp

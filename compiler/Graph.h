@@ -3,6 +3,7 @@
 #define EVOC_COMPILER_GRAPH_H
 
 #include "dialects/evo/EvoOps.h"
+#include "dialects/evo/Origin.h"
 #include "runtime/plan/Program.h"
 
 #include <mlir/IR/BuiltinOps.h>
@@ -18,11 +19,16 @@ struct Graph {
   ProgramInfo info;
   /// The text of the user's file; line n is `sourceLines[n - 1]`.
   std::vector<std::string> sourceLines;
+  /// The same of each module that an op came from, by its name in locations.
+  std::map<std::string, std::vector<std::string>> moduleLines;
 
   /// Whole diagnostics, of what is allowed and probably not meant.
   std::vector<std::string> warnings;
 
   evo::ProgramOp program() const { return *module.get().getOps<evo::ProgramOp>().begin(); }
+  const std::vector<std::string> &linesOf(mlir::FileLineColLoc place) const {
+    return evo::isInModule(place) ? moduleLines.at(place.getFilename().str()) : sourceLines;
+  }
 };
 
 /// A count of evaluations that varies is a state and a track after those that the user sees.

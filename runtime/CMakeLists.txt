@@ -51,8 +51,9 @@ evoc_add_runtime_folder(formats EvocFormats USES plan
 evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cpp Watchdog.cpp)
 
 evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
-  SOURCES CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp MappedMemory.cpp
-          RadixSort.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp WideTopK.cpp)
+  SOURCES CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
+          MappedMemory.cpp RadixSort.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp
+          WideTopK.cpp)
 
 set(cudaSources WithoutCuda.cpp)
 if(EVOC_HAVE_CUDA)

@@ -88,7 +88,8 @@ static LogicalResult lowerToLlvmDialect(Operation *root) {
   return success();
 }
 
-LlvmJob translateModule(ModuleOp module, const Machine &machine, Output output) {
+LlvmJob translateModule(ModuleOp module, const Machine &machine, Output output,
+                        std::vector<Location> *locations) {
   Operation *root = module;
   for (gpu::GPUModuleOp device : module.getOps<gpu::GPUModuleOp>())
     root = device;
@@ -100,7 +101,9 @@ LlvmJob translateModule(ModuleOp module, const Machine &machine, Output output) 
   auto made = std::make_unique<Translation>();
   if (succeeded(lowerToLlvmDialect(root))) {
     if (output == Output::AnnotatedAssembly)
-      made->lines.emplace(root);
+      made->lines.emplace(root, output);
+    else if (locations)
+      *locations = LineTable(root, output).locations();
     made->module = translateModuleToLLVMIR(root, made->context, "evoc");
   }
   return [made = std::move(made), machine, output]() mutable -> Expected<std::string> {

@@ -34,8 +34,10 @@ mlir::OwningOpRef<mlir::ModuleOp> createModule(mlir::MLIRContext &context);
 /// LLVM's part of the work. It needs nothing of MLIR's, so any thread may call it, once.
 using LlvmJob = llvm::unique_function<Expected<std::string>()>;
 
-/// `module` holds functions, or one gpu.module of them. It is lowered in place.
-LlvmJob translateModule(mlir::ModuleOp module, const Machine &machine, Output output);
+/// `module` holds functions, or one gpu.module of them. It is lowered in place. With `locations`,
+/// an object file gets a table of lines, each of which is a number in that list.
+LlvmJob translateModule(mlir::ModuleOp module, const Machine &machine, Output output,
+                        std::vector<mlir::Location> *locations = nullptr);
 
 } // namespace evoc::codegen
 

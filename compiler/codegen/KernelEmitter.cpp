@@ -4,6 +4,7 @@
 #include "compiler/codegen/PackBackend.h"
 #include "compiler/costs/KernelCosts.h"
 #include "compiler/numerics/Layout.h"
+#include "dialects/evo/Origin.h"
 #include "runtime/plan/Plan.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -127,6 +128,7 @@ void KernelEmitter::emitStep(SweepState &state, Value number, int64_t count) {
   Reducer *reducer = state.reducers.data();
   forEachRow([&] {
     for (unsigned result = 0; result < sweep.getNumResults(); ++result, ++reducer) {
+      b.setLoc(evo::locationOfResult(sweep->getResult(result)));
       OperandRange yielded = sweep.getYielded(result);
       if (yielded.size() == 2)
         reducer->addProduct(packOf(yielded[0]), packOf(yielded[1]));
@@ -135,6 +137,7 @@ void KernelEmitter::emitStep(SweepState &state, Value number, int64_t count) {
                      count < state.stepLength ? &spread->step : nullptr);
     }
   });
+  b.setLoc(sweep.getLoc());
   if (isSpread)
     spread.reset();
 }

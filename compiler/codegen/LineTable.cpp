@@ -1,6 +1,5 @@
 #include "compiler/codegen/LineTable.h"
 
-#include "compiler/codegen/Backend.h"
 #include "dialects/evo/Origin.h"
 
 #include <fmt/ranges.h>
@@ -11,24 +10,23 @@ using namespace mlir;
 
 namespace evoc::codegen {
 
-LineTable::LineTable(Operation *root) : marks{std::string(originMark)} {
+LineTable::LineTable(Operation *root, Output output)
+    : origins{UnknownLoc::get(root->getContext())} {
   MLIRContext *context = root->getContext();
   auto newId = [&] { return DistinctAttr::create(UnitAttr::get(context)); };
   auto file = LLVM::DIFileAttr::get(context, "lines", "");
-  auto unit = LLVM::DICompileUnitAttr::get(newId(), llvm::dwarf::DW_LANG_C, file,
-                                           StringAttr::get(context, "evoc"), /*isOptimized=*/true,
-                                           LLVM::DIEmissionKind::DebugDirectivesOnly);
+  auto unit = LLVM::DICompileUnitAttr::get(
+      newId(), llvm::dwarf::DW_LANG_C, file, StringAttr::get(context, "evoc"), /*isOptimized=*/true,
+      output == Output::Object ? LLVM::DIEmissionKind::LineTablesOnly
+                               : LLVM::DIEmissionKind::DebugDirectivesOnly);
   DenseMap<Location, unsigned> numbers;
   root->walk([&](LLVM::LLVMFuncOp function) {
     if (function.isExternal())
       return;
     function.getBody().walk([&](Operation *op) {
-      auto [entry, isNew] = numbers.try_emplace(op->getLoc(), marks.size());
-      if (isNew) {
-        evo::Origins origins;
-        origins.add(op->getLoc());
-        marks.push_back(fmt::format("{} {}", originMark, fmt::join(origins.lines, " ")));
-      }
+      auto [entry, isNew] = numbers.try_emplace(op->getLoc(), origins.size());
+      if (isNew)
+        origins.push_back(op->getLoc());
       op->setLoc(FileLineColLoc::get(context, "lines", entry->second, 0));
     });
     auto scope = LLVM::DISubprogramAttr::get(
@@ -37,6 +35,13 @@ LineTable::LineTable(Operation *root) : marks{std::string(originMark)} {
         LLVM::DISubroutineTypeAttr::get(context, {}), {}, {});
     function->setLoc(FusedLoc::get(context, {FileLineColLoc::get(context, "lines", 0, 0)}, scope));
   });
+  if (output != Output::AnnotatedAssembly)
+    return;
+  for (Location location : origins) {
+    evo::Origins own;
+    own.add(location);
+    marks.push_back(fmt::format("{} {}", originMark, fmt::join(own.lines, " ")));
+  }
 }
 
 std::string LineTable::annotate(StringRef assembly) const {

@@ -1,8 +1,8 @@
-// Carries source lines through LLVM to the assembly, as debug locations.
+// Carries source lines through LLVM to the assembly or the object file, as debug locations.
 #ifndef EVOC_COMPILER_CODEGEN_LINETABLE_H
 #define EVOC_COMPILER_CODEGEN_LINETABLE_H
 
-#include <mlir/IR/Operation.h>
+#include "compiler/codegen/Backend.h"
 
 #include <string>
 #include <vector>
@@ -14,13 +14,18 @@ namespace evoc::codegen {
 class LineTable {
 public:
   /// Rewrites the locations in functions of the LLVM dialect.
-  explicit LineTable(mlir::Operation *root);
+  LineTable(mlir::Operation *root, Output output);
+
+  /// By number.
+  const std::vector<mlir::Location> &locations() const { return origins; }
 
   /// Replaces the assembler's location directives as Output::AnnotatedAssembly describes.
   std::string annotate(llvm::StringRef assembly) const;
 
 private:
   /// By number. 0 is for what has no line.
+  std::vector<mlir::Location> origins;
+  /// The same for `annotate`.
   std::vector<std::string> marks;
 };
 

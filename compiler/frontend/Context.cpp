@@ -16,9 +16,17 @@ Span Context::userSpan(Span span) const {
 
 Location Context::locate(Span span, const std::string &label) {
   Location place = builder.getUnknownLoc();
-  if (span.is(SourceFile::Kind::User))
+  if (span.is(SourceFile::Kind::User)) {
     place =
         FileLineColLoc::get(builder.getContext(), span.file->path(), span.line(), span.column());
+  } else if (!calls.empty() && (inLibrary(span) || span.is(SourceFile::Kind::Imported))) {
+    StringAttr &name = moduleNames[span.file];
+    const StringRef path = span.file->path();
+    if (!name)
+      name = inLibrary(span) ? builder.getStringAttr("<" + path.rsplit('.').first + ">")
+                             : builder.getStringAttr(path);
+    place = FileLineColLoc::get(name, span.line(), 0);
+  }
   if (!calls.empty())
     place = CallSiteLoc::get(place, calls.back().caller);
   return label.empty() ? place : NameLoc::get(builder.getStringAttr(label), place);

@@ -82,6 +82,8 @@ public:
   llvm::DenseMap<mlir::Value, Origin> origins;
   /// The param `budgetParam`, once something has read it. It gets its number last.
   evo::ParamOp budget;
+  /// What locations call each module that they point into.
+  llvm::DenseMap<const SourceFile *, mlir::StringAttr> moduleNames;
 
   /// Lives as long as the context.
   Scope &newScope(Scope *parent, bool isFunction = false) {

@@ -96,6 +96,13 @@ static void hashSources(ProgramInfo &info, const SourceFile &file, const Modules
   info.codeHash = hashText(code);
 }
 
+static std::vector<std::string> linesOf(const SourceFile &file) {
+  std::vector<std::string> lines;
+  for (int line = 1; line <= file.lineCount(); ++line)
+    lines.emplace_back(file.line(line));
+  return lines;
+}
+
 Expected<std::shared_ptr<Graph>> buildGraph(const std::string &path, std::string_view text,
                                             const SourceOptions &options) {
   EVOC_TRY(checkLibrary());
@@ -130,8 +137,9 @@ Expected<std::shared_ptr<Graph>> buildGraph(const std::string &path, std::string
   markScoreHolders(graph->program(), graph->info);
   graph->info.precision = options.precision;
   graph->warnings = std::move(context.warnings);
-  for (int line = 1; line <= file.lineCount(); ++line)
-    graph->sourceLines.emplace_back(file.line(line));
+  graph->sourceLines = linesOf(file);
+  for (auto [module, name] : context.moduleNames)
+    graph->moduleLines[name.str()] = linesOf(*module);
   return graph;
 }
 

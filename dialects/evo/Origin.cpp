@@ -23,8 +23,32 @@ StringRef variableNameOf(Location location) {
 }
 
 unsigned lineOf(Location location) {
-  auto place = location->findInstanceOf<FileLineColLoc>();
-  return place ? place.getLine() : 0;
+  const SmallVector<FileLineColLoc> places = placesOf(location);
+  for (FileLineColLoc place : llvm::reverse(places))
+    if (!isInModule(place))
+      return place.getLine();
+  return 0;
+}
+
+static void addPlaces(Location location, SmallVector<FileLineColLoc> &places) {
+  if (auto place = dyn_cast<FileLineColLoc>(location)) {
+    places.push_back(place);
+  } else if (auto named = dyn_cast<NameLoc>(location)) {
+    addPlaces(named.getChildLoc(), places);
+  } else if (auto call = dyn_cast<CallSiteLoc>(location)) {
+    addPlaces(call.getCaller(), places);
+    addPlaces(call.getCallee(), places);
+  } else if (auto merged = dyn_cast<FusedLoc>(location)) {
+    for (Location part : merged.getLocations())
+      if (places.empty())
+        addPlaces(part, places);
+  }
+}
+
+SmallVector<FileLineColLoc> placesOf(Location location) {
+  SmallVector<FileLineColLoc> places;
+  addPlaces(location, places);
+  return places;
 }
 
 SmallVector<Frame> framesOf(Location location) {
@@ -58,22 +82,36 @@ Location mergeLocations(Operation *first, Operation *second) {
                        ArrayAttr::get(context, ofResults));
 }
 
+static void addOrigins(Location location, Origins &origins,
+                       llvm::SmallDenseSet<Location, 16> &seen) {
+  if (!seen.insert(location).second)
+    return;
+  if (auto place = dyn_cast<FileLineColLoc>(location); place && !isInModule(place)) {
+    origins.lines.insert(place.getLine());
+  } else if (auto named = dyn_cast<NameLoc>(location)) {
+    addOrigins(named.getChildLoc(), origins, seen);
+  } else if (auto call = dyn_cast<CallSiteLoc>(location)) {
+    const StringRef role = variableNameOf(call.getCaller());
+    if (!role.empty() && !llvm::is_contained(origins.roles, role))
+      origins.roles.push_back(role.str());
+    addOrigins(call.getCallee(), origins, seen);
+    addOrigins(call.getCaller(), origins, seen);
+  } else if (auto merged = dyn_cast<FusedLoc>(location)) {
+    for (Location part : merged.getLocations())
+      addOrigins(part, origins, seen);
+  }
+}
+
 Origins Origins::of(Operation *root) {
   Origins origins;
-  root->walk([&](Operation *op) { origins.add(op->getLoc()); });
+  llvm::SmallDenseSet<Location, 16> seen;
+  root->walk([&](Operation *op) { addOrigins(op->getLoc(), origins, seen); });
   return origins;
 }
 
 void Origins::add(Location location) {
-  location->walk([&](Location part) {
-    if (auto place = dyn_cast<FileLineColLoc>(part))
-      lines.insert(place.getLine());
-    if (auto call = dyn_cast<CallSiteLoc>(part))
-      if (auto role = dyn_cast<NameLoc>(call.getCaller()))
-        if (!llvm::is_contained(roles, role.getName().getValue()))
-          roles.push_back(role.getName().str());
-    return WalkResult::advance();
-  });
+  llvm::SmallDenseSet<Location, 16> seen;
+  addOrigins(location, *this, seen);
 }
 
 } // namespace evoc::evo

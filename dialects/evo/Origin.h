@@ -1,8 +1,8 @@
 // Where an op came from, in the user's terms, kept in its location so that every pass carries it.
 //
-// A location is a place in the user's file. A call site wraps it once for each enclosing call,
-// with the caller named if it is a role. A name on the outside is the variable that holds the
-// value.
+// A location is a place in the user's file; or a line of a module, which has column 0. A call site
+// wraps it once for each enclosing call, with the caller named if it is a role. A name on the
+// outside is the variable that holds the value.
 #ifndef EVOC_DIALECTS_EVO_ORIGIN_H
 #define EVOC_DIALECTS_EVO_ORIGIN_H
 
@@ -33,6 +33,11 @@ struct Frame {
 
 /// The calls that led to an op, outermost first, and then the op itself.
 llvm::SmallVector<Frame> framesOf(mlir::Location location);
+
+/// The same in every file. Of ops that were merged, it tells of the first.
+llvm::SmallVector<mlir::FileLineColLoc> placesOf(mlir::Location location);
+
+inline bool isInModule(mlir::FileLineColLoc place) { return place.getColumn() == 0; }
 
 /// What a set of ops was written as.
 struct Origins {

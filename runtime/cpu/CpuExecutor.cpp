@@ -1,6 +1,7 @@
 // Resolves a plan's steps to addresses once, and then runs them generation after generation.
 #include "runtime/cpu/CpuExecutor.h"
 
+#include "runtime/cpu/CodeSampler.h"
 #include "runtime/cpu/CpuLibrary.h"
 #include "runtime/cpu/MappedMemory.h"
 #include "runtime/cpu/SpareStack.h"
@@ -95,6 +96,11 @@ public:
     return nameTallies(plan->generationSteps, tallies);
   }
 
+  std::shared_ptr<const CodeSampler> startSampling() {
+    return sampler =
+               std::make_shared<CodeSampler>(std::span(resources.code.get(), code.image.size()));
+  }
+
   Expected<Progress> start(uint64_t seed, std::span<const Tensor> params,
                            const TrackSink &sink) override {
     EVOC_TRY(validateParams(program(), params));
@@ -115,10 +121,13 @@ public:
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
     if (!progress)
       return isAbandoned() ? abandoned() : runFailure("the run has not been started");
-    for (uint32_t i = 0; i < generations && !progress->haltedBy; ++i) {
+    Expected<void> done;
+    for (uint32_t i = 0; i < generations && done && !progress->haltedBy; ++i) {
       ++progress->generation;
-      EVOC_TRY(runGeneration(generationCalls[progress->generation % 2], sink));
+      done = runGeneration(generationCalls[progress->generation % 2], sink);
     }
+    restSampler();
+    EVOC_TRY(done);
     return *progress;
   }
 
@@ -159,6 +168,11 @@ public:
   void abandon() override { std::atomic_ref(control.abandon).store(1); }
 
 private:
+  void restSampler() {
+    if (sampler)
+      CodeSampler::rest();
+  }
+
   std::byte *addressOf(const Binding &binding, uint32_t parity) const {
     const MappedMemory &space =
         binding.space == Binding::Space::Arena ? resources.arena : resources.trackSlot;
@@ -227,10 +241,18 @@ private:
       Control *control;
       uint32_t generation;
       int64_t firstRow, endRow;
-    } launch{call, &control, progress->generation, firstRow,
-             std::min<int64_t>(firstRow + step.rowsAtATime(), endRow)};
+      CodeSampler *sampler;
+    } launch{call,
+             &control,
+             progress->generation,
+             firstRow,
+             std::min<int64_t>(firstRow + step.rowsAtATime(), endRow),
+             progress->generation > 0 ? sampler.get() : nullptr};
     ThreadPool::Task runRows = [](const void *context, uint32_t firstUnit, uint32_t endUnit) {
-      const auto &[call, control, generation, first, end] = *static_cast<const Launch *>(context);
+      const auto &[call, control, generation, first, end, sampler] =
+          *static_cast<const Launch *>(context);
+      if (sampler)
+        sampler->watch();
       int64_t granule = call.rowGranule;
       call.kernel(call.buffers.data(), control, generation,
                   static_cast<int32_t>(first + firstUnit * granule),
@@ -276,6 +298,7 @@ private:
       runAsKernel([&] { perform(std::get<KernelCall>(calls[index - 1]), own); });
     if (isAbandoned())
       return abandoned();
+    restSampler();
     const uint64_t rowBytes = step->source.bytes / step->rows;
     const std::span made(source + own.first * rowBytes, source + own.end * rowBytes);
     if (cluster)
@@ -294,6 +317,7 @@ private:
         runAsKernel([&] { performChunk(*feeder, first, rows); });
       if (isAbandoned())
         return abandoned();
+      restSampler();
       EVOC_TRY(externs->evaluate({.number = step->number,
                                   .seed = control.seed,
                                   .generation = progress->generation,
@@ -406,6 +430,8 @@ private:
   alignas(64) Control control;
   std::shared_ptr<const Plan> plan;
   const CpuCode &code;
+  /// Null unless it was asked for. It outlives the threads.
+  std::shared_ptr<CodeSampler> sampler;
   Resources resources;
   std::vector<Call> initialCalls;
   std::array<std::vector<Call>, 2> generationCalls;
@@ -458,6 +484,10 @@ Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan
                                        Resources{std::move(*image), std::move(*arena),
                                                  std::move(*trackSlot), std::move(*stack),
                                                  std::move(*pool)});
+}
+
+std::shared_ptr<const CodeSampler> startSampling(Executor &executor) {
+  return dynamic_cast<CpuExecutor &>(executor).startSampling();
 }
 
 } // namespace evoc

@@ -10,6 +10,8 @@
 
 namespace evoc {
 
+class CodeSampler;
+
 struct CpuSettings {
   /// 0 means the cores available to this process.
   int threads = 0;
@@ -19,6 +21,9 @@ struct CpuSettings {
 
 Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan> plan,
                                                       const CpuSettings &settings);
+
+/// Has an executor of that function's sample its kernels from now on, generation 0 aside.
+std::shared_ptr<const CodeSampler> startSampling(Executor &executor);
 
 } // namespace evoc
 

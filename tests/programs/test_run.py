@@ -35,7 +35,7 @@ def test_the_profile_has_the_kernels_of_inspect(target):
     assert "profile" not in plain
     assert plain["state_hash"] == result["state_hash"]
 
-    table = evoc(*options, "--profile").stdout.partition("\n\n")[2].splitlines()
+    table = evoc(*options, "--profile").stdout.split("\n\n")[1].splitlines()
     assert [row.split()[0] for row in table] == [
         "kernel",
         *(each["name"] for each in kernels),

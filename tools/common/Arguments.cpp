@@ -166,7 +166,8 @@ void addRunOptions(CLI::App &app, RunFlags &options) {
   addAssignments(app, "--sweep", options.batch.sweeps, "Make them for each of a param's values")
       ->type_name("NAME=V1,V2,...");
   addOutput(app, "--table", options.batch.tablePath, "OUT.csv", "Write a row for each run");
-  app.add_flag("--profile", options.profile, "Give the time of each kernel");
+  app.add_flag("--profile", options.profile,
+               "Give the time of each kernel, and of each source line");
 }
 
 std::optional<int> parseArguments(CLI::App &app, int argc, char **argv) {

@@ -7,12 +7,18 @@
 
 namespace evoc {
 
+class CodeSampler;
+struct LineMap;
+
 /// What came before a run.
 struct Preparation {
   /// 0 for a bundle.
   double compileSeconds = 0;
   bool wasInCache = false;
   std::optional<Checkpoint> resumed;
+  /// For a profile by line, or both null.
+  std::shared_ptr<const LineMap> lines;
+  std::shared_ptr<const CodeSampler> sampler;
 };
 
 struct Runnable {

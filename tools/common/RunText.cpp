@@ -4,6 +4,7 @@
 #include "runtime/support/Hash.h"
 #include "runtime/support/PlainText.h"
 #include "runtime/support/ValueText.h"
+#include "tools/common/Profile.h"
 
 #include <fmt/ranges.h>
 
@@ -22,8 +23,6 @@ double candidatesPerSecond(const ProgramInfo &program, const RunStatus &status) 
     return static_cast<double>(status.evaluations - status.initialEvaluations) / status.seconds;
   return generationsPerSecond(status) * static_cast<double>(program.evaluationsPerGeneration);
 }
-
-double secondsOf(const KernelTime &kernel) { return static_cast<double>(kernel.nanoseconds) / 1e9; }
 
 std::string formatRate(double rate) {
   if (rate >= 999'500)
@@ -85,35 +84,6 @@ std::string describeFailures(const ExternTally &tally) {
                      causes.empty()
                          ? "none failed"
                          : fmt::format("{} failed ({})", tally.failed, fmt::join(causes, ", ")));
-}
-
-std::string formatProfile(const RunResult &result) {
-  const uint32_t generations = result.generation - result.firstGeneration;
-  if (generations == 0)
-    return "\nNo generation ran, so no kernel was timed.\n";
-  double totalSeconds = 0;
-  for (const KernelTime &kernel : result.kernelTimes)
-    totalSeconds += secondsOf(kernel);
-  std::vector<std::vector<std::string>> rows{
-      {"kernel", "calls", "per call", "per generation", "share", "lines"}};
-  for (const KernelTime &kernel : result.kernelTimes) {
-    const double seconds = secondsOf(kernel);
-    rows.push_back(
-        {kernel.name, std::to_string(kernel.calls),
-         kernel.calls > 0 ? formatDuration(seconds / static_cast<double>(kernel.calls)) : "",
-         formatDuration(seconds / generations),
-         fmt::format("{:.1f}%", seconds > 0 ? 100 * seconds / totalSeconds : 0),
-         fmt::to_string(fmt::join(kernel.sourceLines, ", "))});
-  }
-  rows.push_back({"all", "", "", formatDuration(totalSeconds / generations)});
-  return '\n' + formatTable(rows);
-}
-
-Json kernelTimeJson(const KernelTime &kernel) {
-  return {{"name", kernel.name},
-          {"source_lines", kernel.sourceLines},
-          {"calls", kernel.calls},
-          {"seconds", secondsOf(kernel)}};
 }
 
 } // namespace
@@ -192,7 +162,7 @@ std::string formatSummary(const Executor &executor, const RunResult &result,
   rows.push_back({"state hash", formatHash(result.stateHash)});
   if (!options.outputs.checkpoint.empty())
     rows.push_back({"checkpoint", options.outputs.checkpoint + adviseResuming(result, options)});
-  return formatTable(rows) + (options.profile ? formatProfile(result) : "");
+  return formatTable(rows) + (options.profile ? formatProfile(executor, result, preparation) : "");
 }
 
 std::string formatJson(const Executor &executor, const RunResult &result, const RunOptions &options,
@@ -215,7 +185,7 @@ std::string formatJson(const Executor &executor, const RunResult &result, const 
             {"state_hash", formatHash(result.stateHash)},
             {"externs", externsJson(result)}};
   if (options.profile)
-    json["profile"] = arrayOf(result.kernelTimes, kernelTimeJson);
+    addProfile(json, result, preparation);
   json["tracks"] = objectOf(program.tracks, result.tracks, valueJson);
   return printJson(json);
 }

@@ -1,6 +1,8 @@
 #include "tools/evoc/Loading.h"
 
+#include "compiler/LineMapper.h"
 #include "compiler/reference/ReferenceExecutor.h"
+#include "runtime/cpu/CpuExecutor.h"
 #include "runtime/cuda/CudaExecutor.h"
 #include "runtime/run/Executors.h"
 #include "runtime/run/Request.h"
@@ -63,11 +65,21 @@ Expected<CachedPlan> compileFor(const std::shared_ptr<const Graph> &graph, const
 /// To ask a GPU first what it has would slow the start of all other programs.
 static Expected<Runnable> makeCompiled(const std::shared_ptr<const Graph> &graph, Targets targets,
                                        const CommandOptions &options) {
-  Expected<CachedPlan> compiled = compileFor(graph, targets, options);
+  // The cache keeps no lines.
+  const auto lines = options.run.profile && !targets.cuda ? std::make_shared<LineMap>() : nullptr;
+  Expected<CachedPlan> compiled =
+      lines ? compileWithLines(graph, options.level(), targets, *lines).map([](auto plan) {
+        return CachedPlan{std::move(plan)};
+      })
+            : compileFor(graph, targets, options);
   EVOC_TRY(compiled);
   auto executor = createExecutor(compiled->plan, targets.cuda ? "cuda" : "cpu", options.run);
-  if (executor)
-    return Runnable{std::move(*executor), compiled->plan, {.wasInCache = compiled->wasInCache}};
+  if (executor) {
+    Preparation preparation{.wasInCache = compiled->wasInCache,
+                            .lines = lines,
+                            .sampler = lines ? startSampling(**executor) : nullptr};
+    return Runnable{std::move(*executor), compiled->plan, std::move(preparation)};
+  }
   // The rest is for the driver's modules and graphs, or for the system.
   const uint64_t usableBytes =
       (targets.cuda ? freeCudaMemoryBytes().value_or(UINT64_MAX) : hostMemoryBytes()) / 8 * 7;

@@ -108,20 +108,28 @@ static void emitModules(kernel::ProgramOp program, const Processor &processor, s
 
 // LLVM takes most of the time, so it compiles parts side by side. They do not depend on the number
 // of cores, and so neither does the code.
-Expected<CpuCode> generateCpuCode(kernel::ProgramOp program, const Processor &processor) {
+Expected<CpuCode> generateCpuCode(kernel::ProgramOp program, const Processor &processor,
+                                  CodeOrigins *origins) {
   constexpr size_t leastOpsInPart = 2000;
   CpuCode code{.level = processor.level};
   llvm::DefaultThreadPool threads(llvm::hardware_concurrency(availableCores()));
   std::vector<std::shared_future<Expected<std::string>>> objects;
+  std::vector<std::vector<Location>> locations;
   emitModules(program, processor, leastOpsInPart, code.entries, [&](ModuleOp part) {
-    auto job = std::make_shared<LlvmJob>(
-        translateModule(part, machineOf(processor, program), Output::Object));
+    locations.emplace_back();
+    auto job = std::make_shared<LlvmJob>(translateModule(part, machineOf(processor, program),
+                                                         Output::Object,
+                                                         origins ? &locations.back() : nullptr));
     objects.push_back(threads.async([job] { return (*job)(); }));
   });
   Image image;
-  for (const auto &object : objects) {
+  for (const auto &[object, own] : llvm::zip_equal(objects, locations)) {
     EVOC_TRY(object.get());
-    EVOC_TRY(linkInto(image, *object.get()));
+    const Expected<ImageLines> lines = linkInto(image, *object.get());
+    EVOC_TRY(lines);
+    for (auto [offset, number] : *lines)
+      if (origins && number < own.size())
+        origins->emplace(offset, own[number]);
   }
   code.image = std::move(image.bytes);
   for (auto &[name, entry] : code.entries)

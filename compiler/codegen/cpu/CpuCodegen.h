@@ -9,8 +9,12 @@
 
 namespace evoc::codegen {
 
-/// Of a program that schedule-cpu has scheduled for that processor.
-Expected<CpuCode> generateCpuCode(kernel::ProgramOp program, const Processor &processor);
+/// Where the instructions came from that begin at each offset in the image, up to the next.
+using CodeOrigins = std::map<uint64_t, mlir::Location>;
+
+/// Of a program that schedule-cpu has scheduled for that processor. It fills `origins`, if given.
+Expected<CpuCode> generateCpuCode(kernel::ProgramOp program, const Processor &processor,
+                                  CodeOrigins *origins = nullptr);
 
 /// The same code as LLVM IR or as assembly.
 Expected<std::string> printCpuCode(kernel::ProgramOp program, const Processor &processor,

@@ -1,5 +1,6 @@
 #include "compiler/codegen/cpu/Image.h"
 
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/ELFObjectFile.h>
 #include <llvm/Support/Endian.h>
 
@@ -45,7 +46,19 @@ static bool relocate(std::byte *word, uint64_t kind, uint64_t place, uint64_t ta
   }
 }
 
-Expected<void> linkInto(Image &image, std::string_view object) {
+static ImageLines readLines(const ObjectFile &file, const std::map<SectionRef, uint64_t> &starts) {
+  ImageLines lines;
+  const std::unique_ptr<llvm::DWARFContext> dwarf = llvm::DWARFContext::create(file);
+  for (const auto &unit : dwarf->compile_units())
+    if (const llvm::DWARFDebugLine::LineTable *table = dwarf->getLineTableForUnit(unit.get()))
+      for (const llvm::DWARFDebugLine::Row &row : table->Rows)
+        for (const auto &[section, start] : starts)
+          if (section.getIndex() == row.Address.SectionIndex && !row.EndSequence)
+            lines[start + row.Address.Address] = row.Line;
+  return lines;
+}
+
+Expected<ImageLines> linkInto(Image &image, std::string_view object) {
   std::unique_ptr<ObjectFile> file =
       cantFail(ObjectFile::createELFObjectFile({llvm::StringRef(object), "kernels"}));
   std::map<SectionRef, uint64_t> starts;
@@ -70,16 +83,19 @@ Expected<void> linkInto(Image &image, std::string_view object) {
 
   for (const SectionRef &section : file->sections()) {
     for (ELFRelocationRef relocation : section.relocations()) {
+      const auto start = starts.find(*cantFail(section.getRelocatedSection()));
+      // The table of lines is no part of the image.
+      if (start == starts.end())
+        break;
       std::optional<uint64_t> target = offsetOf(*relocation.getSymbol());
-      const uint64_t place =
-          starts.at(*cantFail(section.getRelocatedSection())) + relocation.getOffset();
+      const uint64_t place = start->second + relocation.getOffset();
       if (!target || !relocate(&image.bytes[place], relocation.getType(), place,
                                *target + cantFail(relocation.getAddend())))
         return runFailure("internal error: the generated code cannot reach '{}'",
                           cantFail(relocation.getSymbol()->getName()).str());
     }
   }
-  return {};
+  return readLines(*file, starts);
 }
 
 } // namespace evoc::codegen

@@ -15,8 +15,11 @@ struct Image {
   std::map<std::string, uint64_t> symbolOffsets;
 };
 
+/// From the offset in an image at which a line of an object file's table begins, to its number.
+using ImageLines = std::map<uint64_t, uint32_t>;
+
 /// `object` is ELF for x86-64 or AArch64, position-independent, read-only and complete in itself.
-Expected<void> linkInto(Image &image, std::string_view object);
+Expected<ImageLines> linkInto(Image &image, std::string_view object);
 
 } // namespace evoc::codegen
 
