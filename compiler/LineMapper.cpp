@@ -36,7 +36,12 @@ Expected<std::shared_ptr<Plan>> compileWithLines(const std::shared_ptr<const Gra
 
   for (mlir::Operation *step : kernel::stepsOf(scheduled->program())) {
     const std::string name = kernel::nameOfStep(step);
-    CallPath path = pathOf(step->getLoc(), *graph, lines);
+    // A kernel has no line of its own, so its first instructions go with its first op.
+    CallPath path;
+    step->walk([&](mlir::Operation *op) {
+      if (path.empty())
+        path = pathOf(op->getLoc(), *graph, lines);
+    });
     if (auto entry = code->entries.find(name); entry != code->entries.end())
       lines.code[entry->second.offsetBytes] = {name, std::move(path)};
     else

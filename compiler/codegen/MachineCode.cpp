@@ -82,9 +82,12 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
   optimize(module, *target, machine.isHasty ? hastyCleanUp : valueCleanUp);
   if (!machine.isHasty) {
     // LLVM neither schedules PTX nor gives it registers, and a call would cost a GPU far more.
-    if (!target->getTargetTriple().isNVPTX())
+    const bool isForCpu = !target->getTargetTriple().isNVPTX();
+    if (isForCpu)
       outlineLongFunctions(module);
     optimize(module, *target, flowCleanUp);
+    if (isForCpu)
+      llvm::for_each(module, fenceLongBlocks);
   }
   llvm::for_each(module, storeLoneLanesAsScalars);
   llvm::for_each(module, hideMinimaAndMaxima);

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
 
 #include <map>
@@ -259,6 +260,25 @@ void outlineLongFunctions(llvm::Module &module) {
   for (llvm::Function *function : llvm::to_vector(llvm::make_pointer_range(module)))
     if (function->getInstructionCount() > longestWholeFunction)
       Outliner(*function).run();
+}
+
+void fenceLongBlocks(llvm::Function &function) {
+  constexpr size_t mostPairs = 2048;
+  for (llvm::BasicBlock &block : function) {
+    size_t accesses = 0, stores = 0;
+    for (llvm::Instruction &op : block) {
+      if (!op.mayReadOrWriteMemory())
+        continue;
+      stores += op.mayWriteToMemory();
+      if (++accesses * stores <= mostPairs)
+        continue;
+      // It makes no instruction, but no access is moved past it.
+      llvm::IRBuilder<> b(&op);
+      b.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(b.getVoidTy(), false), "", "",
+                                        /*hasSideEffects=*/true));
+      accesses = stores = 0;
+    }
+  }
 }
 
 } // namespace evoc::codegen

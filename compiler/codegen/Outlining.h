@@ -6,6 +6,7 @@
 #include <string_view>
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -17,6 +18,9 @@ constexpr std::string_view pieceMark = ".piece";
 /// Needs the blocks in the order of structured code, with each loop in one stretch. Guarantees that
 /// a function of usual length is left alone, and that a loop which fits in a piece is not cut.
 void outlineLongFunctions(llvm::Module &module);
+
+/// Keeps the schedulers from comparing every store of a long block with every other access.
+void fenceLongBlocks(llvm::Function &function);
 
 } // namespace evoc::codegen
 

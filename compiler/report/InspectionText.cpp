@@ -53,12 +53,12 @@ static std::string formatKernel(const KernelReport &kernel, const Inspection &in
   addBuffers("reads", kernel.traffic.readBytes, kernel.reads);
   addBuffers("writes", kernel.traffic.writtenBytes, kernel.writes);
   addFact("cpu", kernel.cpuSchedule);
-  for (const LaneNote &note : kernel.cpuNotes)
-    addFact(note.kind, describePlace(note) + note.text);
   addFact("cuda", kernel.cudaSchedule);
   for (const CudaResources &used : kernel.cudaResources)
     addFact(inspection.cudaArchitecture, describe(used, kernel));
   addFact("ends", kernel.endsBecause);
+  for (const LaneNote &note : kernel.cpuNotes)
+    addFact(note.kind, describePlace(note) + note.text);
   return text;
 }
 

@@ -95,6 +95,9 @@ private:
   void add(std::string kind, Operation *op, std::string text) {
     while (evo::lineOf(op->getLoc()) == 0 && !isa<RowsOp>(op))
       op = op->getParentOp();
+    // A kernel has no line of its own, and is known by what it stores last.
+    if (isa<RowsOp>(op))
+      op->walk([&](StoreOp store) { op = evo::lineOf(store.getLoc()) > 0 ? store : op; });
     LaneNote note{evo::lineOf(op->getLoc()), {}, std::move(kind), std::move(text)};
     // A built-in is known by its call.
     for (FileLineColLoc place : evo::placesOf(op->getLoc())) {

@@ -94,8 +94,8 @@ generation { ends = map(fn(start) = chase(start, next), ends) }
     [kernel] = evoc_json("inspect", "a.evo", *CPU)["kernels"]
     assert kernel["cpu_schedule"] == "one element at a time"
     assert [(note["line"], note["text"]) for note in kernel["cpu_notes"]] == [
+        (3, "the 2 rows are not vectorised, since that is too few for 16 lanes"),
         (3, "this loop is not vectorised, since its passes run in order"),
-        (8, "the 2 rows are not vectorised, since that is too few for 16 lanes"),
     ]
 
 
