@@ -8,10 +8,14 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from measuring import define_options
+
+# Processor time is a difference from the start's, whose noise would swamp a shorter run.
+STARTS_IN_A_STRETCH = 10
 
 
 class EvocError(Exception):
@@ -79,18 +83,23 @@ class Timed:
     def run(self, *options: str) -> Any:
         return json.loads(output_of([*self.command, "--json", *options]))
 
-    def seconds_of(self, *budget: str) -> float:
-        """Of one run's generations after 0. Processor time is that beyond a run without any."""
+    def processor_seconds(self, *options: str) -> tuple[float, Any]:
         before = children_seconds()
-        self.result = self.run(*budget)
-        wall: float = self.result["run_seconds"]
-        if not self.processor_time:
-            return wall
-        between = children_seconds()
-        self.run("-g", "0")
-        used = (between - before) - (children_seconds() - between)
+        result = self.run(*options)
+        return children_seconds() - before, result
+
+    @cached_property
+    def start_seconds(self) -> float:
+        """Processor time to the end of generation 0. It is the least, so noise never flatters."""
+        return min(self.processor_seconds("-g", "0")[0] for _ in range(3))
+
+    def seconds_of(self, *budget: str) -> float:
+        """Of one run's generations after 0."""
+        used, self.result = self.processor_seconds(*budget)
         # In a very short run, the difference is lost in the noise of the start.
-        return used if used > 0 else wall
+        if self.processor_time and used > self.start_seconds:
+            return used - self.start_seconds
+        return float(self.result["run_seconds"])
 
     def mean_seconds(self, stretch_seconds: float) -> float:
         """Of as many whole runs as fill the stretch."""
@@ -102,5 +111,7 @@ class Timed:
 
     def generation_seconds(self, stretch_seconds: float) -> float:
         """Of a generation, in one run that lasts for the stretch."""
+        if self.processor_time:
+            stretch_seconds = max(stretch_seconds, STARTS_IN_A_STRETCH * self.start_seconds)
         seconds = self.seconds_of("--seconds", str(stretch_seconds))
         return float(seconds / max(self.result["generations"], 1))

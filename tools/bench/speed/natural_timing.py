@@ -4,7 +4,6 @@ import contextlib
 import os
 import statistics
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -73,9 +72,7 @@ class Turns:
 
     def alone(self, ours: list[Timed]) -> None:
         self.take(ours)
-        began = time.perf_counter()
-        ours[0].run("-g", "0")
-        self.outcome.remarks.append(f"generation 0 takes {time.perf_counter() - began:.2f} s")
+        self.outcome.remarks.append(f"generation 0 takes {ours[0].start_seconds:.2f} s")
 
     def beside_evoc(self, ours: list[Timed], side: Side) -> None:
         theirs = self.ready(side)
