@@ -20,11 +20,17 @@ struct LooseAccess {
 
 std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides) {
   std::vector<LooseAccess> found;
+  // A tile takes each lane's neighbours in one piece.
+  RunAccesses runs;
+  bodyOf(loop).walk([&](SweepOp sweep) {
+    if (sweep.getTile() > 0)
+      runs.insert_range(findRuns(sweep, strides));
+  });
   auto add = [&](auto access) {
     const std::optional<int64_t> stride = strides.of(access.getIndex());
     // Each lane has a copy of such a local, and the copies are interleaved.
-    const bool isPrivate = loop->isProperAncestor(access.getBuffer().getDefiningOp());
-    if (stride != 0 && (stride != 1 || isPrivate) &&
+    const bool isPrivate = strides.isPrivate(access.getBuffer());
+    if (stride != 0 && (stride != 1 || isPrivate) && !runs.contains(access) &&
         !(isPrivate && elementCount(shapeOf(access.getBuffer())) == 1))
       found.push_back({access, access.getBuffer(), access.getIndex()});
   };
@@ -43,6 +49,9 @@ std::string nameInNote(Value buffer) {
   const unsigned line = evo::lineOf(buffer.getLoc());
   return line > 0 ? fmt::format("a value of line {}", line) : "a value";
 }
+
+/// A sort that a schedule has kept works on vectors.
+bool usesLanes(Operation *op) { return isSpreadSweep(op) || isa<SortOp>(op); }
 
 /// Whether the loop runs over a kernel's rows, or in a phase over some of them.
 bool isOverRows(Operation *loop) { return isa<RowsOp>(loop) || isa<BlockOp>(loop->getParentOp()); }
@@ -68,7 +77,7 @@ std::string explainLoose(const LooseAccess &access, Operation *loop, Strides &st
     return comesFromData(access.index, strides)
                ? "the index depends on the data"
                : "the index does not advance evenly, as after a reshape, a roll or a %";
-  if (loop->isProperAncestor(access.buffer.getDefiningOp()))
+  if (strides.isPrivate(access.buffer))
     return "each lane is at another place in it";
   if (*stride == -1)
     return "it is taken backwards";
@@ -84,7 +93,7 @@ public:
     if (rows.getSpread()) {
       noteLoose(rows);
     } else {
-      if (rows.getCount() > 1 && !evo::holds(rows, isSpreadSweep))
+      if (rows.getCount() > 1 && !evo::holds(rows, usesLanes))
         noteRows(rows, rows.getCount());
       visitBody(rows);
     }
@@ -178,7 +187,7 @@ private:
       }
       if (op.getNumRegions() == 0)
         continue;
-      if (!evo::holds(&op, isSpreadSweep)) {
+      if (!evo::holds(&op, usesLanes)) {
         if (auto sweep = dyn_cast<SweepOp>(op))
           noteSweep(sweep);
         else if (auto repeated = dyn_cast<WhileOp>(op); repeated && !repeated.getOnce())

@@ -25,7 +25,7 @@ std::string describeCpuSchedule(Operation *step, int64_t lanes) {
                        rows.getStep());
   if (rows.getSpread())
     return fmt::format("{} lanes across rows", lanes);
-  if (!evo::holds(rows, isSpreadSweep))
+  if (!evo::holds(rows, isSpreadSweep) && !evo::holds<SortOp>(rows))
     return "one element at a time";
   return fmt::format("{} lanes along each row{}", lanes,
                      rows.getStep() > 1 ? fmt::format(", {} rows at a time", rows.getStep()) : "");

@@ -19,7 +19,7 @@ constexpr unsigned maxReductions = 8;
 // Nor would more polynomials, counted in words of 32 bits. Sweeps that pass values on merge anyway.
 constexpr unsigned maxPolynomialWords = 8;
 // Keeps the time linear in the length of a kernel.
-constexpr size_t maxCandidates = 16, maxDistance = 1000;
+constexpr size_t maxCandidates = 16, maxDistance = 1000, maxBodyOps = 1000;
 
 /// Whether `mine`, in `first`, and `theirs`, in `second`, are equal at equal indices.
 static bool isSameIndex(Value mine, SweepOp first, Value theirs, SweepOp second) {
@@ -111,6 +111,8 @@ static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp 
   if (first.getExtent() != second.getExtent() || first.getOrdered() || second.getOrdered() ||
       first.getNumResults() + second.getNumResults() > maxReductions)
     return std::nullopt;
+  if (llvm::hasNItemsOrMore(*first.getBody(), maxBodyOps))
+    return std::nullopt;
   // A product takes its elements in turn, and would keep the other sweep from using lanes.
   if (first.hasProduct() != second.hasProduct())
     return std::nullopt;
@@ -147,7 +149,9 @@ static void eraseRepeats(Block &block) {
         load && uses.read.contains(load.getBuffer()) && !uses.written.contains(load.getBuffer());
     if (!isSteady && !isa<ApplyOp, DrawOp>(op))
       continue;
-    auto &alike = seen[llvm::hash_combine_range(op.getOperands()) >> 1];
+    auto &alike =
+        seen[llvm::hash_combine(llvm::hash_combine_range(op.getOperands()), op.hashProperties()) >>
+             1];
     auto *twin = llvm::find_if(alike, [&](Operation *other) {
       return OperationEquivalence::isEquivalentTo(&op, other, OperationEquivalence::exactValueMatch,
                                                   nullptr, OperationEquivalence::IgnoreLocations);

@@ -112,11 +112,13 @@ struct Makeup {
   bool changes = false, isDrawn = false, countsRows = false;
 
   explicit Makeup(Value flags) {
+    // What lies further back is taken to change.
+    constexpr size_t mostParts = 256;
     llvm::SetVector<Value> parts;
     parts.insert(flags);
     for (size_t next = 0; next < parts.size(); ++next) {
       Operation *op = parts[next].getDefiningOp();
-      if (op && (isa<evo::ApplyOp>(op) || op->hasTrait<evo::Rearranges>()))
+      if (op && (isa<evo::ApplyOp>(op) || op->hasTrait<evo::Rearranges>()) && next < mostParts)
         parts.insert_range(op->getOperands());
       else
         changes |= !isa_and_nonnull<evo::ConstantOp, evo::IotaOp>(op);

@@ -29,22 +29,23 @@ static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
 }
 
 /// Once the two are one buffer, to start the new state as a copy of the old does nothing.
-static void eraseFirstCopy(PreviousOp previous, PhaseOp generation) {
-  generation.walk([&](Operation *op) {
-    if (op->getNumRegions() > 0 || !BufferUses(op).written.contains(previous.getState()))
-      return WalkResult::advance();
-    auto store = dyn_cast<StoreOp>(op);
-    auto load = store ? store.getValue().getDefiningOp<LoadOp>() : nullptr;
-    if (load && load.getBuffer() == previous && load.getIndex() == store.getIndex() &&
-        !load.getGuard())
-      store.erase();
-    return WalkResult::interrupt();
-  });
+static void eraseFirstCopy(PreviousOp previous, Operation *firstWriter) {
+  auto store = dyn_cast_or_null<StoreOp>(firstWriter);
+  auto load = store ? store.getValue().getDefiningOp<LoadOp>() : nullptr;
+  if (load && load.getBuffer() == previous && load.getIndex() == store.getIndex() &&
+      !load.getGuard())
+    store.erase();
 }
 
 EVOC_PASS(UpdateInPlacePass) {
   ProgramOp program = getOperation();
   PhaseOp generation = program.getGenerationPhase();
+  DenseMap<Value, Operation *> firstWriters;
+  generation.walk([&](Operation *op) {
+    if (op->getNumRegions() == 0)
+      for (Value buffer : BufferUses(op).written)
+        firstWriters.try_emplace(buffer, op);
+  });
   for (PreviousOp previous : llvm::to_vector(program.getOps<PreviousOp>())) {
     Value state = previous.getState();
     bool isSafe = true;
@@ -53,7 +54,7 @@ EVOC_PASS(UpdateInPlacePass) {
         for (Operation *reader : previous->getUsers())
           isSafe &= readsFirst(reader, writer, *generation.getBody());
     if (isSafe) {
-      eraseFirstCopy(previous, generation);
+      eraseFirstCopy(previous, firstWriters.lookup(state));
       previous.replaceAllUsesWith(state);
       previous.erase();
     }

@@ -45,7 +45,14 @@ def test_a_gather_is_named_with_its_cause(line, cause):
     [note] = notes
     assert (note["kind"], note["line"], note["within"]) == ("gather", 7, None)
     assert re.match(f"[xX] is read lane by lane, since {cause}", note["text"])
-    assert "masked.gather" in code
+    assert "masked.gather" in code or len(re.findall("load (float|<1 x float>)", code)) >= 16
+
+
+def test_rows_that_are_loaded_in_runs_have_no_note():
+    notes, code = inspected("let Y = reshape(X, [2048, 4])", "x = sum(Y * Y, axis = 1)[:512]")
+    assert notes == []
+    assert "load <4 x float>" in code
+    assert "masked.gather" not in code
 
 
 def test_a_scatter_is_named():

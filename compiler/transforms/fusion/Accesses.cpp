@@ -92,7 +92,9 @@ void Accesses::readWhole(Task &task, Value value, Operation *cause) {
 
 void Accesses::read(Value value, Access access) {
   access.loops.truncate(std::max(access.depth(), 0) + 1);
-  if (!llvm::is_contained(accesses[value], access))
+  // A value that is read in more ways than these is stored, so a repeat does no harm.
+  constexpr size_t mostCompared = 64;
+  if (!llvm::is_contained(ArrayRef(accesses[value]).take_back(mostCompared), access))
     accesses[value].push_back(std::move(access));
 }
 

@@ -35,6 +35,14 @@ static bool isReadAFewTimes(Value value, ArrayRef<Access> reads) {
          llvm::none_of(reads, [&](const Access &each) { return wouldRepeat(value, each); });
 }
 
+StoreRules::StoreRules(evo::ProgramOp program, bool fusing)
+    : fusing(fusing), elementCosts(costs::estimateElementCosts(program)) {
+  program.walk([&](Operation *op) {
+    if (isa<evo::ScatterOp, evo::CarryingOp>(op))
+      updated.insert_range(op->getOperands());
+  });
+}
+
 /// A large draw that would have to last from one kernel to the next.
 bool StoreRules::isBetterDrawnAgain(Value value, ArrayRef<Access> reads) const {
   constexpr int64_t leastElements = 1 << 20;
@@ -56,7 +64,7 @@ bool StoreRules::isPairwise(Value value, ArrayRef<Access> reads) const {
 }
 
 /// Part of a tensor that is updated in place. Read later, it would keep the whole old tensor alive.
-static bool isPartOfChangingTensor(Operation *op) {
+bool StoreRules::isPartOfChangingTensor(Operation *op) const {
   if (!isa<evo::GatherOp, evo::ViewOp>(op))
     return false;
   Value whole = op->getOperand(0);
@@ -69,7 +77,7 @@ static bool isPartOfChangingTensor(Operation *op) {
       isa<BlockArgument>(whole) && isa<evo::CarryingOp>(whole.getParentBlock()->getParentOp());
   bool changes = isCarried ||
                  isa_and_nonnull<evo::ScatterOp, evo::MaterializeOp>(whole.getDefiningOp()) ||
-                 llvm::any_of(whole.getUsers(), llvm::IsaPred<evo::ScatterOp, evo::CarryingOp>);
+                 updated.contains(whole);
   return changes && 2 * elementCount(shapeOf(op->getResult(0))) <= elementCount(shapeOf(whole));
 }
 

@@ -9,8 +9,7 @@ namespace evoc::transforms {
 
 class StoreRules {
 public:
-  StoreRules(evo::ProgramOp program, bool fusing)
-      : fusing(fusing), elementCosts(costs::estimateElementCosts(program)) {}
+  StoreRules(evo::ProgramOp program, bool fusing);
 
   /// For a value that some step needs in memory.
   void require(mlir::Value value) { required.insert(value); }
@@ -20,10 +19,13 @@ public:
 private:
   bool isBetterDrawnAgain(mlir::Value value, llvm::ArrayRef<Access> reads) const;
   bool isPairwise(mlir::Value value, llvm::ArrayRef<Access> reads) const;
+  bool isPartOfChangingTensor(mlir::Operation *op) const;
 
   bool fusing;
   llvm::DenseMap<mlir::Value, costs::ElementCost> elementCosts;
   llvm::DenseSet<mlir::Value> required;
+  /// The operands of scatters, loops and branches.
+  llvm::DenseSet<mlir::Value> updated;
 };
 
 /// Whether the access is to the reader's own row, and a kernel of the value's would have those
