@@ -54,7 +54,7 @@ target_link_libraries(EvocReference PUBLIC EvocDialects EvocRuntime)
 evoc_use_mlir(EvocReference)
 
 add_library(EvocAnalysis STATIC
-  analysis/Ranges.cpp analysis/Strides.cpp costs/GraphCosts.cpp costs/KernelCosts.cpp
+  analysis/LazyArms.cpp analysis/Ranges.cpp analysis/Strides.cpp costs/GraphCosts.cpp costs/KernelCosts.cpp
   costs/SharingCosts.cpp)
 target_link_libraries(EvocAnalysis PUBLIC EvocReference)
 evoc_use_mlir(EvocAnalysis)
@@ -91,6 +91,7 @@ add_library(EvocTransforms STATIC
   transforms/fusion/Fuse.cpp
   transforms/fusion/Groups.cpp
   transforms/fusion/KernelWriter.cpp
+  transforms/fusion/LibraryScatters.cpp
   transforms/fusion/LiveRows.cpp
   transforms/fusion/Probes.cpp
   transforms/fusion/RowBuilder.cpp

@@ -51,7 +51,7 @@ evoc_add_runtime_folder(formats EvocFormats USES plan
 evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cpp Watchdog.cpp)
 
 evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
-  SOURCES CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
+  SOURCES AddRows.cpp CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
           MappedMemory.cpp RadixSort.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp
           WideTopK.cpp)
 
@@ -66,6 +66,7 @@ evoc_add_runtime_folder(cuda EvocCudaRuntime USES executor
 target_include_directories(EvocCudaRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 include(cuda/EmbedCuda.cmake)
 evoc_embed_cuda(EvocCudaRuntime abandonPtx cuda/Abandon.cu)
+evoc_embed_cuda(EvocCudaRuntime addRowsPtx cuda/AddRows.cu)
 evoc_embed_cuda(EvocCudaRuntime instrumentsPtx cuda/Instruments.cu)
 evoc_embed_cuda(EvocCudaRuntime frontsPtx cuda/Fronts.cu)
 evoc_embed_cuda(EvocCudaRuntime topkPtx cuda/TopK.cu)

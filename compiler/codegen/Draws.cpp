@@ -5,6 +5,8 @@
 #include "compiler/numerics/Layout.h"
 #include "compiler/numerics/Philox.h"
 
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+
 using evoc::evo::Distribution;
 
 namespace evoc::codegen {
@@ -31,9 +33,13 @@ std::array<Pack, 4> wideBlockWords(PackBuilder &b, const Stream &stream, const P
   return {state[0].pack, state[1].pack, state[2].pack, state[3].pack};
 }
 
+static bool hasVectors(const Stream &stream, const Pack &block) {
+  return block.hasVectors() || stream.key.hasVectors() || stream.row.hasVectors();
+}
+
 std::array<Pack, 4> blockWords(PackBuilder &b, const Stream &stream, const Pack &block) {
   PackBackend n(b);
-  if (block.hasVectors() || stream.key.hasVectors() || stream.row.hasVectors()) {
+  if (hasVectors(stream, block)) {
     std::array<Pack, 4> words = wideBlockWords(b, stream, n.widen(n.wrap<U32>(block)).pack);
     for (Pack &word : words)
       word = n.narrow(n.wrap<U64>(word)).pack;
@@ -57,32 +63,45 @@ std::array<Pack, 2> toValues(PackBuilder &b, Distribution distribution, const Pa
   return {pair[0].pack, pair[1].pack};
 }
 
-static Pack joinWords(PackBuilder &b, const Pack &low, const Pack &high) {
+/// The two halves of a block, each of two words.
+static std::array<U64, 2> blockHalves(PackBuilder &b, const Stream &stream, const Pack &block) {
   PackBackend n(b);
-  U64 top = n.widen(n.wrap<U32>(high)) << n.u64(32);
-  return (top | n.widen(n.wrap<U32>(low))).pack;
+  if (!hasVectors(stream, block)) {
+    const std::array<Pack, 4> words = blockWords(b, stream, block);
+    auto word = [&](size_t number) { return n.wrap<U32>(words[number]); };
+    return {numerics::joinWords(n, word(0), word(1)), numerics::joinWords(n, word(2), word(3))};
+  }
+  // One shuffle. LLVM would make shifts of a product into a second, slower product.
+  auto join = [&](mlir::ValueRange in) -> mlir::Value {
+    const int64_t words = 2 * mlir::cast<mlir::VectorType>(in[0].getType()).getNumElements();
+    mlir::Type narrow = mlir::VectorType::get(words, b.getI32Type());
+    mlir::Value low = mlir::LLVM::BitcastOp::create(b, narrow, in[0]),
+                high = mlir::LLVM::BitcastOp::create(b, narrow, in[1]);
+    return mlir::LLVM::BitcastOp::create(
+        b, in[0].getType(),
+        b.shuffle(low, high, words, [&](int64_t lane) { return lane % 2 * words + lane / 2 * 2; }));
+  };
+  const std::array<Pack, 4> words = wideBlockWords(b, stream, n.widen(n.wrap<U32>(block)).pack);
+  return {n.wrap<U64>(b.map({words[0], words[1]}, join)),
+          n.wrap<U64>(b.map({words[2], words[3]}, join))};
 }
 
 llvm::SmallVector<Pack, 4> blockValues(PackBuilder &b, Distribution distribution, mlir::Type type,
                                        const Stream &stream, const Pack &block) {
+  if (type.isF32()) {
+    const std::array<Pack, 4> words = blockWords(b, stream, block);
+    const std::array<Pack, 2> low = toValues(b, distribution, words[0], words[1]),
+                              high = toValues(b, distribution, words[2], words[3]);
+    return {low[0], low[1], high[0], high[1]};
+  }
   PackBackend n(b);
-  std::array<Pack, 4> words = blockWords(b, stream, block);
-  auto word = [&](size_t number) { return n.wrap<U32>(words[number]); };
-  llvm::SmallVector<Pack, 4> values;
-  if (type.isF64() && distribution == Distribution::Normal) {
-    for (const auto &value : numerics::normalPair64(n, word(0), word(1), word(2), word(3)))
-      values.push_back(value.pack);
-    return values;
-  }
-  for (size_t pair : {0, 2}) {
-    if (type.isF32())
-      llvm::append_range(values, toValues(b, distribution, words[pair], words[pair + 1]));
-    else if (type.isF64())
-      values.push_back(numerics::unitUniform64(n, word(pair), word(pair + 1)).pack);
-    else
-      values.push_back(joinWords(b, words[pair], words[pair + 1]));
-  }
-  return values;
+  const auto [first, second] = blockHalves(b, stream, block);
+  if (distribution == Distribution::Bits)
+    return {first.pack, second.pack};
+  if (distribution == Distribution::Uniform)
+    return {numerics::unitUniform64(n, first).pack, numerics::unitUniform64(n, second).pack};
+  const auto pair = numerics::normalPair64(n, first, second);
+  return {pair[0].pack, pair[1].pack};
 }
 
 Pack drawWideRun(PackBuilder &b, Distribution distribution, mlir::Type type, const Stream &stream,
@@ -118,8 +137,7 @@ Pack drawEach(PackBuilder &b, Distribution distribution, mlir::Type type, const 
 }
 
 Pack deriveKey(PackBuilder &b, const Stream &stream) {
-  std::array<Pack, 4> words = blockWords(b, stream, b.integer(numerics::keyBlock));
-  return joinWords(b, words[0], words[1]);
+  return blockHalves(b, stream, b.integer(numerics::keyBlock))[0].pack;
 }
 
 } // namespace evoc::codegen

@@ -22,7 +22,7 @@ constexpr int64_t longestUnrolledSweep = 8, mostUnrolledOps = 256;
 
 KernelEmitter::KernelEmitter(PackBuilder &b, Lanes &lanes, Operation *rows,
                              const KernelInputs &inputs)
-    : b(b), lanes(lanes), rows(rows), uses(rows), changing(inputs.changing),
+    : b(b), lanes(lanes), rows(rows), uses(rows), lazyArms(rows), changing(inputs.changing),
       control(inputs.control), generation(inputs.generation) {
   changing.insert_range(uses.written);
   for (auto [buffer, pointer] : inputs.buffers)
@@ -81,7 +81,12 @@ void KernelEmitter::emit(Operation *op) {
       .Case([&](arith::ConstantOp constant) { define(b.constant(constant.getValue())); })
       .Case([&](SeedOp) { define(seed); })
       .Case([&](GenerationOp) { define(generation); })
-      .Case([&](ApplyOp each) { define(emitApply(each)); })
+      .Case([&](ApplyOp each) {
+        if (const LazyArms::Arm *arm = lazyArms.of(each))
+          define(emitChoice(each, *arm));
+        else if (!lazyArms.holds(each))
+          define(emitApply(each));
+      })
       .Case([&](DrawOp draw) { define(emitDraw(draw)); })
       .Case([&](LocalOp local) { emitLocal(local); })
       .Case([&](LoadOp load) { define(emitLoad(load)); })
@@ -106,6 +111,32 @@ Pack KernelEmitter::emitApply(ApplyOp op) {
   // Nearly every index is in range already.
   Value isOutside = b.compare(arith::CmpIPredicate::uge, inputs[0], inputs[1])[0];
   return b.ifElse(b.seldom(isOutside), [&] { return apply(b, op.getFn(), inputs); }, inputs[0]);
+}
+
+Pack KernelEmitter::emitChoice(ApplyOp choice, const LazyArms::Arm &arm) {
+  auto emitArm = [&] {
+    for (ApplyOp op : arm.ops)
+      row->packs[op] = emitApply(op);
+  };
+  if (!varies(choice) || !lanes.predictsBranches()) {
+    emitArm();
+    return emitApply(choice);
+  }
+  auto inEveryLane = [&](unsigned operand) {
+    const Pack &given = packOf(choice.getInputs()[operand]);
+    Pack whole;
+    for (size_t part = 0; part < spread->step.parts(); ++part)
+      whole.parts.push_back(b.splat(given[part], lanes.partType(given.elementType())));
+    return whole;
+  };
+  Pack isTaken = packOf(choice.getInputs()[0]);
+  if (arm.operand == 2)
+    isTaken = b.make<arith::XOrIOp>(isTaken, b.always());
+  auto taken = [&] {
+    emitArm();
+    return inEveryLane(arm.operand);
+  };
+  return b.ifElse(isTaken[0], taken, inEveryLane(3 - arm.operand));
 }
 
 Reducer::Layout KernelEmitter::layoutOf(SweepOp sweep, int64_t stepLength, Type element) {

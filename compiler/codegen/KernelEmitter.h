@@ -2,6 +2,7 @@
 #ifndef EVOC_COMPILER_CODEGEN_KERNELEMITTER_H
 #define EVOC_COMPILER_CODEGEN_KERNELEMITTER_H
 
+#include "compiler/analysis/LazyArms.h"
 #include "compiler/analysis/Strides.h"
 #include "compiler/codegen/Locals.h"
 #include "compiler/codegen/Reducer.h"
@@ -74,6 +75,7 @@ private:
   void emitWhile(kernel::WhileOp loop);
   mlir::Value isWanted();
   Pack emitApply(kernel::ApplyOp op);
+  Pack emitChoice(kernel::ApplyOp choice, const LazyArms::Arm &arm);
   Pack emitDraw(kernel::DrawOp draw);
   void emitCheck(kernel::CheckOp check);
 
@@ -94,6 +96,7 @@ private:
   Lanes &lanes;
   mlir::Operation *rows;
   kernel::BufferUses uses;
+  LazyArms lazyArms;
   llvm::DenseSet<mlir::Value> changing;
   mlir::Value control, generation, seed;
   Row start;

@@ -9,6 +9,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -28,6 +29,8 @@ constexpr llvm::StringLiteral hastyCleanUp = "function(lower-expect,early-cse)";
 static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;
   std::call_once(once, [] {
+    // It would move chains past a branch one after the other, and so undo their interleaving.
+    llvm::cl::getRegisteredOptions().lookup("instcombine-code-sinking")->addOccurrence(0, "", "0");
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();

@@ -88,6 +88,13 @@ static bool maySpread(Operation *loop) {
   return sweep ? sweep.maySpread() : isa<RowsOp>(loop) && extentOf(loop) > 1;
 }
 
+/// A pass on f64 is two vectors already.
+static double leastPassesOf(Operation *loop, LaneCounts lanes) {
+  const bool isWide =
+      llvm::any_of(bodyOf(loop).getOps<ApplyOp>(), [](ApplyOp op) { return op.getType().isF64(); });
+  return isWide && isa<SweepOp>(loop) ? std::max(lanes.leastPasses / 2, 1.0) : lanes.leastPasses;
+}
+
 Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
   Spreading inTurn;
   // One lane's block needs no narrowing, and takes half the instructions of a vector's.
@@ -110,7 +117,8 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
   // With few parts to interleave, a pass waits on its own results. One with a loop inside does so
   // however many there are.
   if (!evo::holds<WhileOp>(loop))
-    passes = std::max(passes, std::min(lanes.leastPasses, static_cast<double>(extentOf(loop)) / 2));
+    passes = std::max(
+        passes, std::min(leastPassesOf(loop, lanes), static_cast<double>(extentOf(loop)) / 2));
   passes += delay;
   double cost = passes * spreadCost(loop, loop, strides, lanes) + foldWork * loop->getNumResults();
   return cost < inTurn.cost ? Spreading{cost, {loop}} : inTurn;

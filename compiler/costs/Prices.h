@@ -39,6 +39,9 @@ constexpr double kernelStartWork = 8192;
 /// from more workers.
 constexpr double sharedPassWork = 8 * kernelStartWork;
 
+/// A scatter of fewer elements is not worth sharing out.
+constexpr int64_t sharedScatterElements = 1 << 18;
+
 /// From this length on, a worker's lanes take a row along its length.
 constexpr int64_t wideRow = 9;
 /// A product takes so many rows at a time, if they share its right operand.

@@ -8,8 +8,8 @@ namespace evoc::costs {
 
 /// The kernels do not depend on the machine, so they are chosen for a usual one.
 constexpr double usualWorkers = 16;
-/// For the workers to meet a few times in a pass, and to pass its results between their caches.
-constexpr double meetingWork = 16 * kernelStartWork;
+/// For the workers to meet, and to pass what they have made between their caches: some 5 us.
+constexpr double meetingWork = 32 * kernelStartWork;
 /// The least factor by which opening must shorten the time.
 constexpr double leastGain = 1.5;
 
@@ -21,6 +21,8 @@ static double closedTimeOf(evo::MapOp map) {
 static double openTimeOf(Block &block) {
   double time = meetingWork;
   for (Operation &op : block) {
+    if (op.getNumRegions() > 0 || isa<evo::ScatterOp>(op))
+      time += meetingWork;
     if (auto map = dyn_cast<evo::MapOp>(op)) {
       time += gainsByOpening(map) ? map.getRows() * openTimeOf(bodyOf(map)) : closedTimeOf(map);
     } else if (isa<evo::CarryingOp>(op)) {

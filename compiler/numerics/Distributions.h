@@ -12,14 +12,17 @@
 namespace evoc::numerics {
 namespace detail {
 
-/// The number in [1, 2) whose mantissa is the top 52 bits of high * 2^32 + low.
-template <class B> typename B::F64 fromOneToTwo(B &b, typename B::U32 low, typename B::U32 high) {
-  auto top = b.widen(high) << b.u64(20);
-  auto mantissa = top | b.widen(low >> b.u32(12));
-  return b.fromBits(mantissa | b.u64(std::bit_cast<uint64_t>(1.0)));
+/// The number in [1, 2) whose mantissa is the top 52 bits of `bits`.
+template <class B> typename B::F64 fromOneToTwo(B &b, typename B::U64 bits) {
+  return b.fromBits(bits >> b.u64(12) | b.u64(std::bit_cast<uint64_t>(1.0)));
 }
 
 } // namespace detail
+
+/// high * 2^32 + low.
+template <class B> typename B::U64 joinWords(B &b, typename B::U32 low, typename B::U32 high) {
+  return b.widen(high) << b.u64(32) | b.widen(low);
+}
 
 /// A multiple of 2^-24 in [0, 1).
 template <class B> typename B::F32 unitUniform(B &b, typename B::U32 word) {
@@ -49,27 +52,34 @@ std::array<typename B::F32, 2> normalPair(B &b, typename B::U32 first, typename 
 }
 
 /// A multiple of 2^-52 in [0, 1).
+template <class B> typename B::F64 unitUniform64(B &b, typename B::U64 bits) {
+  return detail::fromOneToTwo(b, bits) - b.f64(1);
+}
 template <class B> typename B::F64 unitUniform64(B &b, typename B::U32 low, typename B::U32 high) {
-  return detail::fromOneToTwo(b, low, high) - b.f64(1);
+  return unitUniform64(b, joinWords(b, low, high));
 }
 
 /// Two independent standard normals in f64: r cos(pi t) and r sin(pi t).
 ///
-/// With u the uniform of `w0` and `w1`, r = sqrt(-2 ln(u + 2^-53)), which is at most 8.58 in size
-/// and never zero. Its sign is the lowest bit of `w0`, which u leaves unused. t is the uniform of
-/// `w2` and `w3`, less 1/2.
+/// With u the uniform of `first`, r = sqrt(-2 ln(u + 2^-53)), which is at most 8.58 in size
+/// and never zero. Its sign is the lowest bit of `first`, which u leaves unused. t is the uniform
+/// of `second`, less 1/2.
 template <class B>
-std::array<typename B::F64, 2> normalPair64(B &b, typename B::U32 w0, typename B::U32 w1,
-                                            typename B::U32 w2, typename B::U32 w3) {
+std::array<typename B::F64, 2> normalPair64(B &b, typename B::U64 first, typename B::U64 second) {
   using namespace detail;
-  auto u = fromOneToTwo(b, w0, w1) - b.f64(1 - 0x1p-53);
+  auto u = fromOneToTwo(b, first) - b.f64(1 - 0x1p-53);
   auto radius = b.sqrt(logOfSplit(b, splitNormal(b, u)) * b.f64(-2));
-  radius = flipSign(b, radius, b.widen(w0) << b.u64(63));
+  radius = flipSign(b, radius, first << b.u64(63));
 
-  auto t = fromOneToTwo(b, w2, w3) - b.f64(1.5);
+  auto t = fromOneToTwo(b, second) - b.f64(1.5);
   auto cosine = sinpiOfReduced(b, b.f64(0.5) - b.abs(t));
   auto sine = sinpiOfReduced(b, t);
   return {radius * cosine, radius * sine};
+}
+template <class B>
+std::array<typename B::F64, 2> normalPair64(B &b, typename B::U32 w0, typename B::U32 w1,
+                                            typename B::U32 w2, typename B::U32 w3) {
+  return normalPair64(b, joinWords(b, w0, w1), joinWords(b, w2, w3));
 }
 
 /// floor((high * 2^32 + low) * n / 2^64): an integer below n, whose chance is within 2^-64 of 1/n.

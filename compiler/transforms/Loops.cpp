@@ -106,6 +106,11 @@ EVOC_PASS(ConfineLoopsPass) {
     return isConfined || isa<evo::MapOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
   llvm::for_each(confined, putInMap);
+  // Within one worker's row, a map of one row would only make its operands and results be stored.
+  getOperation().walk([](evo::MapOp map) {
+    if (map.getRows() == 1 && map.getInputs().empty() && evo::isInsideMap(map))
+      openOnlyRow(map);
+  });
 }
 
 } // namespace evoc::transforms

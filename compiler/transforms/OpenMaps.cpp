@@ -13,7 +13,7 @@ namespace evoc::transforms {
 #define GEN_PASS_DEF_OPENMAPSPASS
 #include <compiler/transforms/Passes.h.inc>
 
-static void openOnlyRow(evo::MapOp map) {
+void openOnlyRow(evo::MapOp map) {
   OpBuilder builder(map);
   evo::GraphBuilder graph(builder, evo::withoutVariableName(map.getLoc()));
   Value first = graph.intConstant(0);

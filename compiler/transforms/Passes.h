@@ -31,6 +31,9 @@ void inlineRoles(evo::ProgramOp program);
 /// Puts the body of `op` in its place, with these arguments, and gives its users what it yields.
 void inlineBody(mlir::Operation *op, mlir::ValueRange arguments);
 
+/// Puts the body of a map that has one row and no inputs in its place.
+void openOnlyRow(evo::MapOp map);
+
 /// The counter is the last carried value of the loop that takes its place. `entry` may give the
 /// first condition.
 evo::WhileOp rewriteAsWhile(evo::ForOp loop, mlir::Value entry = {});

@@ -28,8 +28,8 @@ public:
   /// Null if the scatter is best left as it is.
   Value share() {
     // Each way passes over the whole base, where a scatter in place touches only what it changes.
-    constexpr int64_t leastElements = 1 << 18;
-    if (count * width < leastElements || count * width > longestAxis / 2 || cells > count)
+    if (count * width < costs::sharedScatterElements || count * width > longestAxis / 2 ||
+        cells > count)
       return {};
     if (op.getKind() == evo::Update::Set)
       return width >= costs::wideRow ? gatherLastUpdates() : Value();

@@ -16,6 +16,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <set>
 
 namespace evoc {
 namespace {
@@ -23,6 +24,9 @@ namespace {
 /// In the units of KernelStep::workPerRow, of which a microsecond holds about 50,000. Sharing a
 /// kernel costs about a microsecond, and its rows then have to travel between caches.
 constexpr uint64_t leastSharedWork = 1 << 18;
+/// A smaller kernel is shared too if its rows lie in the threads' caches, where one thread alone
+/// would have to fetch them all.
+constexpr uint64_t leastFollowingWork = 1 << 15, leastFollowedBytes = 64 << 10;
 constexpr uint64_t leastWorkPerPiece = 1 << 16;
 /// Threads share the hash of a state that has more than one such piece.
 constexpr uint64_t hashedPieceBytes = 32 << 10;
@@ -36,7 +40,7 @@ struct KernelCall {
   std::vector<void *> buffers, firstBuffers;
   int32_t rowGranule;
   /// In granules. The kernel is shared between threads only if there is more than one piece.
-  uint32_t unitsPerPiece;
+  uint32_t unitsPerPiece = UINT32_MAX;
 };
 
 struct ExternCall {
@@ -63,6 +67,35 @@ struct JumpCall {
 };
 
 using Call = std::variant<KernelCall, LibraryCall, JumpCall, ExternCall, ExchangeCall>;
+
+/// Clamped so that products of it cannot overflow.
+uint64_t workPerRowOf(const KernelCall &call) {
+  return std::clamp<uint64_t>(call.step->workPerRow, 1, leastSharedWork);
+}
+
+uint64_t workOf(const KernelCall &call) { return call.step->rowsAtATime() * workPerRowOf(call); }
+
+void chooseSharedKernels(std::vector<Call> &calls) {
+  // Each buffer that a large kernel takes, with that kernel's rows.
+  std::set<std::pair<void *, int32_t>> dealt;
+  for (const Call &call : calls)
+    if (const auto *kernel = std::get_if<KernelCall>(&call);
+        kernel && workOf(*kernel) >= leastSharedWork)
+      for (size_t i = 0; i < kernel->buffers.size(); ++i)
+        if (kernel->step->arguments[i].bytes >= leastFollowedBytes)
+          dealt.emplace(kernel->buffers[i], kernel->step->rows);
+  for (Call &call : calls) {
+    auto *kernel = std::get_if<KernelCall>(&call);
+    if (!kernel)
+      continue;
+    const uint64_t work = workOf(*kernel);
+    auto isDealt = [&](void *buffer) { return dealt.contains({buffer, kernel->step->rows}); };
+    if (work >= leastSharedWork ||
+        (work >= leastFollowingWork && std::ranges::any_of(kernel->buffers, isDealt)))
+      kernel->unitsPerPiece = divideRoundingUp(std::min(leastWorkPerPiece, work / 4),
+                                               workPerRowOf(*kernel) * kernel->rowGranule);
+  }
+}
 
 struct Resources {
   MappedMemory code, arena, trackSlot;
@@ -187,12 +220,6 @@ private:
     for (const Binding &argument : step.arguments)
       call.buffers.push_back(addressOf(argument, parity));
     call.firstBuffers = call.buffers;
-    // Clamped so that the products below cannot overflow.
-    uint64_t workPerRow = std::clamp<uint64_t>(step.workPerRow, 1, leastSharedWork);
-    bool isShared =
-        resources.pool->threads() > 1 && step.rowsAtATime() * workPerRow >= leastSharedWork;
-    call.unitsPerPiece =
-        isShared ? divideRoundingUp(leastWorkPerPiece, workPerRow * entry.rowGranule) : UINT32_MAX;
     return call;
   }
 
@@ -224,6 +251,8 @@ private:
     calls.reserve(steps.size());
     for (const Step &step : steps)
       calls.push_back(std::visit([&](const auto &kind) { return resolve(kind, parity); }, step));
+    if (resources.pool->threads() > 1)
+      chooseSharedKernels(calls);
     return calls;
   }
 
@@ -353,7 +382,7 @@ private:
         if (auto *kernel = std::get_if<KernelCall>(&call))
           perform(*kernel, {0, kernel->step->rows});
         else if (const auto *library = std::get_if<LibraryCall>(&call))
-          runOnCpu(library->kernel, library->buffers);
+          runOnCpu(library->kernel, library->buffers, *resources.pool);
         else if (const auto &jump = std::get<JumpCall>(call);
                  (*jump.condition != std::byte{0}) == jump.when)
           next = jump.target;

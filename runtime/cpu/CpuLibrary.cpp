@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuLibrary.h"
 
+#include "runtime/cpu/AddRows.h"
 #include "runtime/cpu/Fronts.h"
 #include "runtime/cpu/TopK.h"
 
@@ -14,7 +15,7 @@ std::string_view scheduleOf(const TopKKernel &) {
   return "a filter and a radix sort, on one thread";
 }
 
-void runKernel(const TopKKernel &kernel, const LibraryBuffers &buffers) {
+void runKernel(const TopKKernel &kernel, const LibraryBuffers &buffers, ThreadPool &) {
   std::array<ScoreSegment, TopKKernel::maxSegments> segments;
   size_t count = 0;
   for (std::span<std::byte> input : buffers.inputs)
@@ -28,7 +29,7 @@ std::string_view scheduleOf(const WideTopKKernel &) {
   return "a filter and a sort by the leading bits, on one thread";
 }
 
-void runKernel(const WideTopKKernel &kernel, const LibraryBuffers &buffers) {
+void runKernel(const WideTopKKernel &kernel, const LibraryBuffers &buffers, ThreadPool &) {
   selectWideTopK({reinterpret_cast<const int64_t *>(buffers.inputs[0].data()),
                   static_cast<size_t>(kernel.scores)},
                  {intsOf(buffers.outputs[0]), static_cast<size_t>(kernel.k)}, buffers.scratch);
@@ -40,16 +41,27 @@ std::string_view scheduleOf(const FrontsKernel &kernel) {
                                   : "a sweep with a tree of bounds, 16 at a time, on one thread";
 }
 
-void runKernel(const FrontsKernel &kernel, const LibraryBuffers &buffers) {
+void runKernel(const FrontsKernel &kernel, const LibraryBuffers &buffers, ThreadPool &) {
   numberFronts({static_cast<int32_t>(kernel.points), static_cast<int32_t>(kernel.objectives),
                 static_cast<int32_t>(kernel.enough), intsOf(buffers.inputs[0]),
                 intsOf(buffers.inputs[1]), intsOf(buffers.outputs[0]), buffers.scratch});
 }
 
+std::string_view scheduleOf(const AddRowsKernel &) {
+  return "a range of the cells for each thread";
+}
+
+void runKernel(const AddRowsKernel &kernel, const LibraryBuffers &buffers, ThreadPool &pool) {
+  const std::byte *mask = buffers.inputs.size() > 2 ? buffers.inputs[2].data() : nullptr;
+  addRows({kernel, buffers.inputs[0].data(), intsOf(buffers.inputs[1]),
+           reinterpret_cast<const uint8_t *>(mask), buffers.outputs[0].data()},
+          pool);
+}
+
 } // namespace
 
-void runOnCpu(const LibraryKernel &kernel, const LibraryBuffers &buffers) {
-  std::visit([&](const auto &each) { runKernel(each, buffers); }, kernel);
+void runOnCpu(const LibraryKernel &kernel, const LibraryBuffers &buffers, ThreadPool &pool) {
+  std::visit([&](const auto &each) { runKernel(each, buffers, pool); }, kernel);
 }
 
 std::string_view describeOnCpu(const LibraryKernel &kernel) {

@@ -2,6 +2,7 @@
 #ifndef EVOC_RUNTIME_CPU_CPULIBRARY_H
 #define EVOC_RUNTIME_CPU_CPULIBRARY_H
 
+#include "runtime/cpu/ThreadPool.h"
 #include "runtime/plan/LibraryKernels.h"
 
 #include <cstddef>
@@ -14,7 +15,7 @@ struct LibraryBuffers {
 };
 
 /// The buffers have passed validateSizes. Needs `baselineLevel`.
-void runOnCpu(const LibraryKernel &kernel, const LibraryBuffers &buffers);
+void runOnCpu(const LibraryKernel &kernel, const LibraryBuffers &buffers, ThreadPool &pool);
 
 /// For `evoc inspect`.
 std::string_view describeOnCpu(const LibraryKernel &kernel);

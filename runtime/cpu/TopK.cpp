@@ -69,16 +69,6 @@ EVOC_VECTORS uint32_t greatestKey(const uint32_t *keys, uint32_t count) {
   return most;
 }
 
-/// For each set of lanes, their numbers in order, a byte each.
-[[maybe_unused]] constexpr std::array<uint64_t, 1 << lanes> lanesInSet = [] {
-  std::array<uint64_t, 1 << lanes> table{};
-  for (uint32_t set = 0; set < table.size(); ++set)
-    for (uint32_t lane = lanes; lane-- > 0;)
-      if (set >> lane & 1)
-        table[set] = table[set] << 8 | lane;
-  return table;
-}();
-
 /// Collects those of keys [first, end) that are at most `bound`, in order, and counts them.
 EVOC_VECTORS uint32_t collect(const uint32_t *keys, uint32_t first, uint32_t end, uint32_t bound,
                               KeyedIndex *candidates) {

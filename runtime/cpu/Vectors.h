@@ -3,6 +3,8 @@
 #ifndef EVOC_RUNTIME_CPU_VECTORS_H
 #define EVOC_RUNTIME_CPU_VECTORS_H
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -38,6 +40,25 @@ EVOC_VECTORS inline uint32_t laneBits(Ints held) {
     bits |= held[lane] & 1 << lane;
   return bits;
 #endif
+}
+
+/// For each set of lanes, their numbers in order, a byte each.
+inline constexpr std::array<uint64_t, 1 << lanes> lanesInSet = [] {
+  std::array<uint64_t, 1 << lanes> table{};
+  for (uint32_t set = 0; set < table.size(); ++set)
+    for (uint32_t lane = lanes; lane-- > 0;)
+      if (set >> lane & 1)
+        table[set] = table[set] << 8 | lane;
+  return table;
+}();
+
+/// Writes `first` plus the number of each lane in the set, and counts them. May write a whole
+/// vector.
+EVOC_VECTORS inline uint32_t listLanes(uint32_t set, uint32_t first, int32_t *to) {
+  using Bytes = uint8_t __attribute__((vector_size(lanes)));
+  const Keys numbers = __builtin_convertvector(load<Bytes>(&lanesInSet[set]), Keys) + first;
+  std::memcpy(to, &numbers, sizeof numbers);
+  return std::popcount(set);
 }
 
 } // namespace evoc::vectors

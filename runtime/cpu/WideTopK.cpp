@@ -13,6 +13,8 @@
 namespace evoc {
 namespace {
 
+using Longs = int64_t __attribute__((vector_size(8 * vectors::lanes)));
+
 /// Sorts `indices`, which ascend, by their keys. `items` and `spare` have room for as many.
 EVOC_VECTORS void sortIndices(const int64_t *keys, std::span<int32_t> indices, KeyedIndex *items,
                               KeyedIndex *spare) {
@@ -71,6 +73,21 @@ EVOC_VECTORS int64_t greatestOf(std::span<const int64_t> keys) {
   return greatest;
 }
 
+EVOC_VECTORS size_t startOfSortedEnd(std::span<const int64_t> keys) {
+  size_t start = keys.size() - 1;
+  for (; start >= vectors::lanes; start -= vectors::lanes) {
+    Longs earlier, later;
+    std::memcpy(&earlier, &keys[start - vectors::lanes], sizeof earlier);
+    std::memcpy(&later, &keys[start - vectors::lanes + 1], sizeof later);
+    if (const uint32_t falls =
+            vectors::laneBits(__builtin_convertvector(earlier > later, vectors::Ints)))
+      return start - vectors::lanes + std::bit_width(falls);
+  }
+  while (start > 0 && keys[start - 1] <= keys[start])
+    --start;
+  return start;
+}
+
 /// A key that at least k are very likely to be below, and not many more, from a sample.
 int64_t estimateLimit(std::span<const int64_t> keys, size_t k) {
   std::array<int64_t, 96> sample;
@@ -84,12 +101,21 @@ int64_t estimateLimit(std::span<const int64_t> keys, size_t k) {
   return sample[rank];
 }
 
-/// Writes the indices of the keys below `limit`, and counts them.
-size_t collectBelow(std::span<const int64_t> keys, int64_t limit, int32_t *indices) {
-  size_t count = 0;
-  for (size_t i = 0; i < keys.size(); ++i) {
+/// Writes the indices of the keys that are below `limit`, or else equal to it, until there are
+/// `enough`; and counts them. May write up to a vector more.
+template <bool Below>
+EVOC_VECTORS size_t listKeys(std::span<const int64_t> keys, int64_t limit, size_t enough,
+                             int32_t *indices) {
+  size_t count = 0, i = 0;
+  for (; i + vectors::lanes <= keys.size() && count < enough; i += vectors::lanes) {
+    Longs some;
+    std::memcpy(&some, &keys[i], sizeof some);
+    const auto held = __builtin_convertvector(Below ? some < limit : some == limit, vectors::Ints);
+    count += vectors::listLanes(vectors::laneBits(held), i, indices + count);
+  }
+  for (; i < keys.size() && count < enough; ++i) {
     indices[count] = static_cast<int32_t>(i);
-    count += keys[i] < limit;
+    count += Below ? keys[i] < limit : keys[i] == limit;
   }
   return count;
 }
@@ -101,9 +127,7 @@ void selectWideTopK(std::span<const int64_t> keys, std::span<int32_t> result, vo
   auto *indices = reinterpret_cast<int32_t *>(spare + keys.size());
 
   // The rows that have left a sorted population stay where they are.
-  size_t settled = keys.size() - 1;
-  while (settled > 0 && keys[settled - 1] <= keys[settled])
-    --settled;
+  const size_t settled = startOfSortedEnd(keys);
   const int64_t worst = greatestOf(keys.first(settled));
   keys = keys.first(std::lower_bound(keys.begin() + settled, keys.end(), worst) - keys.begin());
   const size_t k = std::min(result.size(), keys.size());
@@ -111,15 +135,13 @@ void selectWideTopK(std::span<const int64_t> keys, std::span<int32_t> result, vo
 
   // The rows that a mask has ruled out share the worst key, and need no sorting.
   const int64_t limit = k == 0 ? worst : std::min(estimateLimit(keys, k), worst);
-  size_t count = collectBelow(keys, limit, indices);
+  size_t count = listKeys<true>(keys, limit, SIZE_MAX, indices);
   if (count < k && limit < worst)
-    count = collectBelow(keys, worst, indices);
+    count = listKeys<true>(keys, worst, SIZE_MAX, indices);
   sortIndices(keys.data(), {indices, count}, items, spare);
-  std::copy_n(indices, std::min(k, count), result.begin());
-  for (size_t i = 0; count < k; ++i) {
-    result[count] = static_cast<int32_t>(i);
-    count += keys[i] == worst;
-  }
+  if (count < k)
+    listKeys<false>(keys, worst, k - count, indices + count);
+  std::copy_n(indices, k, result.begin());
 }
 
 } // namespace evoc

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 namespace evoc::embedded {
+std::string_view addRowsPtx();
 std::string_view frontsPtx();
 std::string_view topkPtx();
 } // namespace evoc::embedded
@@ -107,6 +108,27 @@ void addLaunches(LaunchList &list, const FrontsKernel &kernel, const DeviceBuffe
   for (uint32_t tile = 0; tile < tiles; ++tile)
     list.add("frontsSettle", tiles - tile, tilePoints, sizes, tile, sorted);
   list.add("frontsFinish", 1, tilePoints, sizes, order, sorted, buffers.outputs[0].address);
+}
+
+const char *entryOf(const AddRowsKernel &kernel) {
+  return kernel.isWide ? "addRowsF64" : "addRowsF32";
+}
+
+LibraryCode codeOf(const AddRowsKernel &kernel) {
+  return {
+      embedded::addRowsPtx(), {entryOf(kernel)}, "a warp for 32 columns of a range of the cells"};
+}
+
+void addLaunches(LaunchList &list, const AddRowsKernel &kernel, const DeviceBuffers &buffers) {
+  // Each warp looks at every target, so more would gain little.
+  constexpr uint32_t warpThreads = 32, mostRanges = 128;
+  const auto ranges = static_cast<uint32_t>(std::min<int64_t>(kernel.cells, mostRanges));
+  list.add(entryOf(kernel), ranges * divideRoundingUp(kernel.width, warpThreads), warpThreads,
+           static_cast<uint32_t>(kernel.updates), static_cast<uint32_t>(kernel.cells),
+           static_cast<uint32_t>(kernel.width), ranges, buffers.inputs[0].address,
+           buffers.inputs[1].address,
+           buffers.inputs.size() > 2 ? buffers.inputs[2].address : uint64_t{0},
+           buffers.outputs[0].address);
 }
 
 } // namespace

@@ -71,6 +71,19 @@ Expected<void> FrontsKernel::validate(const LibrarySizes &sizes) const {
   return checkHolds(sizes.outputs[0], rowBytes);
 }
 
+Expected<void> AddRowsKernel::validate(const LibrarySizes &sizes) const {
+  if (sizes.inputs.size() < 2 || sizes.inputs.size() > 3 || sizes.outputs.size() != 1)
+    return badInput("takes two or three inputs, and has one output");
+  if (std::min({updates, cells, width}) < 1 || std::max({updates, cells, width}) > INT32_MAX ||
+      std::max(updates, cells) * width > INT64_MAX / 8 || isWide & ~1)
+    return badInput("has impossible sizes");
+  const uint64_t rowBytes = width * (isWide ? sizeof(double) : sizeof(float));
+  EVOC_TRY(checkHolds(sizes.inputs[0], updates * rowBytes));
+  EVOC_TRY(checkHolds(sizes.inputs[1], updates * sizeof(int32_t)));
+  EVOC_TRY(checkHolds(sizes.inputs.back(), updates));
+  return checkHolds(sizes.outputs[0], cells * rowBytes);
+}
+
 Expected<LibraryKernel> findLibraryKernel(std::string_view name,
                                           std::span<const int64_t> parameters) {
   return findInTable(name, parameters);

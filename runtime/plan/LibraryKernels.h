@@ -62,8 +62,21 @@ struct FrontsKernel {
   Expected<void> validate(const LibrarySizes &sizes) const;
 };
 
+/// Adds each of `updates` rows of `width` floats to one of the output's `cells` rows, in order and
+/// in place. The inputs are those rows; the cell (int) of each; and perhaps a bool for each, which
+/// leaves it out if false.
+struct AddRowsKernel {
+  static constexpr std::string_view name = "add_rows";
+  static constexpr uint64_t alignmentBytes = 8;
+
+  int64_t updates, cells, width, isWide;
+
+  uint64_t scratchBytes() const { return scratchAlignmentBytes; }
+  Expected<void> validate(const LibrarySizes &sizes) const;
+};
+
 /// The members of each are its parameters, all int64_t. Bundles store its name, and those in order.
-using LibraryKernel = std::variant<TopKKernel, WideTopKKernel, FrontsKernel>;
+using LibraryKernel = std::variant<TopKKernel, WideTopKKernel, FrontsKernel, AddRowsKernel>;
 
 /// The errors of these two complete a sentence that begins with the step's name.
 Expected<LibraryKernel> findLibraryKernel(std::string_view name,

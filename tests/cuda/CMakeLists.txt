@@ -21,7 +21,7 @@ target_compile_definitions(CudaDriverTests PRIVATE
   UNFIT_DRIVER="$<TARGET_FILE:UnfitDriver>" OLD_DRIVER="$<TARGET_FILE:OldDriver>")
 
 set(libraryPtx ${PROJECT_BINARY_DIR}/runtime/topkPtx.ptx)
-foreach(library topk fronts instruments)
+foreach(library topk fronts addRows instruments)
   foreach(architecture sm_80 sm_90)
     add_test(NAME CudaLibrary.AssemblesWithoutSpills.${library}.${architecture}
       COMMAND ${EVOC_PTXAS} -arch=${architecture} --warn-on-spills --warn-on-local-memory-usage

@@ -493,6 +493,8 @@ def test_the_same_bits_on_every_target(tmp_path, target):
         ("mutate.best2(eye(4), 0)", "at least 5"),
         ("mutate.current_to_rand1(eye(3), 0.5)", "at least 4"),
         ("mutate.current_to_pbest1(eye(2), [0, 0])", "at least 3"),
+        ("mutate.current_to_pbest1(eye(3), [0, 0, 0], count = 4)", "`count` must not be more"),
+        ("mutate.current_to_pbest1(eye(3), [0, 0, 0], archived = 4)", "`archived` must be from 0"),
         ("mutate.polynomial(eye(2), 0, 1, -1)", "`distribution_index` must be at least 0"),
         ("mutate.integer_reset(eye(2, int), 0.2, 0.8)", "no integer between"),
         ("mutate.integer_reset(eye(2, int), 0, inf)", "need finite bounds"),

@@ -25,13 +25,13 @@ def factor_in_panels(a):
     return upper.T
 
 
-@pytest.mark.parametrize("n", [45, 333])
+@pytest.mark.parametrize("n", [45, 250, 485])
 def test_a_cholesky_factor_keeps_its_bits(tmp_path, n):
     source = f"""state A = uniform([{n}, {n}]) + {n} * eye({n})
     state L = cholesky(A)
     """
     found = final_values(tmp_path, source, "-g", 0, *ON_THREADS)
-    assert ("kernel.repeat" in kernels_of(tmp_path)) == (n > 100)
+    assert ("kernel.repeat" in kernels_of(tmp_path)) == (n > 450)
     assert_same_bits(found["L"], factor_in_panels(found["A"]))
 
 
@@ -51,7 +51,7 @@ def eliminate(a, b):
     return x
 
 
-@pytest.mark.parametrize(("n", "k"), [(128, 2), (257, 1), (330, 40)])
+@pytest.mark.parametrize(("n", "k"), [(128, 2), (257, 1), (420, 40)])
 def test_a_solution_keeps_its_bits(tmp_path, n, k):
     source = f"""let draws = normal([{n}, {n}])
     state A = normal([{n}, {n}])
@@ -127,12 +127,32 @@ def test_large_scatters_keep_the_order_of_their_updates(tmp_path, target):
 def test_a_few_large_rows_keep_their_draws(tmp_path):
     source = """objective f(start: [h, w]) {
       var u = start
-      for t in 0..6 { u = tanh(roll(u, 1, 0) + normal([h, w])) }
+      for t in 0..3 { u = tanh(roll(u, 1, 0) + normal([h, w])) }
       return {total: sum(u), corner: u[:2, :3], best: topk(u[0], 2)}
     }
-    state F = f(normal([3, 200, 300]))
+    state F = f(normal([2, 300, 400]))
     """
     shared = final_values(tmp_path, source, "-g", 0, *ON_THREADS)
     assert "kernel.repeat" in kernels_of(tmp_path)
     for name, values in final_values(tmp_path, source, "-g", 0, "--target", "reference").items():
         assert_same_bits(shared[name], values)
+
+
+@pytest.mark.parametrize(("precision", "cells"), [("f32", 11), ("f64", 2)])
+@pytest.mark.parametrize("target", FAMILIES)
+def test_many_rows_are_added_in_order(tmp_path, target, precision, cells):
+    source = f"""state X = normal([3001, 3, 31])
+    state at = randint([3001], {cells})
+    state totals = scatter_add(X[:{cells}], at, X)
+    generation {{ totals = scatter_add(totals, at, gen * X, mask = X[:, 0, 0] > gen - 1) }}
+    """
+    options = ON_THREADS if target == "cpu" else ("--target", target)
+    found = final_values(tmp_path, source, "-g", 2, "--precision", precision, *options)
+    assert kernels_of(tmp_path).count('"add_rows"') == 2
+    X, at = found["X"], found["at"]
+    totals = X[:cells].copy()
+    np.add.at(totals, at, X)
+    for gen in (1, 2):
+        kept = X[:, 0, 0] > gen - 1
+        np.add.at(totals, at[kept], gen * X[kept])
+    assert_same_bits(found["totals"], totals)

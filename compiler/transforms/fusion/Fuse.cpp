@@ -3,6 +3,7 @@
 // current row, and that each step after the first says why it stands apart.
 #include "compiler/transforms/Passes.h"
 #include "compiler/transforms/fusion/KernelWriter.h"
+#include "compiler/transforms/fusion/LibraryScatters.h"
 #include "compiler/transforms/fusion/LiveRows.h"
 #include "compiler/transforms/fusion/Probes.h"
 #include "compiler/transforms/fusion/Sharing.h"
@@ -106,15 +107,17 @@ private:
                                call.getExchanges());
       return;
     }
-    auto op = cast<evo::LibraryKernelOp>(task.op);
-    const SmallVector<int64_t> parameters = op.getKernelParameters();
-    const uint64_t scratchBytes =
-        scratchBytesOf(*findLibraryKernel(op.getKernelName(), parameters));
-    Value scratch =
-        buffers.addTemporary((op.getBuiltinName() + "_scratch").str(),
-                             llvm::divideCeil(scratchBytes, sizeof(int64_t)), steps.getI64Type());
-    kernel::LibraryOp::create(steps, place, nextName(op.getBuiltinName()), op.getKernelName(),
-                              parameters, inputs, result, scratch, reasonOf(steps, group));
+    auto op = dyn_cast<evo::LibraryKernelOp>(task.op);
+    const LibraryKernel kernel =
+        op ? *findLibraryKernel(op.getKernelName(), op.getKernelParameters())
+           : *addRowsKernelOf(task.op);
+    const StringRef name = op ? op.getBuiltinName() : "scatter_add";
+    Value scratch = buffers.addTemporary((name + "_scratch").str(),
+                                         llvm::divideCeil(scratchBytesOf(kernel), sizeof(int64_t)),
+                                         steps.getI64Type());
+    kernel::LibraryOp::create(steps, place, nextName(name), evoc::nameOf(kernel),
+                              parametersOf(kernel), inputs, result, scratch,
+                              reasonOf(steps, group));
   }
 
   void writeKernel(OpBuilder &steps, const Task &first, const Group &group) {

@@ -52,6 +52,8 @@ static std::string countRows(int64_t rows) {
 static std::string_view libraryNameOf(const Task &task) {
   if (auto call = dyn_cast_or_null<evo::ExternOp>(task.op))
     return call.getName();
+  if (isa<evo::ScatterOp>(task.op))
+    return "scatter_add";
   return cast<evo::LibraryKernelOp>(task.op).getBuiltinName();
 }
 
@@ -64,11 +66,11 @@ static std::string explain(const Task &task, const Dependence *blocker, const Gr
                                   call.getExchanges()
                                       ? "sends its scores to the other ranks"
                                       : "is your own code, and takes its rows from memory"));
-  if (task.kind == Kind::Library)
+  if (task.kind == Kind::Library && !isa<evo::ScatterOp>(task.op))
     return say(place, fmt::format("{} needs every score", libraryNameOf(task)));
   if (task.kind == Kind::Loop)
     return say(place, "this loop or branch works on whole tensors, kernel by kernel");
-  if (task.kind == Kind::Scatter)
+  if (isa_and_nonnull<evo::ScatterOp>(task.op))
     return say(place, "the updates are made in order");
   if (task.kind == Kind::Sort)
     return say(place, "a sort needs every element");

@@ -2,6 +2,7 @@
 #include "compiler/transforms/fusion/Tasks.h"
 
 #include "compiler/costs/GraphCosts.h"
+#include "compiler/transforms/fusion/LibraryScatters.h"
 #include "compiler/transforms/fusion/StoreRules.h"
 #include "runtime/plan/LibraryKernels.h"
 
@@ -178,12 +179,13 @@ private:
     return addTask({.kind = kind, .op = op, .targets = targets, .block = op->getBlock()});
   }
 
-  void visitLibrary(Operation *op) {
+  Task &visitLibrary(Operation *op) {
     Task &task = addOp(Kind::Library, op);
     for (Value input : libraryInputsOf(op, fusing)) {
       rules.require(input);
       accesses.readWhole(task, input, op);
     }
+    return task;
   }
 
   void start(Task &task, Slot *target, Value value) {
@@ -199,6 +201,8 @@ private:
   }
 
   void visit(evo::ScatterOp scatter) {
+    if (fusing && addRowsKernelOf(scatter))
+      return startInPlace(visitLibrary(scatter), scatter);
     Task &task = addOp(Kind::Scatter, scatter);
     task.work = elementCount(shapeOf(scatter.getUpdates()));
     // They are stored first, since they may be made of the elements that are about to change.
@@ -208,6 +212,10 @@ private:
       rules.require(firstOfSlice(operand) ? firstOfSlice(operand) : source);
       accesses.readWhole(task, operand, scatter);
     }
+    startInPlace(task, scatter);
+  }
+
+  void startInPlace(Task &task, evo::ScatterOp scatter) {
     start(task, task.targets.front(), scatter.getBase());
   }
 
@@ -292,6 +300,8 @@ void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph) {
 }
 
 SmallVector<Value> libraryInputsOf(Operation *op, bool fusing) {
+  if (auto scatter = dyn_cast<evo::ScatterOp>(op))
+    return addRowsInputsOf(scatter);
   auto concat = op->getOperand(0).getDefiningOp<evo::ConcatOp>();
   if (fusing && isa<evo::TopKOp>(op) && concat && !elementTypeOf(concat).isInteger(64) &&
       concat.getPieces().size() <= TopKKernel::maxSegments)
