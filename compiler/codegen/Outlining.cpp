@@ -263,7 +263,7 @@ void outlineLongFunctions(llvm::Module &module) {
 }
 
 void fenceLongBlocks(llvm::Function &function) {
-  constexpr size_t mostPairs = 2048;
+  constexpr size_t mostPairs = 8192;
   for (llvm::BasicBlock &block : function) {
     size_t accesses = 0, stores = 0;
     for (llvm::Instruction &op : block) {

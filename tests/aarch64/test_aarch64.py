@@ -11,6 +11,7 @@ from generator import generate
 from support import BUILD, ROOT, evoc
 from test_builtins import CLOSE, INPUTS, spellings
 from test_function_table import PROGRAM
+from test_long_programs import PROGRAMS as LONG_PROGRAMS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -55,6 +56,11 @@ state ranks = pareto_rank(randint([500, 5], 6))
 """
     Path("a.evo").write_text(INPUTS + "".join(states) + others)
     assert_same_hashes("a.evo", "--precision", precision)
+
+
+def test_a_kernel_in_pieces():
+    Path("a.evo").write_text(LONG_PROGRAMS["long-loop"])
+    assert_same_hashes("a.evo")
 
 
 def test_each_function_of_the_table():

@@ -371,6 +371,17 @@ def test_a_program_without_a_generation(browser, page_of):
     assert browser.texts("#listing .line")[0].startswith('kernel.rows "init0')
 
 
+def test_a_note_on_lanes_leads_to_its_line(browser, tmp_path):
+    source = tmp_path / "a.evo"
+    source.write_text("state x = normal([512])\ngeneration {\nx = sin(x[randint([512], 512)])\n}")
+    evoc("inspect", source, *CPU, "--html", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert browser.texts("#kernel-table [data-note='gather']") == [
+        "line 3: x is read lane by lane, since the index depends on the data"
+    ]
+    assert browser.texts("#kernel-table [data-note] > *") == ["line 3"]
+
+
 def test_names_and_source_stay_text(browser, tmp_path):
     markup = "</script><img src=x onerror=alert(1)><!--<script> /*DATA*/ /*SCRIPT*/ &lt; \"'"
     lines = [
