@@ -21,20 +21,33 @@ namespace {
 /// What a warp takes in a step.
 constexpr int64_t widestPanel = kernel::warpThreads * kernel::partsPerThread;
 
+/// Whether the elements of each row lie side by side, or are yet to be computed.
+bool liesByRows(Value matrix) {
+  auto view = matrix.getDefiningOp<evo::ViewOp>();
+  return !view || rankOf(view.getSource()) == 0 || view.getAxes().back() == 1;
+}
+
+/// A matrix by a vector is tiled as the vector by the transposed matrix.
+bool isTakenTransposed(evo::DotOp dot) { return rankOf(dot) == 2 && shapeOf(dot)[1] == 1; }
+
 bool isWorthTiling(evo::DotOp dot) {
-  // A smaller operand stays in the second-level cache whole. The result passes through memory once
+  // A smaller matrix stays in the second-level cache whole. The result passes through memory once
   // more, which a short inner axis would not make up for.
   constexpr int64_t leastBytes = 1 << 20, leastInner = 128, mostResults = 1 << 22;
-  // With fewer rows, to copy the operand would cost more than the product does.
+  // With fewer rows, to copy the matrix would cost more than the product does.
   constexpr int64_t leastRowsToCopy = 32;
-  Value right = dot.getRight();
-  if (evo::isInsideMap(dot) || rankOf(right) != 2)
+  const bool isTransposed = isTakenTransposed(dot);
+  Value matrix = isTransposed ? dot.getLeft() : dot.getRight();
+  if (evo::isInsideMap(dot) || rankOf(matrix) != 2)
     return false;
-  const int64_t results = elementCount(shapeOf(dot)), columns = shapeOf(right)[1];
-  const bool isCopiedOnce = right.getParentBlock() != dot->getBlock() && right.getDefiningOp();
-  return kernel::bytesOf(right) >= leastBytes && shapeOf(right)[0] >= leastInner &&
-         columns >= 2 * widestPanel && results <= mostResults &&
-         results / columns >= (isCopiedOnce ? costs::productRows : leastRowsToCopy);
+  const int64_t results = elementCount(shapeOf(dot)), columns = shapeOf(matrix)[!isTransposed];
+  const bool isCopiedOnce = matrix.getParentBlock() != dot->getBlock() && matrix.getDefiningOp();
+  // Lanes would otherwise transpose it, once for each row.
+  const int64_t leastRows = liesByRows(matrix) == isTransposed
+                                ? (isCopiedOnce ? 1 : 2)
+                                : (isCopiedOnce ? costs::productRows : leastRowsToCopy);
+  return kernel::bytesOf(matrix) >= leastBytes && shapeOf(matrix)[isTransposed] >= leastInner &&
+         columns >= 2 * widestPanel && results <= mostResults && results / columns >= leastRows;
 }
 
 /// [k, n] becomes [panels, k, width].
@@ -57,14 +70,21 @@ Value storedOnce(evo::GraphBuilder graph, Value left) {
 
 void tile(evo::DotOp dot) {
   constexpr int64_t widestVector = 16;
-  const int64_t inner = shapeOf(dot.getRight())[0], columns = shapeOf(dot).back();
+  const Location place = evo::withoutVariableName(dot.getLoc());
+  OpBuilder builder(dot);
+  evo::GraphBuilder graph(builder, place);
+  Value vectors = dot.getLeft(), matrix = dot.getRight();
+  if (isTakenTransposed(dot)) {
+    std::swap(vectors, matrix);
+    builder.setInsertionPointAfterValue(matrix);
+    matrix = graph.moveAxis(matrix, 0, 1);
+    builder.setInsertionPoint(dot);
+  }
+  const int64_t inner = shapeOf(matrix)[0], columns = shapeOf(matrix)[1];
   const int64_t rows = elementCount(shapeOf(dot)) / columns;
   const int64_t panels = llvm::divideCeil(columns, widestPanel),
                 width = llvm::alignTo(llvm::divideCeil(columns, panels), widestVector),
                 height = llvm::alignTo(rows, costs::productRows);
-  const Location place = evo::withoutVariableName(dot.getLoc());
-  OpBuilder builder(dot);
-  evo::GraphBuilder graph(builder, place);
   auto with = [&](Fn fn, Value x, int64_t y) { return graph.apply(fn, {x, graph.intConstant(y)}); };
 
   // In two divisions, which show that the rows of a step share their panel.
@@ -73,8 +93,8 @@ void tile(evo::DotOp dot) {
                      height / costs::productRows);
   Value row =
       with(Fn::Minimum, graph.apply(Fn::Sub, {number, with(Fn::Mul, panel, height)}), rows - 1);
-  Value left = graph.gather(graph.reshape(storedOnce(graph, dot.getLeft()), {rows, inner}), row);
-  Value right = graph.gather(storePanels(dot.getRight(), panels, width, place), panel);
+  Value left = graph.gather(graph.reshape(storedOnce(graph, vectors), {rows, inner}), row);
+  Value right = graph.gather(storePanels(matrix, panels, width, place), panel);
   Value tiles =
       evo::GraphBuilder(builder, evo::withVariableName(place, "tiles"))
           .materialize(graph.dot(graph.reshape(left, {panels * height, 1, inner}), right));

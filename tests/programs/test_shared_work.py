@@ -91,6 +91,20 @@ def test_a_large_product_has_the_order_of_the_manual(tmp_path, target, rows, rig
 
 
 @pytest.mark.parametrize("target", FAMILIES)
+def test_a_large_matrix_by_a_vector(tmp_path, target):
+    source = """let W = normal([700, 401])
+    state kept = W
+    state x = normal([401])
+    state y = zeros([700])
+    generation { y = W @ (x + 1) }
+    """
+    found = final_values(tmp_path, source, "-g", 1, "--target", target)
+    assert "panels" in kernels_of(tmp_path)
+    expected = NUMERICS["evo_product"](found["kept"], found["x"][:, None] + 1)
+    assert_same_bits(found["y"], expected[:, 0])
+
+
+@pytest.mark.parametrize("target", FAMILIES)
 def test_large_scatters_keep_the_order_of_their_updates(tmp_path, target):
     source = """const N = 7001
     state at = randint([N, 2], [50, 30])
