@@ -78,6 +78,7 @@ add_library(EvocTransforms STATIC
   transforms/PackOperands.cpp
   transforms/PlanArena.cpp
   transforms/PruneRegions.cpp
+  transforms/RecycleTemporaries.cpp
   transforms/ShardObjectives.cpp
   transforms/ShareScatters.cpp
   transforms/Simplify.cpp
@@ -116,6 +117,7 @@ add_library(EvocCodegen STATIC
   codegen/ExactSelects.cpp
   codegen/Functions.cpp
   codegen/HalfProducts.cpp
+  codegen/KernelChecks.cpp
   codegen/KernelEmitter.cpp
   codegen/KernelMemory.cpp
   codegen/LineTable.cpp

@@ -66,6 +66,7 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(optimizes, createMergeSweepsPass());
   add(optimizes, createUpdateInPlacePass());
   add(optimizes, createFeedExternsPass());
+  add(optimizes, createRecycleTemporariesPass());
   add(always, createPlanArenaPass({.reuse = optimizes}));
   add(optimizes, createChunkRowsPass({.limitBytes = lowering.memoryLimit.bytes}));
 }

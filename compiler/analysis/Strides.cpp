@@ -133,6 +133,13 @@ int Strides::lowZeroBits(Value value) {
   return zeroBits[value] = apply.getFn() == Fn::Mul ? std::min(most, x + y) : std::min(x, y);
 }
 
+int64_t Strides::interleavedLength(Value buffer) const {
+  auto whole = buffer.getDefiningOp<BufferOp>();
+  return whole && whole.getRecycled() && isa<RowsOp>(loop)
+             ? elementCount(shapeOf(buffer)) / extentOf(loop)
+             : 0;
+}
+
 bool Strides::isAlignedRun(Value value) { return of(value) == 1 && lowZeroBits(value) == 2; }
 
 bool Strides::sharesBlocks(DrawOp draw) {
@@ -149,6 +156,7 @@ RunAccesses findRuns(Operation *loop, Strides &acrossLanes) {
     const std::optional<int64_t> stride = acrossLanes.of(access.getIndex());
     return stride != 0 && stride != 1 && along.of(access.getIndex()) == 1 &&
            !acrossLanes.isPrivate(access.getBuffer()) &&
+           !acrossLanes.interleavedLength(access.getBuffer()) &&
            elementBytes(elementTypeOf(access.getBuffer())) >= 4;
   };
   // A tile loads early and stores late, so nothing may follow a store to the same buffer.
@@ -158,7 +166,7 @@ RunAccesses findRuns(Operation *loop, Strides &acrossLanes) {
     if (auto load = dyn_cast<LoadOp>(op)) {
       if (Operation *earlier = stores.lookup(load.getBuffer()))
         runs.erase(earlier);
-      else if (!load.getGuard() && isRun(load))
+      else if ((!load.getGuard() || along.of(load.getGuard()) == 0) && isRun(load))
         runs.insert(load);
     } else if (auto store = dyn_cast<StoreOp>(op)) {
       if (Operation *earlier = std::exchange(stores[store.getBuffer()], store))

@@ -28,6 +28,10 @@ public:
     return loop->isProperAncestor(buffer.getDefiningOp());
   }
 
+  /// The elements in each row's part of a recycled buffer, if the loop is over those rows; else 0.
+  /// Lanes interleave their parts, so that an index with this stride finds neighbours.
+  int64_t interleavedLength(mlir::Value buffer) const;
+
   /// Whether the value counts up by one, and is a multiple of 4 wherever the index is.
   bool isAlignedRun(mlir::Value value);
 

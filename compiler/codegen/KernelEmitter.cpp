@@ -1,7 +1,6 @@
 #include "compiler/codegen/KernelEmitter.h"
 
 #include "compiler/codegen/Functions.h"
-#include "compiler/codegen/PackBackend.h"
 #include "compiler/costs/KernelCosts.h"
 #include "compiler/numerics/Layout.h"
 #include "dialects/evo/Origin.h"
@@ -54,7 +53,7 @@ void KernelEmitter::forEachRow(function_ref<void()> body) {
 }
 
 void KernelEmitter::enterStep(Operation *loop, Value first, int64_t count) {
-  spread = Spread{loop, lanes.beginStep(first, count), Strides(loop)};
+  spread = Spread{loop, lanes.beginStep(first, count), Strides(loop), count};
 }
 
 void KernelEmitter::emitBlock(Block &ops) {
@@ -67,7 +66,9 @@ void KernelEmitter::emitBlock(Block &ops) {
       lanes.synchronize();
     if (auto sweep = dyn_cast<SweepOp>(op))
       emitSweep(sweep);
-    else
+    else if (auto loop = dyn_cast<WhileOp>(op))
+      emitWhile(loop);
+    else if (!emitInterleaved(&op))
       forEachRow([&] { emit(&op); });
     if (isOrdered)
       lanes.synchronize();
@@ -97,20 +98,31 @@ void KernelEmitter::emit(Operation *op) {
       })
       .Case([&](PrefetchOp prefetch) { emitPrefetch(prefetch); })
       .Case([&](CheckOp check) { emitCheck(check); })
-      .Case([&](WhileOp loop) { emitWhile(loop); })
       .Case([](YieldOp) {})
       .Default([](Operation *) { llvm_unreachable("no other op stands in a kernel"); });
+}
+
+bool KernelEmitter::emitInterleaved(Operation *op) {
+  auto function = dyn_cast<ApplyOp>(op);
+  if (!function || evo::costOf(function.getFn()) != evo::Cost::Polynomial || block.size() == 1 ||
+      !spread || spread->step.parts() > 1 || !varies(function))
+    return false;
+  auto inputs = llvm::map_to_vector(function.getInputs(), [&](Value input) {
+    Pack all;
+    forEachRow([&] { all.parts.push_back(packOf(input)[0]); });
+    return all;
+  });
+  const Pack results = apply(b, function.getFn(), inputs);
+  for (auto [number, each] : llvm::enumerate(block))
+    each.packs[function] = results[number];
+  return true;
 }
 
 Pack KernelEmitter::emitApply(ApplyOp op) {
   auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value input) { return packOf(input); });
   if (op.getFn() == evo::Fn::Convert)
     return convert(b, inputs[0], op.getInputs()[0].getType(), op.getType());
-  if (op.getFn() != evo::Fn::Index || !inputs[0].isScalar() || !lanes.predictsBranches())
-    return apply(b, op.getFn(), inputs);
-  // Nearly every index is in range already.
-  Value isOutside = b.compare(arith::CmpIPredicate::uge, inputs[0], inputs[1])[0];
-  return b.ifElse(b.seldom(isOutside), [&] { return apply(b, op.getFn(), inputs); }, inputs[0]);
+  return isBranchingIndex(op) ? emitIndex(op) : apply(b, op.getFn(), inputs);
 }
 
 Pack KernelEmitter::emitChoice(ApplyOp choice, const LazyArms::Arm &arm) {
@@ -156,21 +168,42 @@ void KernelEmitter::emitStep(SweepState &state, Value number, int64_t count) {
     row->packs[sweep.getBody()->getArgument(0)] = isSpread ? spread->step.index : Pack(number);
   });
   emitBlock(*sweep.getBody());
+  reduceYielded(state, number, count, block);
+  if (isSpread)
+    spread.reset();
+}
+
+void KernelEmitter::emitTile(SweepState &state, Value first, int64_t count) {
+  const llvm::SaveAndRestore current(row);
+  std::vector<Row> own = std::exchange(block, {});
+  auto numbers = llvm::map_to_vector(llvm::seq(count), [&](int64_t place) {
+    return b.make<arith::AddIOp>(first, b.integer(place))[0];
+  });
+  for (Value number : numbers)
+    for (const Row &each : own)
+      block.emplace_back(each).packs[state.sweep.getBody()->getArgument(0)] = number;
+  emitBlock(*state.sweep.getBody());
+  for (auto [place, number] : llvm::enumerate(numbers))
+    reduceYielded(state, number, 1, MutableArrayRef(block).slice(place * own.size(), own.size()));
+  block = std::move(own);
+}
+
+void KernelEmitter::reduceYielded(SweepState &state, Value number, int64_t count,
+                                  MutableArrayRef<Row> from) {
   Reducer *reducer = state.reducers.data();
-  forEachRow([&] {
-    for (unsigned result = 0; result < sweep.getNumResults(); ++result, ++reducer) {
-      b.setLoc(evo::locationOfResult(sweep->getResult(result)));
-      OperandRange yielded = sweep.getYielded(result);
+  for (Row &each : from) {
+    row = &each;
+    for (unsigned result = 0; result < state.sweep.getNumResults(); ++result, ++reducer) {
+      b.setLoc(evo::locationOfResult(state.sweep->getResult(result)));
+      OperandRange yielded = state.sweep.getYielded(result);
       if (yielded.size() == 2)
         reducer->addProduct(packOf(yielded[0]), packOf(yielded[1]));
       else
         reducer->add(number, packOf(yielded[0]),
                      count < state.stepLength ? &spread->step : nullptr);
     }
-  });
-  b.setLoc(sweep.getLoc());
-  if (isSpread)
-    spread.reset();
+  }
+  b.setLoc(state.sweep.getLoc());
 }
 
 /// Roughly, the ops that one pass through the body comes to once its own short sweeps are unrolled.
@@ -195,7 +228,14 @@ void KernelEmitter::emitSteps(SweepState &state, Value first, int64_t count) {
   const int64_t group = std::max<int64_t>(state.sweep.getTile(), state.grouped ? 4
                                                                  : isSmall ? lanes.stepsInFlight()
                                                                            : 1);
+  const bool isSideBySide = state.sweep.getTile() > 0 && state.runs.empty();
   auto emitGroups = [&](Value from, int64_t steps) {
+    if (isSideBySide) {
+      for (int64_t step = 0; step < steps; step += group)
+        emitTile(state, b.make<arith::AddIOp>(from, b.integer(step))[0],
+                 std::min(group, steps - step));
+      return;
+    }
     for (int64_t step = 0; step < steps; ++step) {
       state.placeInGroup = step % group;
       state.groupLength = std::min(group, steps - step + state.placeInGroup);
@@ -219,7 +259,7 @@ void KernelEmitter::emitSweep(SweepOp sweep) {
   SweepState state{sweep, isSpread ? lanes.count() * sweep.getSpread() : 1};
   if (!isSpread && drawsInBlocks(sweep))
     state.grouped.emplace(sweep);
-  if (sweep.getTile() > 0)
+  if (spread && sweep.getTile() > 0)
     state.runs = findRuns(sweep, spread->strides);
   llvm::SaveAndRestore inside(innermost, &state);
   SmallVector<size_t> products;
@@ -265,12 +305,13 @@ Value KernelEmitter::isWanted() {
   return b.compare(arith::CmpIPredicate::eq, spread ? word : lanes.agree(word), b.integer(0))[0];
 }
 
-// Lanes whose flag is clear stay in the loop, inactive, until all are.
+// Lanes whose flag is clear stay in the loop, inactive, until all are. The rows of a block all have
+// the same flag.
 void KernelEmitter::emitWhile(WhileOp loop) {
   bool diverges = varies(loop.getFlag());
   Pack outer = diverges ? spread->step.active : Pack(b.always());
   auto running = [&] {
-    Pack flag = row->locals.at(loop.getFlag()).load(b.integer(0), b.always());
+    Pack flag = block.front().locals.at(loop.getFlag()).load(b.integer(0), b.always());
     return b.select(outer, flag, b.zero(b.getI1Type()));
   };
   auto emitBody = [&] {
@@ -306,18 +347,6 @@ Pack KernelEmitter::emitDraw(DrawOp draw) {
     row->blocks[draw] = blockValues(b, draw.getDistribution(), draw.getType(), stream,
                                     b.make<arith::ShRUIOp>(column, b.integer(isNarrow ? 2 : 1)));
   return row->blocks[draw][place];
-}
-
-void KernelEmitter::emitCheck(CheckOp check) {
-  static_assert(offsetof(Control, halt) == 0);
-  Pack holds = packOf(check.getCondition());
-  b.ifThen(b.seldom(b.any(spread ? b.both(holds, spread->step.active) : holds)), [&] {
-    PackBackend n(b);
-    auto halt = n.widen(n.wrap<PackBackend::U32>(generation)) << n.u64(32);
-    LLVM::AtomicRMWOp::create(b, LLVM::AtomicBinOp::umin, control,
-                              (halt | n.u64(check.getNumber())).pack[0],
-                              LLVM::AtomicOrdering::monotonic);
-  });
 }
 
 } // namespace evoc::codegen

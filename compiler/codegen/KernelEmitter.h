@@ -20,7 +20,8 @@ struct KernelInputs {
   llvm::DenseSet<mlir::Value> changing{};
 };
 
-/// KernelEmitter.cpp has the loops, and KernelMemory.cpp the loads and stores.
+/// KernelEmitter.cpp has the loops, KernelMemory.cpp the loads and stores, and KernelChecks.cpp the
+/// checks.
 class KernelEmitter {
 public:
   /// For a kernel.rows or a kernel.block. To be made ahead of any loop over rows.
@@ -40,6 +41,7 @@ private:
     mlir::Operation *loop;
     Step step;
     Strides strides;
+    int64_t count;
   };
 
   /// What each row of a block has for itself.
@@ -71,13 +73,23 @@ private:
   /// The full steps [first, first + count).
   void emitSteps(SweepState &state, mlir::Value first, int64_t count);
   void emitStep(SweepState &state, mlir::Value number, int64_t count);
+  /// The indices [first, first + count) of a sweep that is not spread, side by side within each op.
+  void emitTile(SweepState &state, mlir::Value first, int64_t count);
+  void reduceYielded(SweepState &state, mlir::Value number, int64_t count,
+                     llvm::MutableArrayRef<Row> from);
   Reducer::Layout layoutOf(kernel::SweepOp sweep, int64_t stepLength, mlir::Type element);
   void emitWhile(kernel::WhileOp loop);
   mlir::Value isWanted();
+  /// Gives a polynomial a part for each row of the block, if each has only one. Returns whether so.
+  bool emitInterleaved(mlir::Operation *op);
   Pack emitApply(kernel::ApplyOp op);
   Pack emitChoice(kernel::ApplyOp choice, const LazyArms::Arm &arm);
   Pack emitDraw(kernel::DrawOp draw);
+
   void emitCheck(kernel::CheckOp check);
+  void haltIf(const Pack &holds, uint32_t number);
+  bool isBranchingIndex(kernel::ApplyOp op);
+  Pack emitIndex(kernel::ApplyOp op);
 
   void emitLocal(kernel::LocalOp local);
   Pack emitLoad(kernel::LoadOp load);
@@ -85,6 +97,7 @@ private:
   bool isInRun(mlir::Operation *access) { return innermost && innermost->runs.contains(access); }
   void emitPrefetch(kernel::PrefetchOp prefetch);
   Access describe(mlir::Value buffer, mlir::Value index, mlir::Value guard);
+  void interleave(Access &access, int64_t length);
   /// For a value with a stride: what it is in the step's first lane.
   mlir::Value firstOf(mlir::Value value);
   /// Whether `op` writes memory that the row's lanes share, and that another op uses.

@@ -61,6 +61,8 @@ Access KernelEmitter::describe(Value buffer, Value index, Value guard) {
                 .index = packOf(index),
                 .guard = guard ? packOf(guard) : b.always(),
                 .isReadOnly = !isLocal(buffer) && !changing.contains(buffer)};
+  if (BufferOp whole = bufferOf(buffer))
+    access.holdsStart = !whole.getRecycled() && !whole.getChunk();
   if (varies(index) || (guard && varies(guard)))
     access.step = &spread->step;
   access.stride = spread ? spread->strides.of(index).value_or(0) : 0;
@@ -68,14 +70,36 @@ Access KernelEmitter::describe(Value buffer, Value index, Value guard) {
     access.first = firstOf(index);
     access.isAligned = spread->strides.isAlignedRun(index);
   }
+  if (const int64_t length = spread ? spread->strides.interleavedLength(buffer) : 0)
+    interleave(access, length);
   return access;
+}
+
+// The rows of a step pool their parts, and element k of each lane lies in the k-th stretch of that.
+void KernelEmitter::interleave(Access &access, int64_t length) {
+  auto asIndex = [&](const Pack &x) {
+    return access.index.elementType().isInteger(32) ? x
+                                                    : b.convert<arith::ExtSIOp>(x, b.getI64Type());
+  };
+  auto times = [&](const Pack &x, int64_t y) {
+    return b.make<arith::MulIOp>(x, b.integerLike(x, y));
+  };
+  const Pack firstRow = asIndex(spread->step.first);
+  auto placeOf = [&](const Pack &index, const Pack &ownRow) {
+    const Pack within = b.make<arith::SubIOp>(index, times(ownRow, length));
+    return b.make<arith::AddIOp>(b.make<arith::AddIOp>(times(firstRow, length - 1), ownRow),
+                                 times(within, spread->count));
+  };
+  access.first = access.stride == length ? placeOf(access.first, firstRow)[0] : Value();
+  access.stride = access.first ? 1 : 0;
+  access.index = placeOf(access.index, asIndex(spread->step.index));
 }
 
 Pack KernelEmitter::emitLoad(LoadOp load) {
   if (isInRun(load)) {
     if (innermost->placeInGroup == 0)
-      row->blocks[load] =
-          lanes.loadRun(describe(load.getBuffer(), load.getIndex(), {}), innermost->groupLength);
+      row->blocks[load] = lanes.loadRun(
+          describe(load.getBuffer(), load.getIndex(), load.getGuard()), innermost->groupLength);
     return row->blocks[load][innermost->placeInGroup];
   }
   auto local = row->locals.find(load.getBuffer());

@@ -34,6 +34,8 @@ struct Access {
   bool isAligned = false;
   /// Whether nothing writes the buffer while the function runs.
   bool isReadOnly = false;
+  /// Whether index 0 lies in it, as it need not if it holds only the rows at hand.
+  bool holdsStart = true;
 
   unsigned elementBytes() const { return element.getIntOrFloatBitWidth() / 8; }
 };

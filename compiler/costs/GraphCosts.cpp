@@ -90,12 +90,19 @@ Work workOfPass(Operation *loop) {
   return work;
 }
 
-bool isSmallRowOfMap(Operation *op) {
-  constexpr int64_t mostElements = 1024;
+static bool isRowOfMap(Operation *op, int64_t mostElements) {
   auto gather = dyn_cast<evo::GatherOp>(op);
   return gather && isa<evo::MapOp>(op->getParentOp()) &&
          elementCount(shapeOf(gather)) <= mostElements &&
          gather.getIndices().front() == op->getBlock()->getArgument(0);
+}
+
+bool isSmallRowOfMap(Operation *op) { return isRowOfMap(op, 1024); }
+
+bool isRowKeptByLanes(Operation *op) {
+  const int64_t bytes =
+      llvm::divideCeil(elementTypeOf(op->getResult(0)).getIntOrFloatBitWidth(), 8);
+  return isRowOfMap(op, mostBytesPerLane / std::max<int64_t>(bytes, 4));
 }
 
 DenseMap<Value, ElementCost> estimateElementCosts(evo::ProgramOp program) {

@@ -32,8 +32,10 @@ double runsPerPass(mlir::Operation *op, mlir::Block *block);
 /// Whether one worker would get through such a pass about as soon as many.
 bool suitsOneWorker(mlir::Operation *loop, Work pass);
 
-/// A map's own row of an input. A loop reads a local copy without gathering from many rows.
+/// A map's own row of an input, so short that lanes take it across rows, whatever its layout.
 bool isSmallRowOfMap(mlir::Operation *op);
+/// Or one of which each lane can keep a copy, for a loop to read without gathering from many rows.
+bool isRowKeptByLanes(mlir::Operation *op);
 
 /// Of one element of a value and all that goes into it, if nothing on the way is stored.
 struct ElementCost {

@@ -47,13 +47,73 @@ static double blockShareIn(Operation *loop) {
   return sweep && drawsInBlocks(sweep) ? llvm::divideCeil(sweep.getExtent(), 4) / tripsOf(loop) : 1;
 }
 
+/// What one row reads of its own memory in a pass through its loops, and so should stay in a cache.
+static int64_t bytesReadInLoops(RowsOp rows, Strides &alongRows) {
+  DenseMap<Value, double> read;
+  rows.walk([&](LoadOp load) {
+    auto bytes = static_cast<double>(elementBytes(load.getType()));
+    Operation *outer = load->getParentOp();
+    for (; outer != rows && (!isa<WhileOp>(outer) || cast<WhileOp>(outer).getOnce());
+         outer = outer->getParentOp())
+      bytes *= tripsOf(outer);
+    if (outer != rows && (isLocal(load.getBuffer()) || alongRows.of(load.getIndex()) != 0))
+      read[load.getBuffer()] += bytes;
+  });
+  int64_t total = 0;
+  for (auto [buffer, bytes] : read) {
+    const int64_t part = bytesOf(buffer) / (isLocal(buffer) ? 1 : rows.getCount());
+    total += static_cast<int64_t>(std::min(bytes, static_cast<double>(part)));
+  }
+  return total;
+}
+
+namespace {
+
+/// The prices of an access to what each lane keeps for itself, which follow from how much that is.
+struct OwnMemory {
+  double inLoops = 1, elsewhere = 1;
+
+  OwnMemory(Operation *spread, Strides &strides, LaneCounts lanes) {
+    auto rows = dyn_cast<RowsOp>(spread);
+    if (!rows || !lanes.interleaves)
+      return;
+    auto priceOf = [&](int64_t bytes) {
+      if (bytes * lanes.perInstruction <= firstCacheBytes)
+        return 1.0;
+      return bytes <= mostBytesPerLane ? secondCacheWork : lastCacheWork;
+    };
+    int64_t bytes = rows.getLocalBytes();
+    for (Value buffer : BufferUses(rows).written)
+      bytes += strides.interleavedLength(buffer) * elementBytes(elementTypeOf(buffer));
+    inLoops = priceOf(bytesReadInLoops(rows, strides));
+    elsewhere = priceOf(bytes);
+  }
+
+  /// A short local stays in the first cache whatever else there is.
+  double priceOf(Operation *access, int64_t bytes) const {
+    if (bytes <= firstCacheBytes / 64)
+      return 1;
+    return access->getParentOfType<WhileOp>() ? inLoops : elsewhere;
+  }
+};
+
+} // namespace
+
 /// Of one pass through the body of `loop`, inside a spread loop or being it.
-static double spreadCost(Operation *loop, Operation *spread, Strides &strides, LaneCounts lanes) {
+static double spreadCost(Operation *loop, Operation *spread, Strides &strides, LaneCounts lanes,
+                         const OwnMemory &own) {
   const auto runs = loop == spread ? RunAccesses() : findRuns(loop, strides);
   auto accessCost = [&](auto access) -> double {
     const std::optional<int64_t> stride = strides.of(access.getIndex());
-    if (stride == 0 || strides.isPrivate(access.getBuffer()))
-      return stride == 0 ? 1 : lanes.scatteredCost;
+    if (const int64_t length =
+            lanes.interleaves ? strides.interleavedLength(access.getBuffer()) : 0)
+      return stride == length
+                 ? own.priceOf(access, length * elementBytes(elementTypeOf(access.getBuffer())))
+                 : lanes.scatteredCost;
+    if (strides.isPrivate(access.getBuffer()))
+      return stride == 0 ? own.priceOf(access, bytesOf(access.getBuffer())) : lanes.scatteredCost;
+    if (stride == 0)
+      return 1;
     if (runs.contains(access))
       return lanes.tiledCost;
     return stride == 1 ? 1 : (stride ? lanes.stridedCost : lanes.scatteredCost);
@@ -63,7 +123,7 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
     const bool diverges = isa<WhileOp>(op) && strides.of(op.getOperand(0)) != 0;
     if (op.getNumRegions() > 0)
       cost += (diverges ? lanes.divergence : 1) * tripsOf(&op) *
-              spreadCost(&op, spread, strides, lanes);
+              spreadCost(&op, spread, strides, lanes, own);
     else if (auto load = dyn_cast<LoadOp>(op))
       cost += accessCost(load);
     else if (auto store = dyn_cast<StoreOp>(op))
@@ -81,6 +141,15 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
   auto sweep = dyn_cast<SweepOp>(loop);
   const bool isLong = loop != spread && sweep && !sweep.hasProduct() && sweep.getExtent() > 32;
   return isLong ? lanes.longSweep * cost : cost;
+}
+
+/// Whether it has a product inside a loop, whose every pass waits for the one before.
+static bool isRollout(Operation *rows) {
+  return evo::holds(rows, [](Operation *op) {
+    auto sweep = dyn_cast<SweepOp>(op);
+    auto loop = op->getParentOfType<WhileOp>();
+    return sweep && sweep.hasProduct() && loop && !loop.getOnce();
+  });
 }
 
 static bool maySpread(Operation *loop) {
@@ -120,8 +189,10 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
     passes = std::max(
         passes, std::min(leastPassesOf(loop, lanes), static_cast<double>(extentOf(loop)) / 2));
   passes += delay;
-  double cost = passes * spreadCost(loop, loop, strides, lanes) + foldWork * loop->getNumResults();
-  return cost < inTurn.cost ? Spreading{cost, {loop}} : inTurn;
+  double cost = passes * spreadCost(loop, loop, strides, lanes, OwnMemory(loop, strides, lanes)) +
+                foldWork * loop->getNumResults();
+  const double waiting = isa<RowsOp>(loop) && isRollout(loop) ? lanes.rolloutInTurn : 1;
+  return cost < waiting * inTurn.cost ? Spreading{cost, {loop}} : inTurn;
 }
 
 /// Whether an index is the same for the rows of a product's step, though not for all rows.
@@ -149,6 +220,20 @@ int64_t cheapestRowBlock(RowsOp rows, const Spreading &spreading) {
                     isSharedInStep(load.getIndex(), rows.getBody()->getArgument(0)));
   });
   return sharesLoads ? productRows : 1;
+}
+
+int64_t cheapestRolloutBlock(RowsOp rows, const Spreading &spreading) {
+  if (rows.getCount() < manyRows || !isRollout(rows) || llvm::is_contained(spreading.loops, rows))
+    return 1;
+  Strides alongRows(rows);
+  const bool parts = evo::holds(rows, [&](Operation *op) {
+    return isa<SortOp>(op) || (isa<WhileOp>(op) && alongRows.of(op->getOperand(0)) != 0);
+  });
+  if (parts)
+    return 1;
+  const int64_t fitting = firstCacheBytes / std::max<int64_t>(bytesReadInLoops(rows, alongRows), 1);
+  return std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(fitting)), 1,
+                             productRows);
 }
 
 static double plainWorkOf(Block &body) {

@@ -20,12 +20,16 @@ struct LaneCounts {
   double divergence = 1;
   /// The same for a long sweep that each lane makes for itself.
   double longSweep = 1;
+  /// And for a rollout that takes its rows in turn, and so waits for each result.
+  double rolloutInTurn = 1;
   /// A spread loop costs as much as this many passes, however short it is.
   double leastPasses;
   /// No shorter sweep is spread.
   int64_t leastExtent = 2;
   /// A kernel waits for its last row as long as this many more passes over its rows would take.
   double delayInPasses = 0;
+  /// Whether lanes across rows interleave their parts of a recycled buffer.
+  bool interleaves = false;
 };
 
 struct Spreading {
@@ -39,6 +43,10 @@ Spreading cheapestSpreading(mlir::Operation *loop, LaneCounts lanes);
 
 /// How many rows to work on in step, so that a product loads its right operand once for them all.
 int64_t cheapestRowBlock(kernel::RowsOp rows, const Spreading &spreading);
+
+/// The same for a rollout: rows whose loops all make the same passes through small products. In
+/// step, they wait for their results together.
+int64_t cheapestRolloutBlock(kernel::RowsOp rows, const Spreading &spreading);
 
 /// Of an op in a kernel, and of those inside it, if no loop is spread.
 double estimateWork(mlir::Operation *op);

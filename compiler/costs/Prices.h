@@ -20,6 +20,8 @@ constexpr double divergence = 2;
 /// A long sweep inside a spread loop works on one vector at a time, and crowds the cache with a row
 /// for each lane. On Zen it takes about so much longer than its instructions would.
 constexpr double longSweepAcrossLanes = 1.3;
+/// The same for a rollout with lanes along its small layers, each of which waits for the last.
+constexpr double rolloutInTurn = 1.5;
 /// A loop that cannot take longer than this need not look whether the run has been abandoned.
 constexpr double uninterruptedWork = 1 << 22;
 
@@ -46,6 +48,8 @@ constexpr int64_t sharedScatterElements = 1 << 18;
 constexpr int64_t wideRow = 9;
 /// A product takes so many rows at a time, if they share its right operand.
 constexpr int64_t productRows = 4;
+/// So many rows keep the workers busy by themselves.
+constexpr int64_t manyRows = 32;
 /// A few rows of this length are worth sharing out along their length.
 constexpr int64_t longRow = 1 << 14;
 
@@ -53,6 +57,11 @@ constexpr int64_t longRow = 1 << 14;
 constexpr double gatherWorkPerLane = 2;
 /// The same where the lanes' elements are evenly spaced, and where each lane takes a run of them.
 constexpr double stridedWorkPerLane = 1, runWorkPerLane = 0.5;
+
+/// What a CPU's first cache holds, and what each lane can keep in the second. A vector costs so
+/// much to bring from there, and from further away.
+constexpr int64_t firstCacheBytes = 40 << 10, mostBytesPerLane = 10 << 10;
+constexpr double secondCacheWork = 4, lastCacheWork = 12;
 
 // Waits on a GPU, where an instruction takes about two cycles. A launch that waits for another
 // takes 1.3 us on an H100. The rest are estimates: of handing over to a launch's last block, of a

@@ -1,5 +1,6 @@
 // Writes each running sum with the other primitives, so that it fuses, and workers share its
 // groups. Guarantees the order of docs/numerics.md.
+#include "compiler/costs/Prices.h"
 #include "compiler/numerics/Layout.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
@@ -32,6 +33,10 @@ static Value sumsWithinGroups(evo::GraphBuilder graph, Value groups) {
 static Value cumulativeSums(evo::GraphBuilder graph, Value source) {
   using numerics::scanRadix;
   const int64_t last = rankOf(source) - 1;
+  if (shapeOf(source)[last - 1] >= costs::manyRows) {
+    const Shape apart = joinShapes(shapeOf(source).drop_back(), {1, shapeOf(source).back()});
+    return graph.reshape(cumulativeSums(graph, graph.reshape(source, apart)), shapeOf(source));
+  }
   auto within = [&](ArrayRef<int64_t> own) {
     return joinShapes(shapeOf(source).drop_back(2), own);
   };
@@ -41,6 +46,10 @@ static Value cumulativeSums(evo::GraphBuilder graph, Value source) {
   int64_t padded = llvm::alignTo(length, largestGroup);
   Value nothing = graph.identity(Reduction::Sum, elementTypeOf(source));
   Value totals = graph.pad(source, last, padded, nothing), result;
+  // In a row's own memory a copy costs less than to find each element's group.
+  const bool isStored = length > scanRadix && length < costs::longRow;
+  if (isStored)
+    totals = graph.materialize(totals);
   for (int64_t group = 1; group <= largestGroup; group *= scanRadix) {
     int64_t count = std::min(scanRadix, padded / group), groups = rows * padded / group / count;
     Value sums = sumsWithinGroups(graph, graph.reshape(totals, within({groups, count})));
@@ -57,6 +66,8 @@ static Value cumulativeSums(evo::GraphBuilder graph, Value source) {
                          {graph.broadcast(graph.reshape(before, within({groups, count, 1})), shape),
                           graph.reshape(result, shape)});
   }
+  if (isStored)
+    result = graph.materialize(result);
   return graph.slice(graph.reshape(result, within({rows, padded})), last, 0, length);
 }
 

@@ -1,6 +1,8 @@
 // A row's loop may start from a large tensor of one number, such as an interpreter's stack, and use
 // few of its rows. This leaves it unfilled, and carries a flag for each row that has been written.
+// One that the loop writes in full needs no flags either.
 // Needs the roles inlined. Guarantees that a row whose flag is clear reads as that number.
+#include "compiler/analysis/Ranges.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
@@ -125,16 +127,39 @@ OpOperand *findFilledStart(evo::MapOp map) {
   return found;
 }
 
+/// Whether each pass of the loop does nothing to the value but set the row that its counter names,
+/// and so all of them in the end.
+bool isOverwritten(evo::ForOp loop, BlockArgument carried) {
+  Ranges ranges;
+  const Range first = ranges.of(loop.getFirst()), end = ranges.of(loop.getEnd());
+  if (!carried.hasOneUse() || !writesOneRow(*carried.use_begin()))
+    return false;
+  auto scatter = cast<evo::ScatterOp>(*carried.user_begin());
+  return first.isExact() && first.low == 0 && end.low >= shapeOf(carried)[0] &&
+         scatter.getIndices()[0] == bodyOf(loop).getArgument(0) && scatter->hasOneUse() &&
+         loop.getTiedLoopYieldedValue(carried)->get() == scatter;
+}
+
+void startEmpty(OpOperand &start) {
+  OpBuilder builder(start.getOwner());
+  start.set(evo::EmptyOp::create(builder, start.get().getLoc(), start.get().getType()));
+}
+
 } // namespace
 
 EVOC_PASS(FillLazilyPass) {
   getOperation().walk<WalkOrder::PreOrder>([](evo::MapOp map) {
+    map.walk([](evo::ForOp loop) {
+      for (BlockArgument carried : loop.getRegionIterArgs())
+        if (isOverwritten(loop, carried))
+          startEmpty(*loop.getTiedLoopInit(carried));
+    });
     // Each rewrite replaces loops, so the search starts again.
     while (OpOperand *start = findFilledStart(map)) {
       Value filled = start->get();
       OpBuilder builder(start->getOwner());
       evo::GraphBuilder graph(builder, evo::withoutVariableName(filled.getLoc()));
-      start->set(evo::EmptyOp::create(builder, filled.getLoc(), filled.getType()));
+      startEmpty(*start);
       FlagWriter(fillingOf(filled))
           .addFlags(*start, graph.broadcast(graph.boolConstant(false), shapeOf(filled)[0]));
     }

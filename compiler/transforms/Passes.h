@@ -41,9 +41,10 @@ evo::WhileOp rewriteAsWhile(evo::ForOp loop, mlir::Value entry = {});
 /// Puts sweeps in its place, which any schedule can deal to lanes.
 void expandSort(kernel::SortOp sort);
 
-/// The temporaries that only this kernel and the call that it feeds use, and that have one stretch
-/// of memory for each of its rows.
-llvm::SmallVector<kernel::BufferOp> rowTemporariesOf(kernel::RowsOp rows);
+/// The temporaries that only this kernel and `reader` use, and that have one stretch of memory for
+/// each of its rows.
+llvm::SmallVector<kernel::BufferOp> rowTemporariesOf(kernel::RowsOp rows,
+                                                     kernel::ExternOp reader = {});
 
 void planArena(kernel::ProgramOp program, bool reuse = true);
 

@@ -78,6 +78,8 @@ def MergeSweepsPass : KernelPass<"merge-sweeps", "Join passes over a row, and dr
 def UpdateInPlacePass : KernelPass<"update-in-place", "Give a state one buffer where that is safe">;
 def FeedExternsPass
     : KernelPass<"feed-externs", "Let an external call take rows as a kernel makes them">;
+def RecycleTemporariesPass
+    : KernelPass<"recycle-temporaries", "Mark the buffers that one kernel's rows keep to themselves">;
 def PlanArenaPass : KernelPass<"plan-arena", "Place the buffers"> {
   let options = [Option<"reuse", "reuse", "bool", "true", "Share memory between lifetimes">];
 }

@@ -35,6 +35,25 @@ static Value simplifyIndex(evo::GraphBuilder &graph, evo::ApplyOp op, Ranges &ra
   return {};
 }
 
+/// Such as `(i + 1) % n`, which wraps at most once and so needs no division.
+static Value simplifyMod(evo::GraphBuilder &graph, evo::ApplyOp op, Ranges &ranges) {
+  using evo::Fn;
+  Value x = op.getInputs()[0], divisor = op.getInputs()[1];
+  const Range range = ranges.of(x);
+  const int64_t least = ranges.of(divisor).low;
+  if (!elementTypeOf(op).isInteger(32) || least <= 0)
+    return {};
+  if (range.low >= 0 && range.high < least)
+    return x;
+  Value wrapped;
+  if (range.low >= 0 && range.high < 2 * least)
+    wrapped = graph.apply(
+        Fn::Where, {graph.apply(Fn::Less, {x, divisor}), x, graph.apply(Fn::Sub, {x, divisor})});
+  else if (range.low >= -least && range.high < least)
+    wrapped = graph.apply(Fn::Index, {x, divisor});
+  return wrapped;
+}
+
 static Value findSimpler(Operation *op, reference::Constants &constants, Ranges &ranges) {
   OpBuilder builder(op);
   evo::GraphBuilder graph(builder, op->getLoc());
@@ -71,6 +90,13 @@ EVOC_PASS(SimplifyPass) {
       if (Value simpler = findSimpler(op, constants, ranges))
         op->getResult(0).replaceAllUsesWith(simpler);
     }
+  });
+  // Last, since the range of a remainder is plainer than that of what takes its place.
+  program.walk([&](evo::ApplyOp op) {
+    OpBuilder builder(op);
+    evo::GraphBuilder graph(builder, op.getLoc());
+    if (Value simpler = op.getFn() == evo::Fn::Mod ? simplifyMod(graph, op, ranges) : Value())
+      op.replaceAllUsesWith(graph.broadcast(simpler, shapeOf(op)));
   });
   eraseDeadOps(program);
 }

@@ -110,7 +110,8 @@ def Kernel_BufferOp : Kernel_Op<"buffer",
     that runs so many rows at a time. It is addressed as if it were whole.
 
     One that is `recycled` has an equal part for each row of the one kernel that uses it. A CPU's
-    worker does all its steps in the parts of its first, which then stay in its cache.
+    worker does all its steps in the parts of its first, which then stay in its cache; and lanes
+    across rows interleave theirs.
   }];
   let arguments = (ins Kernel_BufferKind:$kind, StrAttr:$name, OptionalAttr<I32Attr>:$number,
                        OptionalAttr<ElementsAttr>:$data, OptionalAttr<DenseI64ArrayAttr>:$offsets,
@@ -264,8 +265,9 @@ def Kernel_SweepOp : Kernel_Op<"sweep", [RecursiveMemoryEffects]> {
     at once. A `dot` takes two of the yielded elements, and any other reduction one.
 
     If it is `spread`, the lanes of its row share its indices, and each takes so many in a step.
-    Inside a loop that is spread it may have a `tile`: it then takes so many indices at a time, and
-    each lane loads and stores its neighbouring elements in one piece.
+    Otherwise it may have a `tile`, and take so many indices at a time. If each lane of a loop round
+    it has neighbouring elements, it loads and stores them in one piece. If not, the indices are
+    worked on side by side, so that their products and polynomials do not wait for each other.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$extent,
                        TypedArrayAttrBase<Evo_Reduction, "reductions">:$reductions,

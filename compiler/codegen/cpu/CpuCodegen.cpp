@@ -30,7 +30,7 @@ static void emitFunction(PackBuilder &b, kernel::RowsOp rows, int64_t width) {
   for (auto [number, buffer] : llvm::enumerate(rows.getBuffers()))
     inputs.buffers[buffer] =
         LLVM::LoadOp::create(b, pointer, b.address(buffers, pointer, b.integer(number)));
-  VectorLanes lanes(b, width);
+  VectorLanes lanes(b, rows.getSpread() ? std::min<int64_t>(width, rows.getStep()) : width);
   KernelEmitter emitter(b, lanes, rows, inputs);
   const KernelInputs whole = inputs;
   auto emitWork = [&](Value first, int64_t count) {

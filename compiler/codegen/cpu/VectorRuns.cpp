@@ -37,23 +37,33 @@ static Value joinPieces(PackBuilder &b, ArrayRef<Value> pieces) {
   return b.shuffle(low, high, 2 * lengthOf(low), std::identity());
 }
 
-static bool hasKnownLanes(const Step &step) {
-  return llvm::all_of(step.active.parts,
+static bool hasKnownLanes(const Access &access) {
+  return llvm::all_of(access.guard.parts, isAlways) &&
+         llvm::all_of(access.step->active.parts,
                       [](Value mask) { return matchPattern(mask, m_Constant()); });
 }
 
+static Access shifted(PackBuilder &b, Access access, size_t elements) {
+  access.index = b.make<arith::AddIOp>(access.index, b.integerLike(access.index, elements));
+  access.first = {};
+  access.stride = 0;
+  return access;
+}
+
 bool VectorLanes::isEvenlySpaced(const Access &access) {
-  return access.first && hasKnownLanes(*access.step) && llvm::all_of(access.guard.parts, isAlways);
+  return access.first && hasKnownLanes(access);
 }
 
 SmallVector<Value> VectorLanes::addressesOf(const Access &access, size_t part) {
-  Value active = access.step->active[part], first, indices;
+  const Value mask = b.both(access.step->active[part], access.guard[part])[0];
   DenseElementsAttr known;
-  matchPattern(active, m_Constant(&known));
-  if (isEvenlySpaced(access))
-    first = b.address(access.buffer, access.element, access.first);
-  else
-    indices = b.select(active, access.index[part], b.integerLike(access.index, 0))[0];
+  matchPattern(mask, m_Constant(&known));
+  // An idle lane may have any index.
+  Value indices = b.splat(access.index[part], mask.getType());
+  if (!known)
+    indices = b.select(mask, indices, b.integerLike(access.index, 0))[0];
+  Value first =
+      isEvenlySpaced(access) ? b.address(access.buffer, access.element, access.first) : Value();
   return llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) -> Value {
     if (known && !known.getValues<bool>()[lane])
       return {};
@@ -69,6 +79,11 @@ Lanes::Run VectorLanes::loadRun(const Access &access, int64_t length) {
   const auto block = static_cast<int64_t>(llvm::PowerOf2Ceil(length));
   Type pieceType = VectorType::get(length, access.element);
   Run run(length);
+  if (!hasKnownLanes(access) && !access.holdsStart) {
+    for (auto [place, value] : llvm::enumerate(run))
+      value = load(shifted(b, access, place));
+    return run;
+  }
   for (size_t part = 0; part < access.step->parts(); ++part) {
     SmallVector<SmallVector<Value>> pieces(block);
     for (auto [lane, address] : llvm::enumerate(addressesOf(access, part))) {
@@ -88,12 +103,9 @@ Lanes::Run VectorLanes::loadRun(const Access &access, int64_t length) {
 
 void VectorLanes::storeRun(const Access &access, const Run &run) {
   const int64_t length = std::ssize(run);
-  if (!hasKnownLanes(*access.step)) {
-    Access each = access;
-    for (auto [place, value] : llvm::enumerate(run)) {
-      each.index = b.make<arith::AddIOp>(access.index, b.integerLike(access.index, place));
-      store(each, value);
-    }
+  if (!hasKnownLanes(access)) {
+    for (auto [place, value] : llvm::enumerate(run))
+      store(shifted(b, access, place), value);
     return;
   }
   const auto block = static_cast<int64_t>(llvm::PowerOf2Ceil(length));

@@ -27,8 +27,7 @@ bool Access::isScattered() const {
 }
 
 size_t rowAxisOf(ArrayRef<int64_t> shape) {
-  constexpr int64_t fewRows = 32;
-  if (shape.empty() || shape[0] >= fewRows)
+  if (shape.empty() || shape[0] >= costs::manyRows)
     return 0;
   const int64_t *longest = llvm::max_element(shape);
   return *longest >= costs::longRow ? longest - shape.begin() : 0;

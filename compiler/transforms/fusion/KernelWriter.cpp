@@ -88,9 +88,7 @@ void KernelWriter::writeElements(const Task &task) {
                                           : elements.element(task.value, position);
     elements.remember(task.value, position, value);
     if (task.kind == Kind::Check) {
-      OpBuilder builder = row.innermost();
-      kernel::CheckOp::create(builder, row.location, value,
-                              cast<evo::CheckOp>(task.op).getNumber());
+      row.check(value, cast<evo::CheckOp>(task.op).getNumber());
       return;
     }
     Position at(position);

@@ -131,6 +131,14 @@ Value RowBuilder::draw(evo::RandomOp op, Value key, Value generation, Value row,
       });
 }
 
+void RowBuilder::check(Value condition, uint32_t number) {
+  kernel::CheckOp &last = checks[condition];
+  if (last && last.getNumber() <= number && llvm::is_contained(open, last->getBlock()))
+    return;
+  OpBuilder builder = innermost();
+  last = kernel::CheckOp::create(builder, location, condition, number);
+}
+
 Value RowBuilder::seed() {
   return makeOnce({Seed}, {}, [](OpBuilder &builder) {
     return kernel::SeedOp::create(builder, builder.getUnknownLoc(), builder.getI64Type());

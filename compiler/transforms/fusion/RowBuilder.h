@@ -36,6 +36,8 @@ public:
                    mlir::Block *scope);
   mlir::Value draw(evo::RandomOp op, mlir::Value key, mlir::Value generation, mlir::Value row,
                    mlir::Value column);
+  /// Left out if one with a lower number has already tested the same condition.
+  void check(mlir::Value condition, uint32_t number);
   mlir::Value seed();
   mlir::Value generation();
 
@@ -62,6 +64,7 @@ private:
   /// The row's block, then those of the open sweeps and loops. Each joins its parent once it is
   /// complete.
   llvm::SmallVector<mlir::Block *> open;
+  llvm::DenseMap<mlir::Value, kernel::CheckOp> checks;
   llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
   std::map<std::pair<std::array<int64_t, 3>, std::vector<const void *>>, mlir::Value> made;
 };

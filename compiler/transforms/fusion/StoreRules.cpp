@@ -101,7 +101,7 @@ bool StoreRules::shouldStore(Value value, ArrayRef<Access> reads) const {
   if (!fusing || reads.size() > maxAccesses || isPartOfChangingTensor(op))
     return true;
   if (op->hasTrait<evo::Rearranges>() || elementCosts.lookup(value).all <= costs::storeAndLoadWork)
-    return isReadInside && costs::isSmallRowOfMap(op);
+    return isReadInside && costs::isRowKeptByLanes(op);
   if (isReadInside)
     return true;
   return (reads.size() > 1 || wouldRepeat(value, reads.front())) &&

@@ -25,22 +25,11 @@ struct Candidate {
   int64_t granule = 1;
 };
 
-/// A row uses only its own part of what its kernel writes. That part is one stretch of memory
-/// unless the rows lie along a later axis, which they do only if the first is shorter.
-bool isRowLocal(BufferOp buffer, RowsOp rows) {
-  ExternOp fed = rows.getFedExtern();
-  if (fed && fed.getExchanges())
-    fed = nullptr;
-  return buffer.getKind() == BufferKind::Temporary && rankOf(buffer) > 0 &&
-         shapeOf(buffer)[0] % rows.getCount() == 0 &&
-         llvm::all_of(buffer->getUsers(),
-                      [&](Operation *user) { return rows->isAncestor(user) || user == fed; });
-}
-
 SmallVector<Candidate> findCandidates(ProgramOp program) {
   SmallVector<Candidate> candidates;
   program.walk([&](RowsOp rows) {
-    Candidate candidate{rows, rowTemporariesOf(rows)};
+    ExternOp fed = rows.getFedExtern();
+    Candidate candidate{rows, rowTemporariesOf(rows, fed && !fed.getExchanges() ? fed : nullptr)};
     for (BufferOp buffer : candidate.buffers)
       candidate.rowBytes += bytesOf(buffer) / rows.getCount();
     if (candidate.buffers.empty())
@@ -70,14 +59,6 @@ uint64_t planWithin(ProgramOp program, ArrayRef<Candidate> candidates, int64_t r
 }
 
 } // namespace
-
-SmallVector<BufferOp> rowTemporariesOf(RowsOp rows) {
-  SmallVector<BufferOp> buffers;
-  for (Value written : BufferUses(rows).written)
-    if (isRowLocal(bufferOf(written), rows))
-      buffers.push_back(bufferOf(written));
-  return buffers;
-}
 
 EVOC_PASS(ChunkRowsPass) {
   ProgramOp program = getOperation();

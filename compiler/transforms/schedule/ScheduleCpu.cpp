@@ -5,7 +5,6 @@
 #include "compiler/analysis/Strides.h"
 #include "compiler/costs/KernelCosts.h"
 #include "compiler/transforms/Passes.h"
-#include "compiler/transforms/fusion/Probes.h"
 #include "compiler/transforms/schedule/RowPhases.h"
 #include "runtime/plan/Plan.h"
 
@@ -31,29 +30,32 @@ class CpuScheduler {
 public:
   CpuScheduler(RowsOp rows, int64_t width)
       : rows(rows), width(width), isUnfused(rows->getParentOfType<ProgramOp>().getUnfused()),
-        plain(spreadingOf(rows)), step(costs::cheapestRowBlock(rows, plain)) {
+        plain(spreadingOf(rows)),
+        step(std::max(costs::cheapestRowBlock(rows, plain),
+                      isUnfused ? 1 : costs::cheapestRolloutBlock(rows, plain))) {
     if (step > 1)
       return;
     if (gainsByPhases())
       step = rowsInPhases;
     else if (llvm::is_contained(plain.loops, rows))
-      step = width * vectorsInStep(rows, /*doublesDraws=*/false);
+      step = rows.getCount() <= allWidths.front()
+                 ? allWidths.front()
+                 : width * vectorsInStep(rows, /*doublesDraws=*/false);
   }
 
   int64_t rowsInStep() const { return step; }
 
   void write(bool doublesDraws) {
     rows.setStep(step);
-    recycleTemporaries();
     if (!phases)
-      return spread(plain, doublesDraws);
+      return spread(rows, plain, doublesDraws);
     SmallVector<BlockOp> blocks{phases.release()};
     if (const int64_t rest = rows.getCount() % step)
       blocks.push_back(splitIntoPhases(rows, rest).release());
     rows.getBody()->clear();
     for (BlockOp block : blocks) {
       block->moveBefore(rows.getBody(), rows.getBody()->end());
-      spread(spreadingOf(block), doublesDraws);
+      spread(block, spreadingOf(block), doublesDraws);
     }
   }
 
@@ -67,16 +69,9 @@ private:
                                            .tiledCost = costs::runWorkPerLane * lanes,
                                            .divergence = costs::divergence,
                                            .longSweep = costs::longSweepAcrossLanes,
-                                           .leastPasses = 3});
-  }
-
-  void recycleTemporaries() {
-    if (rows.getCount() <= step)
-      return;
-    for (BufferOp buffer : rowTemporariesOf(rows))
-      if (probeNumbersOf(buffer).empty() &&
-          llvm::all_of(buffer->getUsers(), [&](Operation *user) { return rows->isAncestor(user); }))
-        buffer.setRecycled(true);
+                                           .rolloutInTurn = costs::rolloutInTurn,
+                                           .leastPasses = 3,
+                                           .interleaves = true});
   }
 
   /// If so, it keeps them.
@@ -99,19 +94,63 @@ private:
       return (doublesDraws && evo::holds<DrawOp>(loop) ? 2 : 1) * usualVectors;
     if (!isProductLoop(loop))
       return 1;
-    // A product's totals, for all the rows of a step, then take half of the registers. Gathers
-    // need the rest.
-    bool isWide = false;
-    bodyOf(loop).walk([&](SweepOp sweep) {
-      isWide |= llvm::any_of(sweep.getResultTypes(), [](Type type) { return type.isF64(); });
-    });
+    // Gathers need the registers that the totals leave.
     Strides strides(loop);
     const bool gathers = evo::holds(loop, [&](Operation *op) {
       auto load = dyn_cast<LoadOp>(op);
       return load && strides.of(load.getIndex()) != 0 && strides.of(load.getIndex()) != 1;
     });
-    const int64_t rowBlock = isa<SweepOp>(loop) && step == 1 && !gathers ? 1 : 4;
-    return std::clamp<int64_t>(width / rowBlock / (isWide ? 2 : 1), 1, mostSpread);
+    const bool sharesWithOthers =
+        !isa<SweepOp>(loop) || gathers || canTakeSeveral(loop->getParentOp());
+    const int64_t indices =
+        sharesWithOthers ? costs::productRows : std::min(step, costs::productRows);
+    return std::clamp<int64_t>(totalsFor(loop) / indices, 1, mostSpread);
+  }
+
+  /// How many vectors of a product's totals take half of the registers.
+  int64_t totalsFor(Operation *loop) const {
+    const bool isWide = evo::holds(loop, [](Operation *op) {
+      return isa<SweepOp>(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<Float64Type>);
+    });
+    return isWide ? width / 2 : width;
+  }
+
+  /// Whether it is a sweep round products, whose indices can be worked on side by side.
+  static bool canTakeSeveral(Operation *loop) {
+    auto sweep = dyn_cast<SweepOp>(loop);
+    return sweep && sweep.maySpread() && !isSpreadSweep(sweep) && isProductLoop(sweep) &&
+           !evo::holds<SortOp>(sweep);
+  }
+
+  /// Gives the sweep nearest to each product a tile, so that the totals do not wait for each other,
+  /// and share their loads.
+  void tileProducts(Operation *root) {
+    root->walk([&](SweepOp product) {
+      if (!product.hasProduct())
+        return;
+      Operation *outer = product->getParentOp(), *spread = outer;
+      if (isSpreadSweep(outer))
+        outer = outer->getParentOp();
+      while (spread != rows && !isSpreadSweep(spread))
+        spread = spread->getParentOp();
+      int64_t vectors =
+          rows.getSpread() ? llvm::divideCeil(step, width) : (root == rows ? step : 1);
+      if (auto sweep = dyn_cast<SweepOp>(spread))
+        vectors *= std::min<int64_t>(sweep.getSpread(), llvm::divideCeil(sweep.getExtent(), width));
+      const auto fitting =
+          static_cast<int64_t>(std::bit_floor<uint64_t>(totalsFor(outer) / vectors));
+      if (fitting > 1 && canTakeSeveral(outer))
+        cast<SweepOp>(outer).setTile(std::min(fitting, costs::productRows));
+    });
+    // Tiles inside tiles would multiply the code.
+    root->walk<WalkOrder::PreOrder>([&](SweepOp sweep) {
+      if (sweep.getTile() > 0 && evo::holds(sweep, [&](Operation *op) {
+            auto inner = dyn_cast<SweepOp>(op);
+            return inner && inner != sweep && inner.getTile() > 0 &&
+                   (holdsLoops(inner) || waitsOnPolynomials(inner));
+          }))
+        sweep.setTile(0);
+    });
   }
 
   void tileSweeps(Operation *loop) const {
@@ -125,12 +164,24 @@ private:
                          0;
     };
     bodyOf(loop).walk([&](SweepOp sweep) {
-      if (const RunAccesses runs = findRuns(sweep, strides); !runs.empty())
-        sweep.setTile(sweep.hasProduct() && llvm::any_of(runs, conflicts) ? width : usualTile);
+      const RunAccesses runs = findRuns(sweep, strides);
+      if (sweep.hasProduct() && llvm::any_of(runs, conflicts))
+        sweep.setTile(loop == rows ? std::min(width, step) : width);
+      else if (!runs.empty() || waitsOnPolynomials(sweep))
+        sweep.setTile(usualTile);
     });
   }
 
-  void spread(const costs::Spreading &spreading, bool doublesDraws) {
+  /// Only a sweep that runs again and again is worth the longer code.
+  static bool waitsOnPolynomials(SweepOp sweep) {
+    return sweep.maySpread() && sweep->getParentOfType<WhileOp>() && !holdsLoops(sweep) &&
+           !evo::holds<DrawOp>(sweep) &&
+           llvm::any_of(sweep.getBody()->getOps<ApplyOp>(), [](ApplyOp op) {
+             return evo::costOf(op.getFn()) == evo::Cost::Polynomial;
+           });
+  }
+
+  void spread(Operation *root, const costs::Spreading &spreading, bool doublesDraws) {
     for (Operation *loop : spreading.loops) {
       loop->walk(expandSort);
       if (!isUnfused)
@@ -140,6 +191,8 @@ private:
       else
         rows.setSpread(true);
     }
+    if (!isUnfused)
+      tileProducts(root);
   }
 
   RowsOp rows;
