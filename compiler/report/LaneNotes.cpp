@@ -18,6 +18,17 @@ struct LooseAccess {
   Value buffer, index;
 };
 
+/// Or one element for all the lanes.
+bool takesNeighbours(Value buffer, Value index, Strides &strides) {
+  const std::optional<int64_t> stride = strides.of(index);
+  // The lanes' own copies of a buffer are interleaved.
+  if (strides.isPrivate(buffer))
+    return stride == 0 || elementCount(shapeOf(buffer)) == 1;
+  if (const int64_t length = strides.interleavedLength(buffer))
+    return stride == length;
+  return stride == 0 || stride == 1;
+}
+
 std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides) {
   std::vector<LooseAccess> found;
   // A tile takes each lane's neighbours in one piece.
@@ -27,11 +38,7 @@ std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides) {
       runs.insert_range(findRuns(sweep, strides));
   });
   auto add = [&](auto access) {
-    const std::optional<int64_t> stride = strides.of(access.getIndex());
-    // Each lane has a copy of such a local, and the copies are interleaved.
-    const bool isPrivate = strides.isPrivate(access.getBuffer());
-    if (stride != 0 && (stride != 1 || isPrivate) && !runs.contains(access) &&
-        !(isPrivate && elementCount(shapeOf(access.getBuffer())) == 1))
+    if (!runs.contains(access) && !takesNeighbours(access.getBuffer(), access.getIndex(), strides))
       found.push_back({access, access.getBuffer(), access.getIndex()});
   };
   loop->walk([&](Operation *op) {
@@ -44,9 +51,13 @@ std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides) {
 }
 
 std::string nameInNote(Value buffer) {
-  if (!isLocal(buffer))
-    return bufferOf(buffer).getName().str();
-  const unsigned line = evo::lineOf(buffer.getLoc());
+  unsigned line = evo::lineOf(buffer.getLoc());
+  if (!isLocal(buffer)) {
+    // A buffer whose value has no name is called after its line.
+    const StringRef name = bufferOf(buffer).getName().split('#').first;
+    if (StringRef rest = name; !rest.consume_front("line") || rest.getAsInteger(10, line))
+      return name.str();
+  }
   return line > 0 ? fmt::format("a value of line {}", line) : "a value";
 }
 
@@ -77,7 +88,7 @@ std::string explainLoose(const LooseAccess &access, Operation *loop, Strides &st
     return comesFromData(access.index, strides)
                ? "the index depends on the data"
                : "the index does not advance evenly, as after a reshape, a roll or a %";
-  if (strides.isPrivate(access.buffer))
+  if (strides.isPrivate(access.buffer) || strides.interleavedLength(access.buffer) > 0)
     return "each lane is at another place in it";
   if (*stride == -1)
     return "it is taken backwards";
