@@ -26,7 +26,7 @@ template <class Real>
 EVOC_VECTORS void addToCells(const AddRowsCall &call, uint32_t firstCell, uint32_t endCell) {
   constexpr size_t batch = 1024, rowsAhead = 8, lineBytes = 64, mostFetchedBytes = 512;
   const size_t count = call.kernel.updates, width = call.kernel.width;
-  const size_t fetchedBytes = std::min(width * sizeof(Real), mostFetchedBytes);
+  const size_t rowBytes = width * sizeof(Real), fetchedBytes = std::min(rowBytes, mostFetchedBytes);
   const auto *updates = reinterpret_cast<const Real *>(call.updates);
   auto *totals = reinterpret_cast<Real *>(call.totals);
   if (!call.mask && endCell - firstCell == call.kernel.cells) {
@@ -43,9 +43,9 @@ EVOC_VECTORS void addToCells(const AddRowsCall &call, uint32_t firstCell, uint32
       found += (call.targets[i] - firstCell < endCell - firstCell) & (!call.mask || call.mask[i]);
     }
     for (size_t i = 0; i < found; ++i) {
-      const auto *later = updates + own[std::min(i + rowsAhead, found - 1)] * width;
+      const std::byte *later = call.updates + own[std::min(i + rowsAhead, found - 1)] * rowBytes;
       for (size_t offset = 0; offset < fetchedBytes; offset += lineBytes)
-        __builtin_prefetch(later + offset / sizeof(Real));
+        __builtin_prefetch(later + offset);
       addRow(totals + call.targets[own[i]] * width, updates + own[i] * width, width);
     }
   }

@@ -38,7 +38,7 @@ static void markLiveRowsIn(ArrayRef<Task *> tasks, const TaskGraph &graph) {
   auto maySkip = [&](Task &task, Value flags, Slot *live) {
     const bool isMap = task.kind == Task::Kind::Map;
     if (!live || task.rows() != shapeOf(flags)[0] ||
-        !(isMap || (task.kind == Task::Kind::Home && rowAxisOf(shapeOf(task.value)) == 0)))
+        (!isMap && (task.kind != Task::Kind::Home || rowAxisOf(shapeOf(task.value)) != 0)))
       return false;
     Operation *op = isMap ? task.op : task.value.getDefiningOp();
     auto mask = flags.getDefiningOp<evo::MaterializeOp>();
