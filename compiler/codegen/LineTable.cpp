@@ -3,6 +3,7 @@
 #include "dialects/evo/Origin.h"
 
 #include <fmt/ranges.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 

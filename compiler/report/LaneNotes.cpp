@@ -143,7 +143,7 @@ private:
   /// Why a loop that may be spread is not.
   std::string explainChoice(Operation *loop, int64_t extent) const {
     constexpr size_t mostNamed = 3;
-    const std::string few = fmt::format("that is too few for {} lanes", lanes);
+    std::string few = fmt::format("that is too few for {} lanes", lanes);
     if (extent <= lanes / 4)
       return few;
     Strides strides(loop);
