@@ -85,6 +85,7 @@ add_library(EvocTransforms STATIC
   transforms/SkipIdleRows.cpp
   transforms/SplitReductions.cpp
   transforms/TileProducts.cpp
+  transforms/UnrollAccumulations.cpp
   transforms/UpdateInPlace.cpp
   transforms/fusion/Accesses.cpp
   transforms/fusion/Buffers.cpp

@@ -32,6 +32,7 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(always, createExpandCompositesPass());
   add(optimizes, createPruneRegionsPass());
   add(optimizes, createSpeculateBranchesPass());
+  add(optimizes, createUnrollAccumulationsPass());
   add(always, createBatchMapsPass());
   add(always, createExpandScansPass());
 

@@ -184,15 +184,16 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
       llvm::alignTo(extentOf(loop), isa<RowsOp>(loop) ? lanes.perInstruction : lanes.sweepGranule);
   double passes = static_cast<double>(padded) / static_cast<double>(lanes.perInstruction);
   // With few parts to interleave, a pass waits on its own results. One with a loop inside does so
-  // however many there are.
-  if (!evo::holds<WhileOp>(loop))
+  // however many there are, and a product is interleaved with those of the sweep round it.
+  if (!evo::holds<WhileOp>(loop) && !(isa<SweepOp>(loop->getParentOp()) && isProductLoop(loop)))
     passes = std::max(
         passes, std::min(leastPassesOf(loop, lanes), static_cast<double>(extentOf(loop)) / 2));
   passes += delay;
   double cost = passes * spreadCost(loop, loop, strides, lanes, OwnMemory(loop, strides, lanes)) +
                 foldWork * loop->getNumResults();
-  const double waiting = isa<RowsOp>(loop) && isRollout(loop) ? lanes.rolloutInTurn : 1;
-  return cost < waiting * inTurn.cost ? Spreading{cost, {loop}} : inTurn;
+  auto rows = dyn_cast<RowsOp>(loop);
+  const bool waits = rows && isRollout(rows) && bytesReadInLoops(rows, strides) <= mostBytesPerLane;
+  return cost < (waits ? lanes.rolloutInTurn : 1) * inTurn.cost ? Spreading{cost, {loop}} : inTurn;
 }
 
 /// Whether an index is the same for the rows of a product's step, though not for all rows.
@@ -215,9 +216,14 @@ int64_t cheapestRowBlock(RowsOp rows, const Spreading &spreading) {
   bool sharesLoads = false;
   rows.walk([&](LoadOp load) {
     auto sweep = dyn_cast<SweepOp>(load->getParentOp());
-    sharesLoads |= sweep && spread.contains(sweep->getParentOp()) && !isLocal(load.getBuffer()) &&
-                   (alongRows.of(load) == 0 ||
-                    isSharedInStep(load.getIndex(), rows.getBody()->getArgument(0)));
+    if (!sweep || !spread.contains(sweep->getParentOp()) || isLocal(load.getBuffer()))
+      return;
+    // A row that is a matrix itself has indices enough to share its loads.
+    auto outer = dyn_cast<SweepOp>(sweep->getParentOp()->getParentOp());
+    const bool hasOwn = outer && outer.maySpread() && outer.getExtent() >= productRows;
+    sharesLoads |= alongRows.of(load) == 0
+                       ? !hasOwn
+                       : isSharedInStep(load.getIndex(), rows.getBody()->getArgument(0));
   });
   return sharesLoads ? productRows : 1;
 }

@@ -56,7 +56,7 @@ constexpr int64_t longRow = 1 << 14;
 /// For each lane of a CPU's gather. Of 1, 2, 3 and 5, 2 and 3 gave the fastest kernels on Zen.
 constexpr double gatherWorkPerLane = 2;
 /// The same where the lanes' elements are evenly spaced, and where each lane takes a run of them.
-constexpr double stridedWorkPerLane = 1, runWorkPerLane = 0.5;
+constexpr double stridedWorkPerLane = 1.75, runWorkPerLane = 0.625;
 
 /// What a CPU's first cache holds, and what each lane can keep in the second. A vector costs so
 /// much to bring from there, and from further away.

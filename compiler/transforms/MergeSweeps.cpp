@@ -1,6 +1,7 @@
 // Joins sweeps of one length, so that an element passes from one to the next in a register, and
 // then drops the temporaries that nothing reads.
 // Guarantees that no read or write of an element changes places with a write of it.
+#include "compiler/costs/Prices.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/Origin.h"
 
@@ -115,6 +116,9 @@ static std::optional<SmallVector<Operation *>> planMerge(SweepOp first, SweepOp 
     return std::nullopt;
   // A product takes its elements in turn, and would keep the other sweep from using lanes.
   if (first.hasProduct() != second.hasProduct())
+    return std::nullopt;
+  // Short ones have no loop to share, and would only need more registers at once.
+  if (first.hasProduct() && first.getExtent() < costs::wideRow)
     return std::nullopt;
   Effects ofFirst, ofDependents;
   ofFirst.add(first);

@@ -25,6 +25,8 @@ def ExpandCompositesPass : GraphPass<"expand-composites", "Replace composites by
 def PruneRegionsPass : GraphPass<"prune-regions", "Drop what loops carry and maps yield in vain">;
 def SpeculateBranchesPass
     : GraphPass<"speculate-branches", "Compute a cheap branch always, and choose">;
+def UnrollAccumulationsPass
+    : GraphPass<"unroll-accumulations", "Write out passes that add a little to a large tensor">;
 def BatchMapsPass
     : GraphPass<"batch-maps", "Rewrite each map that can be, to work on all rows at once">;
 def ExpandScansPass : GraphPass<"expand-scans", "Compute running sums as products, level by level">;

@@ -368,3 +368,15 @@ evo.map 2() : () -> () {
 %x, %live = builtin.unrealized_conversion_cast to tensor<4x3xf32>, tensor<3xi1>
 // expected-error @+1 {{needs a bool for each row}}
 %r = evo.materialize %x live %live : tensor<3xi1> : tensor<4x3xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4xf32>
+// expected-error @+1 {{wants from one to all of its places}}
+%r = evo.sort %x wanted 5 : tensor<4xf32>
+
+// -----
+
+%x = builtin.unrealized_conversion_cast to tensor<4x3xf32>
+// expected-error @+1 {{takes a vector}}
+%r = evo.sort %x wanted 4 : tensor<4x3xf32>

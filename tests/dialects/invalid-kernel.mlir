@@ -347,3 +347,50 @@ kernel.program {
   ^bb0:
   }
 }
+
+// -----
+
+kernel.program {
+  // expected-error @+1 {{can be recycled only if it is a temporary}}
+  %a = kernel.buffer invariant "a" recycled : memref<16xf32>
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{can have a tile of 2^n indices only}}
+      kernel.sweep 12 tile 3 {
+      ^bb0(%index: i32):
+        kernel.yield
+      }
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}
+
+// -----
+
+kernel.program {
+  %a = kernel.buffer temporary "a" : memref<16xf32>
+  kernel.phase "initial" {
+    kernel.rows "k" 1 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{needs elements that fit its buffer}}
+      kernel.sort %a[%row : i32] 17 wanted 1 : memref<16xf32>
+    }
+  }
+  kernel.phase "generation" {
+  ^bb0:
+  }
+}

@@ -10,7 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from generator import generate
+import generator
+import rollouts
 from support import evoc
 
 BAD_INPUT = 2
@@ -61,10 +62,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
+    parser.add_argument("--rollouts", action="store_true", help="take the programs of rollouts.py")
     arguments, options = parser.parse_known_args()
     failures = 0
     for seed in range(arguments.first, arguments.first + arguments.count):
-        source = generate(seed)
+        source = (rollouts if arguments.rollouts else generator).generate(seed)
         if fault := find_fault(source, *options):
             failures += 1
             if fault[0] not in (BAD_INPUT, HUNG):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import rollouts
 import zeros
 from fuzz import find_fault
 from generator import FIRST_SEED_WITH_MOVES, generate
@@ -15,6 +16,13 @@ from support import FAMILIES, evoc
 )
 def test_every_target_agrees(seed, target):
     source = generate(seed)
+    assert find_fault(source, "--target", target) is None, source
+
+
+@pytest.mark.parametrize("target", FAMILIES)
+@pytest.mark.parametrize("seed", range(10))
+def test_every_target_agrees_on_rollouts(seed, target):
+    source = rollouts.generate(seed)
     assert find_fault(source, "--target", target) is None, source
 
 

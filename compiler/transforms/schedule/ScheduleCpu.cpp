@@ -8,6 +8,8 @@
 #include "compiler/transforms/schedule/RowPhases.h"
 #include "runtime/plan/Plan.h"
 
+#include <llvm/ADT/MapVector.h>
+
 using namespace mlir;
 using namespace evoc::kernel;
 
@@ -125,6 +127,7 @@ private:
   /// Gives the sweep nearest to each product a tile, so that the totals do not wait for each other,
   /// and share their loads.
   void tileProducts(Operation *root) {
+    llvm::MapVector<Operation *, int64_t> tiles;
     root->walk([&](SweepOp product) {
       if (!product.hasProduct())
         return;
@@ -137,11 +140,14 @@ private:
           rows.getSpread() ? llvm::divideCeil(step, width) : (root == rows ? step : 1);
       if (auto sweep = dyn_cast<SweepOp>(spread))
         vectors *= std::min<int64_t>(sweep.getSpread(), llvm::divideCeil(sweep.getExtent(), width));
-      const auto fitting =
-          static_cast<int64_t>(std::bit_floor<uint64_t>(totalsFor(outer) / vectors));
-      if (fitting > 1 && canTakeSeveral(outer))
-        cast<SweepOp>(outer).setTile(std::min(fitting, costs::productRows));
+      const auto fitting = static_cast<int64_t>(
+          std::bit_floor<uint64_t>(totalsFor(outer) / vectors / product.getNumResults()));
+      int64_t &tile = tiles.try_emplace(outer, costs::productRows).first->second;
+      tile = std::min(tile, fitting);
     });
+    for (auto [outer, tile] : tiles)
+      if (tile > 1 && canTakeSeveral(outer))
+        cast<SweepOp>(outer).setTile(tile);
     // Tiles inside tiles would multiply the code.
     root->walk<WalkOrder::PreOrder>([&](SweepOp sweep) {
       if (sweep.getTile() > 0 && evo::holds(sweep, [&](Operation *op) {
