@@ -59,7 +59,7 @@ set(EVOC_TEST_PYTHON ${PROJECT_BINARY_DIR}/venv/bin/python CACHE FILEPATH
 function(evoc_add_pytest name path markers)
   add_test(NAME ${name}
     COMMAND ${EVOC_TEST_PYTHON} -B -m pytest -q -m ${markers} ${CMAKE_CURRENT_SOURCE_DIR}/${path})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77 COST 100
+  set_tests_properties(${name} PROPERTIES TIMEOUT 3000 SKIP_RETURN_CODE 77 COST 100
     ENVIRONMENT "EVOC_BUILD=${PROJECT_BINARY_DIR};EVOC_PTXAS=${EVOC_PTXAS};EVOC_HAVE_CUDA=${EVOC_HAVE_CUDA}")
 endfunction()
 

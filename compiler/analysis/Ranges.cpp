@@ -54,10 +54,6 @@ std::optional<Range> Ranges::derive(evo::ApplyOp op) {
     return truth(!mayBeEqual, !mustBeEqual);
   case Fn::Not:
     return Range{1 - a.high, 1 - a.low};
-  case Fn::Xor:
-    if (a.low < 0 || b.low < 0)
-      return std::nullopt;
-    return Range{0, static_cast<int64_t>(llvm::NextPowerOf2(std::max(a.high, b.high))) - 1};
   case Fn::Where:
     return a.isExact() ? of(chosenInput(op)) : b.unite(of(inputs[2]));
   case Fn::Convert:

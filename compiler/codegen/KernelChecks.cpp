@@ -38,8 +38,10 @@ static ApplyOp indexTestedBy(CheckOp check) {
   return {};
 }
 
+// One in a lazy arm may be skipped, and its check may not.
 bool KernelEmitter::isBranchingIndex(ApplyOp op) {
-  return op && op.getFn() == Fn::Index && lanes.predictsBranches() && !varies(op);
+  return op && op.getFn() == Fn::Index && lanes.predictsBranches() && !varies(op) &&
+         !lazyArms.holds(op);
 }
 
 Pack KernelEmitter::emitIndex(ApplyOp op) {

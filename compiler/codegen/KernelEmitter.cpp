@@ -105,7 +105,7 @@ void KernelEmitter::emit(Operation *op) {
 bool KernelEmitter::emitInterleaved(Operation *op) {
   auto function = dyn_cast<ApplyOp>(op);
   if (!function || evo::costOf(function.getFn()) != evo::Cost::Polynomial || block.size() == 1 ||
-      !spread || spread->step.parts() > 1 || !varies(function))
+      !spread || spread->step.parts() > 1 || !varies(function) || lazyArms.holds(function))
     return false;
   auto inputs = llvm::map_to_vector(function.getInputs(), [&](Value input) {
     Pack all;
@@ -324,8 +324,14 @@ void KernelEmitter::emitWhile(WhileOp loop) {
   b.ifThen(b.any(running()), [&] {
     if (loop.getOnce())
       return emitBody();
+    // A brief loop looks only as it starts, and not at all inside another.
+    Value atStart;
+    if (costs::isBrief(loop)) {
+      auto around = loop->getParentOfType<WhileOp>();
+      atStart = around && !around.getOnce() && costs::isBrief(around) ? b.always() : isWanted();
+    }
     b.repeat([&] {
-      Value wanted = costs::isBrief(loop) ? b.always() : isWanted();
+      Value wanted = atStart ? atStart : isWanted();
       emitBody();
       return b.both(wanted, b.any(running()))[0];
     });

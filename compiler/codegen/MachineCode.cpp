@@ -24,6 +24,9 @@ constexpr llvm::StringLiteral valueCleanUp =
 constexpr llvm::StringLiteral flowCleanUp =
     "function(simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
 
+// On a GPU, work that moves into the branch that needs it saves registers.
+constexpr llvm::StringLiteral sinking = "function(sink)";
+
 constexpr llvm::StringLiteral hastyCleanUp = "function(lower-expect,early-cse)";
 
 static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
@@ -88,6 +91,8 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
     const bool isForCpu = !target->getTargetTriple().isNVPTX();
     if (isForCpu)
       outlineLongFunctions(module);
+    else
+      optimize(module, *target, sinking);
     optimize(module, *target, flowCleanUp);
     if (isForCpu)
       llvm::for_each(module, fenceLongBlocks);

@@ -70,7 +70,7 @@ Reducer::Reducer(PackBuilder &b, Lanes &lanes, Reduction kind, Layout layout)
   waiting = layout.stepLength > 1
                 ? PackArray(b, element, 1, levelsOf(fullTiles))
                 : PackArray(b, layout.partType, layout.parts, levelsOf(fullTiles));
-  for (int level = 0; level < levelsOf(fullTiles); ++level)
+  for (int level = 0; !carriesInLoop() && level < levelsOf(fullTiles); ++level)
     waiting.set(level, identity());
 }
 
@@ -100,8 +100,18 @@ void Reducer::addProduct(const Pack &left, const Pack &right) {
 }
 
 void Reducer::endChain(Value chainNumber) {
-  if (isOrdered && fullTiles > 0)
-    addTile(chainNumber, running.get(0));
+  if (!isOrdered || fullTiles == 0)
+    return;
+  if (!carriesInLoop())
+    return addTile(chainNumber, running.get(0));
+  // The number's low ones count the totals that wait for this one.
+  const Pack below = b.make<arith::SubIOp>(
+      b.make<arith::XOrIOp>(chainNumber, b.make<arith::AddIOp>(chainNumber, b.integer(1))),
+      b.integer(1));
+  Value carries = b.intrinsic("llvm.ctpop", below)[0];
+  b.loop(b.integer(0), carries,
+         [&](Value level) { running.set(0, join(waiting.get(level), running.get(0))); });
+  waiting.set(carries, running.get(0));
 }
 
 void Reducer::add(Value stepNumber, Pack values, const Step *partial) {

@@ -53,6 +53,8 @@ private:
   Pack foldLanes(const Pack &values);
   /// Of the first `steps` steps in `tile`.
   Pack foldTile(int64_t steps);
+  /// A CPU's products have too many totals for the waiting ones to stay in registers.
+  bool carriesInLoop() const { return kind == evo::Reduction::Dot && lanes.predictsBranches(); }
   void addTile(mlir::Value tileNumber, Pack total);
 
   PackBuilder &b;

@@ -22,7 +22,7 @@ constexpr double divergence = 2;
 constexpr double longSweepAcrossLanes = 1.3;
 /// The same for a rollout with lanes along its small layers, each of which waits for the last.
 constexpr double rolloutInTurn = 1.5;
-/// A loop that cannot take longer than this need not look whether the run has been abandoned.
+/// A loop that cannot take longer than this looks just once whether the run has been abandoned.
 constexpr double uninterruptedWork = 1 << 22;
 
 /// Of a bitonic network, each of which compares every element once.

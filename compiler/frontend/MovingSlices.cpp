@@ -54,6 +54,8 @@ private:
       return {{inputs[0], 1}, {inputs[1], op.getFn() == Fn::Add ? 1 : UINT64_MAX}};
     if (op.getFn() == Fn::Neg)
       return {{inputs[0], UINT64_MAX}};
+    if (op.getFn() == Fn::Convert && elementTypeOf(inputs[0]).isInteger(32))
+      return {{inputs[0], 1}};
     if (op.getFn() == Fn::Mul)
       for (unsigned side : {0, 1})
         if (const std::optional<uint64_t> factor = constantOf(inputs[side]))

@@ -37,9 +37,8 @@ bool readsOneRow(Operation *op) {
 
 bool writesOneRow(OpOperand &use) {
   auto scatter = dyn_cast<evo::ScatterOp>(use.getOwner());
-  auto mask = scatter ? scatter.getMask().getDefiningOp<evo::ConstantOp>() : nullptr;
-  return mask && &use == &scatter.getBaseMutable() && scatter.getKind() == evo::Update::Set &&
-         isOneRow(scatter.getIndices()) && mask.getValue().getSplatValue<bool>();
+  return scatter && &use == &scatter.getBaseMutable() && scatter.getKind() == evo::Update::Set &&
+         isOneRow(scatter.getIndices()) && scatter.isUnmasked();
 }
 
 /// Whether all that follows from this use goes one row at a time, and mixes with no other tensor.

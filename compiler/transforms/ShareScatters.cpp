@@ -41,8 +41,6 @@ public:
 private:
   static constexpr int64_t parts = 32;
 
-  Value with(Fn fn, Value x, int64_t y) { return graph.apply(fn, {x, graph.intConstant(y)}); }
-
   Value base() { return graph.reshape(op.getBase(), {cells, width}); }
   Value updates() { return graph.reshape(op.getUpdates(), {count, width}); }
   Value mask() {
@@ -51,7 +49,7 @@ private:
   Value targets() {
     Value flat = op.getIndices().front();
     for (auto [index, extent] : llvm::drop_begin(llvm::zip(op.getIndices(), shapeOf(op))))
-      flat = graph.apply(Fn::Add, {with(Fn::Mul, flat, extent), index});
+      flat = graph.apply(Fn::Add, {graph.apply(Fn::Mul, flat, extent), index});
     return graph.reshape(flat, {count});
   }
 
@@ -77,8 +75,9 @@ private:
     last.getDefiningOp<evo::ScatterOp>().setUnique(op.getUnique());
     evo::ViewMap byCell{{cells, width}};
     byCell.read(0);
-    Value stays = graph.view(with(Fn::Less, last, 0), byCell), old = base(), all = updates();
-    return graph.apply(Fn::Where, {stays, old, graph.gather(all, with(Fn::Maximum, last, 0))});
+    Value stays = graph.view(graph.apply(Fn::Less, last, 0), byCell), old = base(), all = updates();
+    return graph.apply(Fn::Where,
+                       {stays, old, graph.gather(all, graph.apply(Fn::Maximum, last, 0))});
   }
 
   /// Each part of the updates goes to a base of its own.

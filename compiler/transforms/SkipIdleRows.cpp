@@ -107,6 +107,16 @@ Value idleValueOf(OpResult result, RowMask mask) {
              : Value();
 }
 
+/// Whether it is a loop that other values could make far longer.
+bool mayRunOn(Operation *op) {
+  if (auto loop = dyn_cast<evo::ForOp>(op)) {
+    Ranges ranges;
+    const Range first = ranges.of(loop.getFirst()), end = ranges.of(loop.getEnd());
+    return !(first.isExact() && end.isExact()) && end.high - first.low > costs::mostKnownTrips;
+  }
+  return isa<evo::WhileOp>(op);
+}
+
 /// What the mask is made of, element by element.
 struct Makeup {
   bool changes = false, isDrawn = false, countsRows = false;
@@ -174,7 +184,7 @@ public:
     Operation *end = firstAfter();
     // A loop might not end on the idle rows' new values, and a call must keep its turn.
     const bool isSafe = llvm::none_of(later, [&](Operation *op) {
-      return (discarded.contains(op) && evo::holds<evo::WhileOp>(op)) ||
+      return (discarded.contains(op) && evo::holds(op, mayRunOn)) ||
              (op->isBeforeInBlock(end) && evo::holds<evo::ExternOp>(op));
     });
     return isSafe && work >= std::max({least.all, least.perRow * rows, least.perElement * passed});

@@ -60,9 +60,10 @@ Value storePanels(Value right, int64_t panels, int64_t width, Location place) {
       .materialize(graph.moveAxis(graph.reshape(padded, {shapeOf(right)[0], panels, width}), 1, 0));
 }
 
-/// So that it is not computed again for each panel.
+/// So that it is not computed or transposed again for each panel.
 Value storedOnce(evo::GraphBuilder graph, Value left) {
-  if (auto view = left.getDefiningOp<evo::ViewOp>())
+  if (auto view = left.getDefiningOp<evo::ViewOp>();
+      view && !view.getAxes().empty() && view.getAxes().back() == rankOf(view) - 1)
     return graph.view(storedOnce(graph, view.getSource()), evo::ViewMap::of(view));
   Operation *op = left.getDefiningOp();
   return !op || isa<evo::ParamOp, evo::ConstantOp>(op) ? left : graph.materialize(left);
@@ -85,14 +86,13 @@ void tile(evo::DotOp dot) {
   const int64_t panels = llvm::divideCeil(columns, widestPanel),
                 width = llvm::alignTo(llvm::divideCeil(columns, panels), widestVector),
                 height = llvm::alignTo(rows, costs::productRows);
-  auto with = [&](Fn fn, Value x, int64_t y) { return graph.apply(fn, {x, graph.intConstant(y)}); };
 
   // In two divisions, which show that the rows of a step share their panel.
   Value number = graph.iota({panels * height}, 0);
-  Value panel = with(Fn::FloorDiv, with(Fn::FloorDiv, number, costs::productRows),
-                     height / costs::productRows);
-  Value row =
-      with(Fn::Minimum, graph.apply(Fn::Sub, {number, with(Fn::Mul, panel, height)}), rows - 1);
+  Value panel = graph.apply(Fn::FloorDiv, graph.apply(Fn::FloorDiv, number, costs::productRows),
+                            height / costs::productRows);
+  Value row = graph.apply(
+      Fn::Minimum, graph.apply(Fn::Sub, {number, graph.apply(Fn::Mul, panel, height)}), rows - 1);
   Value left = graph.gather(graph.reshape(storedOnce(graph, vectors), {rows, inner}), row);
   Value right = graph.gather(storePanels(matrix, panels, width, place), panel);
   Value tiles =

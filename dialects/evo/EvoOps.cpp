@@ -165,6 +165,11 @@ LogicalResult ReduceOp::verify() {
   return verifyResult(*this, shape, elementTypeOf(getSource()));
 }
 
+bool ScatterOp::isUnmasked() {
+  auto mask = getMask().getDefiningOp<ConstantOp>();
+  return mask && rankOf(mask) == 0 && mask.getValue().getSplatValue<bool>();
+}
+
 LogicalResult MaterializeOp::verify() {
   if (getLive() && (rankOf(getLive()) != 1 || shapeOf(getLive()) != shapeOf(*this).take_front()))
     return emitOpError("needs a bool for each row");

@@ -441,6 +441,10 @@ def Evo_ScatterOp : Evo_Op<"scatter", [Pure, AllTypesMatch<["base", "result"]>]>
     `:` functional-type(operands, $result)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Whether the mask is the constant scalar true.
+    bool isUnmasked();
+  }];
 }
 
 def Evo_MaterializeOp : Evo_Op<"materialize", [Pure, AllTypesMatch<["source", "result"]>]> {

@@ -36,6 +36,7 @@ public:
 
   /// The inputs that are not scalars must share one shape.
   mlir::Value apply(Fn fn, mlir::ValueRange inputs);
+  mlir::Value apply(Fn fn, mlir::Value x, int64_t y) { return apply(fn, {x, intConstant(y)}); }
   mlir::Value reduce(Reduction kind, mlir::Value source, int64_t axis);
   /// A scalar: whether any element of a tensor of bools is true.
   mlir::Value any(mlir::Value flags);

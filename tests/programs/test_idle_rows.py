@@ -78,6 +78,25 @@ def test_a_fault_in_an_idle_row_is_still_reported(tmp_path, target):
     assert "a.evo:3" in done.stderr
 
 
+def test_idle_rows_do_not_lengthen_a_later_loop(tmp_path):
+    (tmp_path / "a.evo").write_text("""state X = normal([256, 64])
+    state F = zeros([256])
+    fn costly(x) = sin(x) + cos(2 * x) * tanh(x)
+    fn walk(n) {
+      var s = 0.0
+      for t in 0..n { s = sin(s + t) }
+      return s
+    }
+    generation {
+      let live = arange(256) < 256 - 100 * gen
+      let y = costly(costly(X))
+      let is_zero = sum(abs(y * mean(where(live[:, none], y, X))), axis = 1) == 0
+      F = where(live, map(walk, where(is_zero, 2000000000, 3)), F)
+    }
+    """)
+    evoc("check", tmp_path / "a.evo", "-g", 1, "-O2", "--target", "cpu", timeout=60)
+
+
 def wide_scores(n):
     """Kinds that differ only in their last bits, that tie, or whose end is in order."""
     random = np.random.default_rng(n)

@@ -184,6 +184,47 @@ def test_a_fault_ends_a_loop_that_would_be_endless(tmp_path, target):
     assert message.startswith("a.evo:4:19: error: an index is out of range")
 
 
+@on_every_target
+def test_the_side_that_a_where_discards_is_still_checked(tmp_path, target):
+    (tmp_path / "a.evo").write_text("""param on = false
+        state at = [0, 1, 2, 9]
+        fn f(x: [4]) {
+          var y = x
+          for t in 0..3 { y = where(on, y / (1 + real(arange(8)[at + t])) / y, y + 1) }
+          return y
+        }
+        state X = map(f, normal([64, 4]))
+    """)
+    assert "out of range" in evoc("run", "a.evo", *target, status=3, cwd=tmp_path).stderr
+
+
+def interrupted(folder, *options):
+    """The message of a run of a.evo that is interrupted once it has begun its trace."""
+    command = [BUILD / "bin" / "evoc", "run", "a.evo", "--trace", "t.csv", *options]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while process.poll() is None and not (folder / "t.csv").exists():
+                time.sleep(0.05)
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+            message = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    return message
+
+
+def test_very_many_short_loops_can_be_interrupted(tmp_path):
+    (tmp_path / "a.evo").write_text("""fn spin(x) {
+          var y = x
+          for t in 0..60000 { y = sin(y + x) }
+          return y
+        }
+        state total = 0.0
+        generation { total = sum(map(spin, uniform([20000000]))) }""")
+    assert "abandoned" in interrupted(tmp_path, "--threads", "1")
+
+
 @pytest.mark.parametrize("target", TARGETS[:3])
 @pytest.mark.parametrize("body", ["x = spin(x)", "x = map(spin, x)"])
 def test_an_endless_loop_can_be_interrupted(tmp_path, body, target):
@@ -195,18 +236,7 @@ def test_an_endless_loop_can_be_interrupted(tmp_path, body, target):
         state x = zeros([64])
         generation {{ {body} }}
         track t = x[0]""")
-    command = [BUILD / "bin" / "evoc", "run", "a.evo", "--trace", "t.csv", *target]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while process.poll() is None and not (tmp_path / "t.csv").exists():
-                time.sleep(0.05)
-            time.sleep(0.5)
-            process.send_signal(signal.SIGINT)
-            message = process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    assert process.returncode == 130
-    assert "line 3" in message
+    assert "line 3" in interrupted(tmp_path, *target)
     assert (tmp_path / "t.csv").read_text() == "generation,t\n0,0.0\n1,0.0\n"
 
 

@@ -16,6 +16,7 @@ GIVEN = {
     "j": 1,
     "back": -5,
     "k": 3,
+    "i64": int,
     "rows": np.array([4, 0, 3]),
 }
 DECLARED = """
@@ -29,6 +30,8 @@ state rows = [4, 0, 3]
 SUBSCRIPTS = [
     "i : i + 3",
     "i : i + 1",
+    "i : i + i64(3)",
+    "i64(j) : j + 2",
     "i - 2 : i",
     "2 * j : 2 * j + k",
     "j * k : (j + 1) * k",

@@ -114,7 +114,8 @@ def test_takes_four_kernels_and_three_populations():
 @pytest.mark.parametrize("n", [131, 1000])
 def test_odd_sizes_stay_vectorised(n, d, cpu, register):
     code = evoc("inspect", GA, "--emit", "asm", "--cpu", cpu, *defines(N=n, D=d)).stdout
-    breeding = re.search(r"^gen0_\w+:(.*?)\.Lfunc_end", code, re.DOTALL | re.MULTILINE)[1]
+    pieces = re.findall(r"^gen0_[\w.]+:(.*?)\.Lfunc_end", code, re.DOTALL | re.MULTILINE)
+    breeding = "".join(pieces)
     for instruction in ("vpmuludq", "vsqrtps", r"vfmadd\d+ps"):
         assert re.search(rf"{instruction}\s.*%{register}", breeding)
     assert not re.search(r"vsqrtss|vfn?m(add|sub)\d+ss", breeding)

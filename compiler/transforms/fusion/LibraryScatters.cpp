@@ -6,18 +6,13 @@ using namespace mlir;
 
 namespace evoc::transforms {
 
-static bool isUnmasked(evo::ScatterOp op) {
-  auto mask = op.getMask().getDefiningOp<evo::ConstantOp>();
-  return mask && rankOf(mask) == 0 && mask.getValue().getSplatValue<bool>();
-}
-
 std::optional<AddRowsKernel> addRowsKernelOf(Operation *op) {
   // A narrower row costs little more to add than to pick out; a few leave little to share.
   constexpr int64_t leastWidth = 16, leastUpdates = 64;
   auto scatter = dyn_cast<evo::ScatterOp>(op);
   if (!scatter || scatter.getKind() != evo::Update::Add || !isFloat(elementTypeOf(scatter)) ||
       scatter.getIndices().size() > 1 || evo::isInsideMap(op) ||
-      (rankOf(scatter.getMask()) == 0 && !isUnmasked(scatter)))
+      (rankOf(scatter.getMask()) == 0 && !scatter.isUnmasked()))
     return {};
   // One number for all the updates need not be stored for each.
   auto view = scatter.getUpdates().getDefiningOp<evo::ViewOp>();
@@ -35,7 +30,7 @@ std::optional<AddRowsKernel> addRowsKernelOf(Operation *op) {
 
 SmallVector<Value> addRowsInputsOf(evo::ScatterOp op) {
   SmallVector<Value> inputs{op.getUpdates(), op.getIndices().front()};
-  if (!isUnmasked(op))
+  if (!op.isUnmasked())
     inputs.push_back(op.getMask());
   return inputs;
 }
