@@ -127,8 +127,11 @@ Pack KernelEmitter::emitApply(ApplyOp op) {
 
 Pack KernelEmitter::emitChoice(ApplyOp choice, const LazyArms::Arm &arm) {
   auto emitArm = [&] {
-    for (ApplyOp op : arm.ops)
+    for (ApplyOp op : arm.ops) {
+      b.setLoc(op.getLoc());
       row->packs[op] = emitApply(op);
+    }
+    b.setLoc(choice.getLoc());
   };
   if (!varies(choice) || !lanes.predictsBranches()) {
     emitArm();

@@ -5,6 +5,9 @@
 #include "compiler/codegen/MaskedStores.h"
 #include "compiler/codegen/Outlining.h"
 
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -14,6 +17,7 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include <mutex>
+#include <shared_mutex>
 
 namespace evoc::codegen {
 
@@ -24,16 +28,11 @@ constexpr llvm::StringLiteral valueCleanUp =
 constexpr llvm::StringLiteral flowCleanUp =
     "function(simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
 
-// On a GPU, work that moves into the branch that needs it saves registers.
-constexpr llvm::StringLiteral sinking = "function(sink)";
-
 constexpr llvm::StringLiteral hastyCleanUp = "function(lower-expect,early-cse)";
 
 static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
   static std::once_flag once;
   std::call_once(once, [] {
-    // It would move chains past a branch one after the other, and so undo their interleaving.
-    llvm::cl::getRegisteredOptions().lookup("instcombine-code-sinking")->addOccurrence(0, "", "0");
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
@@ -74,6 +73,42 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &target, llvm::St
   passes.run(module, modules);
 }
 
+/// InstCombine moves work into the branch that needs it. That saves a GPU's registers, but undoes a
+/// CPU's interleaving of chains; and LLVM has one switch for the whole process.
+static void cleanUpValues(llvm::Module &module, llvm::TargetMachine &target) {
+  static llvm::cl::Option *const sinking = [] {
+    llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup("instcombine-code-sinking");
+    option->addOccurrence(0, "", "0");
+    return option;
+  }();
+  static std::shared_mutex mutex;
+  if (!target.getTargetTriple().isNVPTX()) {
+    const std::shared_lock lock(mutex);
+    return optimize(module, target, valueCleanUp);
+  }
+  const std::unique_lock lock(mutex);
+  sinking->addOccurrence(0, "", "1");
+  optimize(module, target, valueCleanUp);
+  sinking->addOccurrence(0, "", "0");
+}
+
+/// As TargetMachine::addPassesToEmitFile, but no instruction is sunk, and so loses its line.
+static bool addPassesThatKeepLines(llvm::legacy::PassManager &passes, llvm::TargetMachine &target,
+                                   llvm::raw_pwrite_stream &stream) {
+  auto *info = new llvm::MachineModuleInfoWrapperPass(&target);
+  llvm::TargetPassConfig *config = target.createPassConfig(passes);
+  config->setDisableVerify(true);
+  config->disablePass(&llvm::MachineSinkingLegacyID);
+  passes.add(config);
+  passes.add(info);
+  if (config->addISelPasses())
+    return true;
+  config->addMachinePasses();
+  config->setInitialized();
+  return target.addAsmPrinter(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile,
+                              info->getMMI().getContext());
+}
+
 Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machine, Output output) {
   std::unique_ptr<llvm::TargetMachine> target = createTargetMachine(machine);
   module.setTargetTriple(target->getTargetTriple());
@@ -85,14 +120,14 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
     for (const auto &[name, value] : machine.attributes)
       function.addFnAttr(name, value);
   }
-  optimize(module, *target, machine.isHasty ? hastyCleanUp : valueCleanUp);
-  if (!machine.isHasty) {
+  if (machine.isHasty) {
+    optimize(module, *target, hastyCleanUp);
+  } else {
+    cleanUpValues(module, *target);
     // LLVM neither schedules PTX nor gives it registers, and a call would cost a GPU far more.
     const bool isForCpu = !target->getTargetTriple().isNVPTX();
     if (isForCpu)
       outlineLongFunctions(module);
-    else
-      optimize(module, *target, sinking);
     optimize(module, *target, flowCleanUp);
     if (isForCpu)
       llvm::for_each(module, fenceLongBlocks);
@@ -111,7 +146,9 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
   llvm::legacy::PassManager passes;
   auto fileType = output == Output::Object ? llvm::CodeGenFileType::ObjectFile
                                            : llvm::CodeGenFileType::AssemblyFile;
-  if (target->addPassesToEmitFile(passes, stream, nullptr, fileType))
+  const bool isProfiled = output == Output::Object && !module.debug_compile_units().empty();
+  if (isProfiled ? addPassesThatKeepLines(passes, *target, stream)
+                 : target->addPassesToEmitFile(passes, stream, nullptr, fileType))
     return runFailure("internal error: LLVM cannot write code for {}", machine.triple);
   passes.run(module);
   return std::string(bytes);

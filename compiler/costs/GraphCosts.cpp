@@ -132,6 +132,13 @@ DenseMap<Value, ElementCost> estimateElementCosts(evo::ProgramOp program) {
       cost.sourceElements =
           std::max(cost.sourceElements, costs.contains(operand) ? costs.at(operand).sourceElements
                                                                 : elementCount(shapeOf(operand)));
+    cost.hasSweep = isa<evo::ReduceOp, evo::DotOp>(op);
+    cost.isRearranged = isa<evo::ViewOp, evo::GatherOp>(op) && rankOf(op->getOperand(0)) > 0;
+    if (isa<evo::ApplyOp>(op) && rankOf(result) > 0)
+      for (Value input : op->getOperands()) {
+        cost.hasSweep |= rankOf(input) > 0 && costs.lookup(input).hasSweep;
+        cost.isRearranged |= rankOf(input) > 0 && costs.lookup(input).isRearranged;
+      }
     costs[result] = cost;
   });
   return costs;

@@ -42,6 +42,8 @@ struct ElementCost {
   double all = 0, withoutDraws = 0;
   /// Not a cost: the elements of the largest tensor or draw that it is made from.
   int64_t sourceElements = 0;
+  /// Whether a reduction or a product goes into it; and whether a view or a gather does.
+  bool hasSweep = false, isRearranged = false;
 };
 
 /// For each value that could be computed where it is read.

@@ -174,6 +174,9 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
     inTurn.cost += inner.cost / static_cast<double>(isa<SortOp>(op) ? lanes.perInstruction : 1);
     inTurn.loops.append(inner.loops);
   }
+  if (auto sweep = dyn_cast<SweepOp>(loop);
+      sweep && sweep.hasProduct() && !isa<SweepOp>(sweep->getParentOp()))
+    inTurn.cost = std::max(inTurn.cost, lanes.loneTerm);
   const double delay = isa<RowsOp>(loop) ? lanes.delayInPasses : 0;
   inTurn.cost *= tripsOf(loop) + delay;
   if (!maySpread(loop) || (isa<SweepOp>(loop) && extentOf(loop) < lanes.leastExtent))
@@ -184,8 +187,9 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
       llvm::alignTo(extentOf(loop), isa<RowsOp>(loop) ? lanes.perInstruction : lanes.sweepGranule);
   double passes = static_cast<double>(padded) / static_cast<double>(lanes.perInstruction);
   // With few parts to interleave, a pass waits on its own results. One with a loop inside does so
-  // however many there are, and a product is interleaved with those of the sweep round it.
-  if (!evo::holds<WhileOp>(loop) && !(isa<SweepOp>(loop->getParentOp()) && isProductLoop(loop)))
+  // however many there are, and a product is interleaved with those of the loop round it.
+  if (!evo::holds<WhileOp>(loop) &&
+      !(isa<SweepOp, RowsOp>(loop->getParentOp()) && isProductLoop(loop)))
     passes = std::max(
         passes, std::min(leastPassesOf(loop, lanes), static_cast<double>(extentOf(loop)) / 2));
   passes += delay;
@@ -216,7 +220,8 @@ int64_t cheapestRowBlock(RowsOp rows, const Spreading &spreading) {
   bool sharesLoads = false;
   rows.walk([&](LoadOp load) {
     auto sweep = dyn_cast<SweepOp>(load->getParentOp());
-    if (!sweep || !spread.contains(sweep->getParentOp()) || isLocal(load.getBuffer()))
+    if (!sweep || !sweep.hasProduct() || !spread.contains(sweep->getParentOp()) ||
+        isLocal(load.getBuffer()))
       return;
     // A row that is a matrix itself has indices enough to share its loads.
     auto outer = dyn_cast<SweepOp>(sweep->getParentOp()->getParentOp());

@@ -22,6 +22,8 @@ struct LaneCounts {
   double longSweep = 1;
   /// And for a rollout that takes its rows in turn, and so waits for each result.
   double rolloutInTurn = 1;
+  /// The least for a term of a product that has no others beside it.
+  double loneTerm = 0;
   /// A spread loop costs as much as this many passes, however short it is.
   double leastPasses;
   /// No shorter sweep is spread.

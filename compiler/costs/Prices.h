@@ -22,6 +22,8 @@ constexpr double divergence = 2;
 constexpr double longSweepAcrossLanes = 1.3;
 /// The same for a rollout with lanes along its small layers, each of which waits for the last.
 constexpr double rolloutInTurn = 1.5;
+/// Each term of a product of two vectors waits for the one before, for as long as so many take.
+constexpr double loneTermWork = 8;
 /// A loop that cannot take longer than this looks just once whether the run has been abandoned.
 constexpr double uninterruptedWork = 1 << 22;
 

@@ -1,7 +1,7 @@
 // Lanes take a product along its result's rows; or along its column, if it has only one. This
 // stores a copy of a matrix that they would read across its own rows, if it is read often enough,
 // as by many rows or by the passes of a loop. It also stores an operand that would otherwise be
-// computed element by element among the products.
+// computed element by element among the products, and points whose distances are summed.
 // Needs what is invariant hoisted, and counted loops still there. Guarantees that a copy is made
 // where its matrix is, so that one of a matrix that never changes is made once.
 #include "compiler/costs/GraphCosts.h"
@@ -142,12 +142,106 @@ static void packLeftByColumns(evo::DotOp dot) {
   dot.getLeftMutable().assign(graph.moveAxis(storeCopy(builder, columns, source), last, last - 1));
 }
 
+/// The products that an elementwise expression is made of, if nothing else uses them.
+static void findProducts(Value value, SmallVectorImpl<evo::DotOp> &found, int depth = 8) {
+  Operation *op = value.getDefiningOp();
+  if (!op || depth == 0 || rankOf(value) == 0)
+    return;
+  if (auto dot = dyn_cast<evo::DotOp>(op); dot && !llvm::is_contained(found, dot))
+    found.push_back(dot);
+  else if (isa<evo::ApplyOp>(op))
+    for (Value input : op->getOperands())
+      findProducts(input, found, depth - 1);
+}
+
+/// Whether lanes along the columns of an individual's own result would be better filled, by that
+/// factor.
+static bool suitsColumns(evo::DotOp dot, double leastGain) {
+  constexpr int64_t lanes = 16;
+  auto filling = [](int64_t length) {
+    return static_cast<double>(length) / static_cast<double>(llvm::alignTo(length, lanes));
+  };
+  const int64_t rows = shapeOf(dot).end()[-2];
+  return (rankOf(dot) > 2 || evo::isInsideMap(dot)) && rows >= costs::manyRows &&
+         shapeOf(dot).back() > 1 && filling(rows) >= leastGain * filling(shapeOf(dot).back());
+}
+
+/// A network with few outputs has its lanes along the batch, and then so do the layers before.
+static void storeLayersByColumns(evo::DotOp dot, DenseSet<Operation *> &byColumns) {
+  if (!byColumns.contains(dot) &&
+      (shapeOf(dot).back() >= costs::manyRows || !suitsColumns(dot, 1.25)))
+    return;
+  Value left = dot.getLeft();
+  SmallVector<evo::DotOp> earlier;
+  findProducts(left, earlier);
+  if (earlier.empty() || !left.hasOneUse() || left.getParentBlock() != dot->getBlock() ||
+      !llvm::all_of(earlier, [](evo::DotOp each) { return suitsColumns(each, 1); }))
+    return;
+  byColumns.insert(dot);
+  byColumns.insert_range(earlier);
+  const int64_t last = rankOf(left) - 1;
+  OpBuilder builder(dot);
+  evo::GraphBuilder graph(builder, evo::withoutVariableName(dot.getLoc()));
+  dot.getLeftMutable().assign(graph.moveAxis(
+      storeCopy(builder, graph.moveAxis(left, last, last - 1), left), last, last - 1));
+}
+
+/// If it is a list of points that the reduction reads again and again, as distances do.
+static void packPoints(evo::ReduceOp reduce, OpOperand &use) {
+  constexpr int64_t leastPoints = 16, leastReuse = 16;
+  Value operand = use.get(), source = operand;
+  const int64_t last = rankOf(operand) - 1;
+  auto view = operand.getDefiningOp<evo::ViewOp>();
+  if (view)
+    source = view.getSource();
+  const int64_t own = rankOf(source) - 1;
+  if (own < 1 || shapeOf(source)[own - 1] < leastPoints ||
+      shapeOf(source).take_back(2) != shapeOf(operand).take_back(2) ||
+      (view && view.getAxes().take_back(2) != ArrayRef<int64_t>{last - 1, last}))
+    return;
+  const double reads = static_cast<double>(elementCount(shapeOf(operand))) *
+                       costs::runsPerPass(reduce, source.getParentBlock());
+  if (reads < leastReuse * static_cast<double>(elementCount(shapeOf(source))))
+    return;
+  OpBuilder builder(reduce.getContext());
+  builder.setInsertionPointAfterValue(source);
+  evo::GraphBuilder graph(builder, evo::withoutVariableName(reduce.getLoc()));
+  Value copy = storeCopy(builder, graph.moveAxis(source, own, own - 1), source);
+  copy = graph.moveAxis(copy, own, own - 1);
+  use.set(view ? graph.view(copy, evo::ViewMap::of(view)) : copy);
+}
+
+/// Lanes go across short sums, and so want each coordinate of the points in one piece.
+static void packShortSums(evo::ReduceOp reduce) {
+  constexpr int64_t leastLongSum = 32;
+  ArrayRef<int64_t> shape = shapeOf(reduce.getSource());
+  if (shape.size() < 2 || reduce.getAxis() + 1 != shape.size() || shape.back() < 2 ||
+      shape.back() >= leastLongSum)
+    return;
+  llvm::SetVector<Operation *> terms;
+  terms.insert(reduce);
+  for (size_t next = 0; next < terms.size(); ++next)
+    for (OpOperand &use : terms[next]->getOpOperands()) {
+      auto apply = use.get().getDefiningOp<evo::ApplyOp>();
+      if (apply && apply->getBlock() == reduce->getBlock())
+        terms.insert(apply);
+      else
+        packPoints(reduce, use);
+    }
+}
+
 EVOC_PASS(PackOperandsPass) {
   evo::ProgramOp program = getOperation();
   program.walk(storeTransposedLeft);
   program.walk(storeVectors);
-  program.walk(
-      [](evo::DotOp dot) { shapeOf(dot).back() == 1 ? packLeftByColumns(dot) : packRight(dot); });
+  program.walk(packShortSums);
+  SmallVector<evo::DotOp> products;
+  program.walk([&](evo::DotOp dot) { products.push_back(dot); });
+  DenseSet<Operation *> byColumns;
+  for (evo::DotOp dot : llvm::reverse(products))
+    storeLayersByColumns(dot, byColumns);
+  for (evo::DotOp dot : products)
+    shapeOf(dot).back() == 1 || byColumns.contains(dot) ? packLeftByColumns(dot) : packRight(dot);
   eraseDeadOps(program);
 }
 

@@ -41,7 +41,13 @@ static int64_t choosePasses(evo::ForOp loop) {
     return op.getNumRegions() > 0 || op.hasTrait<evo::OwnStep>() ||
            isa<evo::ScatterOp, evo::SortOp, evo::ScanOp>(op);
   });
-  if (elements < leastElements || !isPlain)
+  // Lanes go across rows that are so narrow and small, and each keeps its operands for a loop.
+  const bool suitsLanes = evo::isInsideMap(loop) && 4 * elements <= costs::mostBytesPerLane &&
+                          llvm::all_of(loop.getResults(), [](Value result) {
+                            return rankOf(result) > 1 && shapeOf(result).back() > 1 &&
+                                   shapeOf(result).back() < costs::wideRow;
+                          });
+  if (elements < leastElements || !isPlain || suitsLanes)
     return 1;
   // A body that has been written out already adds so many terms.
   const int64_t terms = llvm::count_if(body, [&](Operation &op) {

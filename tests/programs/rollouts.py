@@ -22,6 +22,27 @@ def batch(pick, h):
     return f"total = total + {pick(['sum', 'max'])}(tanh(({inputs}) @ W[:, :{columns}]))"
 
 
+def network(pick, h):
+    inputs = f"sin(x * real(arange({pick([32, 35])}))[:, none])"
+    hidden = f"tanh({inputs} @ {pick(['W', 'transpose(W)', 'shared'])} + x)"
+    return f"total = total + mean(({hidden} @ W[:, :2]) ** 2)"
+
+
+def distances(pick, h):
+    points = pick(["W[:, :2]", f"shared[:, :{min(h, 7)}]", "transpose(W)[:, :2]"])
+    others = pick([f"{points}[:, none]", f"{points}[own % {h}]"])
+    return f"total = total + sum(exp(-sum(({points} - {others}) ** 2, axis = -1)))"
+
+
+def accumulate(pick, h):
+    term = pick([f"sin(real(arange(300)) * x[i % {h}])", "w[(i + arange(300)) % 6] * x[0]"])
+    return f"""if true {{
+var y = zeros([300], x.type)
+for i in {pick(["0..3", "2..15", "0..25"])} {{ y = y + {term} }}
+total = total + sum(y)
+}}"""
+
+
 def push(pick, h):
     store = f"stack[(t + {pick(['1', 'own'])}) % 6] = x + stack[{pick(['0', 'own', '-1 - own'])}]"
     return pick([store, f"if x[0] > 0 {{ {store} }}"])
@@ -51,7 +72,8 @@ def running(pick, h):
 def generate(seed):
     pick = random.Random(seed).choice
     rows, h = pick(ROWS), pick(WIDTHS)
-    rules = [layer, layer, layer, batch, push, record, order, ring, running]
+    rules = [layer, layer, layer, batch, network, distances, accumulate]
+    rules += [push, record, order, ring, running]
     body = "\n".join(pick(rules)(pick, h) for _ in range(pick([1, 2, 3, 4])))
     loop = pick(["for t in 0..9 {", "for t in 0..9 {", "for t in 0..own + 2 {"])
     real = pick(["f32", "f32", "f64"])

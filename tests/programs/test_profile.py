@@ -53,6 +53,17 @@ def hottest_path(lines):
     return path
 
 
+def test_work_beside_a_uniform_choice_keeps_its_line():
+    Path("a.evo").write_text("""param is_off = false
+        state X = normal([64, 128])
+        generation {
+          let moved = sin(tanh(exp(X + normal([64, 128]))))
+          X = where(is_off, X, moved)
+        }""")
+    profile = evoc_json("run", "a.evo", "--seconds", 0.3, *CPU, "--profile")["line_profile"]
+    assert hottest_path(profile["lines"]) == [("a.evo", 4)]
+
+
 @pytest.mark.parametrize("options", [("--threads", 1), ("--threads", 3), ("-O0",)], ids=str)
 def test_time_is_followed_into_an_imported_file(program, options):
     result = evoc_json("run", program, "-g", 20, *CPU, *options, "--profile")

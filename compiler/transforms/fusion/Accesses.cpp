@@ -26,6 +26,10 @@ bool Access::isScattered() const {
   return llvm::any_of(terms, [](const Term &term) { return term.isScattered; });
 }
 
+bool Access::isDivided() const {
+  return llvm::any_of(terms, [](const Term &term) { return term.isDivided; });
+}
+
 size_t rowAxisOf(ArrayRef<int64_t> shape) {
   if (shape.empty() || shape[0] >= costs::manyRows)
     return 0;
@@ -66,12 +70,12 @@ Term Accesses::derive(Term term, int64_t offset, int64_t stride, Operation *caus
     return term;
   auto [entry, isNew] = forms.try_emplace({term.form, offset, stride}, lastForm + 1);
   lastForm += isNew;
-  return {term.depth, entry->second, term.isScattered, cause};
+  return {term.depth, entry->second, term.isScattered, cause, term.isDivided};
 }
 
 Term Accesses::mix(ArrayRef<Term> from, bool isScattered, Operation *cause) {
   Access all{nullptr, Terms(from)};
-  return {all.depth(), ++lastForm, isScattered || all.isScattered(), cause};
+  return {all.depth(), ++lastForm, isScattered || all.isScattered(), cause, all.isDivided()};
 }
 
 Access Accesses::sweep(Task &task, ArrayRef<int64_t> shape, std::optional<size_t> rowAxis) {
@@ -149,7 +153,9 @@ void Accesses::readOperands(Operation *op, const Access &access) {
         for (AxisGroup group : matchAxes(reshape)) {
           ArrayRef<Term> own = terms.slice(group.firstTo, group.countTo);
           bool isKept = group.countFrom == 1 && group.countTo == 1;
-          at.append(group.countFrom, isKept ? own.front() : mix(own, /*isScattered=*/false, op));
+          Term term = isKept ? own.front() : mix(own, /*isScattered=*/false, op);
+          term.isDivided |= group.countFrom > 1 && term.depth > 0;
+          at.append(group.countFrom, term);
         }
         readAt(reshape.getSource(), at);
       })

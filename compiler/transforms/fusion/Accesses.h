@@ -18,6 +18,8 @@ struct Term {
   bool isScattered = false;
   /// The op that made it what it is.
   mlir::Operation *cause = nullptr;
+  /// Whether it is a quotient or remainder of a sweep's counter, so that lanes must gather by it.
+  bool isDivided = false;
 
   bool operator==(const Term &other) const { return depth == other.depth && form == other.form; }
 };
@@ -35,6 +37,7 @@ struct Access {
   int depth() const;
   double trips() const;
   bool isScattered() const;
+  bool isDivided() const;
 };
 
 class Accesses {

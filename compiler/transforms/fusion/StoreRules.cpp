@@ -63,6 +63,18 @@ bool StoreRules::isPairwise(Value value, ArrayRef<Access> reads) const {
          isReadAFewTimes(value, reads);
 }
 
+/// It is read flattened, as a sum over several axes reads it, and so would gather all its inputs.
+bool StoreRules::isBetterMadeByAxes(Value value, ArrayRef<Access> reads) const {
+  const costs::ElementCost cost = elementCosts.lookup(value);
+  const bool mayStore = isa<evo::ApplyOp>(value.getDefiningOp()) && cost.isRearranged;
+  return llvm::any_of(reads,
+                      [&](const Access &each) {
+                        return each.isDivided() &&
+                               (cost.hasSweep || (mayStore && isRowLocal(value, *each.task, each)));
+                      }) &&
+         !isPairwise(value, reads);
+}
+
 /// Part of a tensor that is updated in place. Read later, it would keep the whole old tensor alive.
 bool StoreRules::isPartOfChangingTensor(Operation *op) const {
   if (!isa<evo::GatherOp, evo::ViewOp>(op))
@@ -99,6 +111,8 @@ bool StoreRules::shouldStore(Value value, ArrayRef<Access> reads) const {
   if (llvm::any_of(shapeOf(value), [](int64_t extent) { return extent > longestAxis; }))
     return false;
   if (!fusing || reads.size() > maxAccesses || isPartOfChangingTensor(op))
+    return true;
+  if (isBetterMadeByAxes(value, reads))
     return true;
   if (op->hasTrait<evo::Rearranges>() || elementCosts.lookup(value).all <= costs::storeAndLoadWork)
     return isReadInside && costs::isRowKeptByLanes(op);

@@ -18,6 +18,7 @@ public:
 
 private:
   bool isBetterDrawnAgain(mlir::Value value, llvm::ArrayRef<Access> reads) const;
+  bool isBetterMadeByAxes(mlir::Value value, llvm::ArrayRef<Access> reads) const;
   bool isPairwise(mlir::Value value, llvm::ArrayRef<Access> reads) const;
   bool isPartOfChangingTensor(mlir::Operation *op) const;
 

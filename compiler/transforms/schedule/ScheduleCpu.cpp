@@ -72,6 +72,7 @@ private:
                                            .divergence = costs::divergence,
                                            .longSweep = costs::longSweepAcrossLanes,
                                            .rolloutInTurn = costs::rolloutInTurn,
+                                           .loneTerm = costs::loneTermWork,
                                            .leastPasses = 3,
                                            .interleaves = true});
   }

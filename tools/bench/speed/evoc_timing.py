@@ -114,4 +114,7 @@ class Timed:
         if self.processor_time:
             stretch_seconds = max(stretch_seconds, STARTS_IN_A_STRETCH * self.start_seconds)
         seconds = self.seconds_of("--seconds", str(stretch_seconds))
-        return float(seconds / max(self.result["generations"], 1))
+        # Generation 0 may use up the stretch.
+        if self.result["generations"] == 0:
+            seconds = self.seconds_of("-g", "2")
+        return float(seconds / self.result["generations"])
