@@ -132,7 +132,7 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
     if (isForCpu)
       llvm::for_each(module, fenceLongBlocks);
   }
-  llvm::for_each(module, storeLoneLanesAsScalars);
+  llvm::for_each(module, splitMaskedStores);
   llvm::for_each(module, hideMinimaAndMaxima);
   if (target->getTargetTriple().isX86())
     llvm::for_each(module, markHalfProducts);
