@@ -114,6 +114,12 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
       return stride == 0 ? own.priceOf(access, bytesOf(access.getBuffer())) : lanes.scatteredCost;
     if (stride == 0)
       return 1;
+    // A loop's load of a run would wait for the store of the pass before.
+    BufferOp whole = bufferOf(access.getBuffer());
+    auto repeated = access->template getParentOfType<WhileOp>();
+    if (lanes.interleaves && stride != 1 && whole && whole.getRecycled() && repeated &&
+        spread->isAncestor(repeated))
+      return 2 * lanes.scatteredCost;
     if (runs.contains(access))
       return lanes.tiledCost;
     return stride == 1 ? 1 : (stride ? lanes.stridedCost : lanes.scatteredCost);

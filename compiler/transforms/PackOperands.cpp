@@ -108,8 +108,22 @@ static Value storeCopy(OpBuilder &builder, Value copy, Value source) {
   return evo::GraphBuilder(builder, place).materialize(copy);
 }
 
+/// The view with length 1 along the axes before its last two that only repeat it.
+static Value withoutRepeats(evo::ViewOp view) {
+  evo::ViewMap map = evo::ViewMap::of(view);
+  for (int64_t axis = 0; axis + 2 < rankOf(view); ++axis)
+    if (!llvm::is_contained(map.axes, axis))
+      map.shape[axis] = 1;
+  OpBuilder builder(view);
+  return evo::ViewOp::create(builder, view.getLoc(),
+                             RankedTensorType::get(map.shape, elementTypeOf(view)),
+                             view.getSource(), map.axes, map.offsets, map.strides);
+}
+
 static void packRight(evo::DotOp dot) {
   Value right = dot.getRight(), source = sourceOf(right.getDefiningOp());
+  if (auto view = right.getDefiningOp<evo::ViewOp>())
+    right = withoutRepeats(view);
   if (!source || hasContiguousRows(right.getDefiningOp()) || !isWorthPacking(dot, right, source))
     return;
   OpBuilder builder(dot.getContext());
@@ -118,8 +132,10 @@ static void packRight(evo::DotOp dot) {
   if (auto concat = right.getDefiningOp<evo::ConcatOp>())
     for (Value piece : concat.getPieces())
       builder.clone(*piece.getDefiningOp(), pieces);
-  dot.getRightMutable().assign(
-      storeCopy(builder, builder.clone(*right.getDefiningOp(), pieces)->getResult(0), source));
+  Value copy =
+      storeCopy(builder, builder.clone(*right.getDefiningOp(), pieces)->getResult(0), source);
+  dot.getRightMutable().assign(evo::GraphBuilder(builder, evo::withoutVariableName(dot.getLoc()))
+                                   .broadcast(copy, shapeOf(dot.getRight())));
 }
 
 static void packLeftByColumns(evo::DotOp dot) {

@@ -42,11 +42,12 @@ static int64_t choosePasses(evo::ForOp loop) {
            isa<evo::ScatterOp, evo::SortOp, evo::ScanOp>(op);
   });
   // Lanes go across rows that are so narrow and small, and each keeps its operands for a loop.
-  const bool suitsLanes = evo::isInsideMap(loop) && 4 * elements <= costs::mostBytesPerLane &&
-                          llvm::all_of(loop.getResults(), [](Value result) {
-                            return rankOf(result) > 1 && shapeOf(result).back() > 1 &&
-                                   shapeOf(result).back() < costs::wideRow;
-                          });
+  const bool suitsLanes =
+      evo::isInsideMap(loop) && llvm::all_of(loop.getResults(), [](Value result) {
+        return rankOf(result) > 1 && shapeOf(result).back() > 1 &&
+               shapeOf(result).back() < costs::wideRow &&
+               kernel::bytesOf(result) <= 2 * costs::mostBytesPerLane;
+      });
   if (elements < leastElements || !isPlain || suitsLanes)
     return 1;
   // A body that has been written out already adds so many terms.
