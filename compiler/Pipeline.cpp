@@ -62,8 +62,11 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(optimizes, mlir::createCSEPass());
 
   // Make kernels, and place their buffers.
-  add(always, createFusePass(
-                  {.unfused = !optimizes, .localBytes = localBytes, .probes = lowering.hasProbes}));
+  constexpr int64_t spareBytes = 64 << 20;
+  add(always, createFusePass({.unfused = !optimizes,
+                              .localBytes = localBytes,
+                              .spareBytes = mayRearrange ? spareBytes : 0,
+                              .probes = lowering.hasProbes}));
   add(optimizes, createMergeSweepsPass());
   add(optimizes, createUpdateInPlacePass());
   add(optimizes, createFeedExternsPass());

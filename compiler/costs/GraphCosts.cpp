@@ -49,6 +49,14 @@ double runsPerPass(Operation *op, Block *block) {
   return runs;
 }
 
+double copiesOf(Value value) {
+  double copies = 1;
+  for (Operation *op = value.getParentBlock()->getParentOp(); op; op = op->getParentOp())
+    if (auto map = dyn_cast<evo::MapOp>(op))
+      copies *= map.getRows();
+  return copies;
+}
+
 bool suitsOneWorker(Operation *loop, Work pass) {
   // A branch may seldom be taken, so its serial work excuses nothing.
   return isa<evo::IfOp>(loop) ? pass.all() <= sharedPassWork

@@ -29,6 +29,9 @@ Work workOfPass(mlir::Operation *loop);
 /// How often `op` runs in one pass through a block that holds it, at any depth.
 double runsPerPass(mlir::Operation *op, mlir::Block *block);
 
+/// How many of the value there may be at once: one for each row of the maps round it.
+double copiesOf(mlir::Value value);
+
 /// Whether one worker would get through such a pass about as soon as many.
 bool suitsOneWorker(mlir::Operation *loop, Work pass);
 

@@ -204,14 +204,15 @@ static void storeLayersByColumns(evo::DotOp dot, DenseSet<Operation *> &byColumn
 
 /// If it is a list of points that the reduction reads again and again, as distances do.
 static void packPoints(evo::ReduceOp reduce, OpOperand &use) {
-  constexpr int64_t leastPoints = 16, leastReuse = 16;
+  constexpr int64_t leastPoints = 16, leastReuse = 16, mostElements = 1 << 22;
   Value operand = use.get(), source = operand;
   const int64_t last = rankOf(operand) - 1;
   auto view = operand.getDefiningOp<evo::ViewOp>();
   if (view)
     source = view.getSource();
   const int64_t own = rankOf(source) - 1;
-  if (own < 1 || shapeOf(source)[own - 1] < leastPoints ||
+  if (own < 1 || costs::copiesOf(source) * elementCount(shapeOf(source)) > mostElements ||
+      shapeOf(source)[own - 1] < leastPoints ||
       shapeOf(source).take_back(2) != shapeOf(operand).take_back(2) ||
       (view && view.getAxes().take_back(2) != ArrayRef<int64_t>{last - 1, last}))
     return;

@@ -68,6 +68,8 @@ def FusePass : Pass<"fuse", "mlir::ModuleOp"> {
     Option<"unfused", "unfused", "bool", "false", "Give each op a kernel and a buffer instead">,
     Option<"localBytes", "local-bytes", "int64_t", "kernel::usualLocalBytes",
            "What a kernel may keep to itself for one row">,
+    Option<"spareBytes", "spare-bytes", "int64_t", "0",
+           "What a value may take that is stored only for its layout">,
     Option<"probes", "probes", "bool", "false", "Keep the graph, and note what each step computes">
   ];
 }

@@ -77,6 +77,7 @@ def generate(seed):
     body = "\n".join(pick(rules)(pick, h) for _ in range(pick([1, 2, 3, 4])))
     loop = pick(["for t in 0..9 {", "for t in 0..9 {", "for t in 0..own + 2 {"])
     real = pick(["f32", "f32", "f64"])
+    moves = ["X + 0.01", f"X[randint([{rows}], {rows})] * 0.9", f"concat(X, -X)[1:{rows + 1}]"]
     return f"""let shared = {real}(normal([{h}, {h}])) / {h}
 fn rollout(w) {{
 let W = reshape(w[{h}:{h + h * h}], [{h}, {h}])
@@ -93,7 +94,7 @@ return sum(x) + total + sum(stack[{pick(["1", "own"])}]) + sum(history)
 state X = {real}(normal([{rows}, {h + h * h + 6}])) * 0.3
 state F = zeros([{rows}], {real})
 generation {{
-X = {pick(["X + 0.01", f"X[randint([{rows}], {rows})] * 0.9", "concat(X, -X)[1:" + str(rows + 1) + "]"])}
+X = {pick(moves)}
 F = map(rollout, X)
 }}
 """

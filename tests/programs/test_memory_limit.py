@@ -88,6 +88,21 @@ def test_the_default_limit_is_the_memory_at_hand(target):
     evoc("run", "wide.evo", *sizes, "-g", 0, "--target", target)
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "min(sum((C[:, none] - X[none]) ** 2, axis = 2))",
+        "mean(abs(X @ transpose(C)))",
+        "map(fn(c) = sum(abs(X[:28, :1] * c[0] - X[:900, 0])), C)",
+    ],
+)
+def test_a_sum_over_all_pairs_stores_no_table(value):
+    Path("wide.evo").write_text(f"""state C = normal([1000000, 3])
+    state X = normal([1000, 3])
+    track found = {value}""")
+    assert inspect()["arena_bytes"] < 100e6
+
+
 def test_bf16_halves_the_arena():
     Path("wide.evo").write_text(code_blocks(ROOT / "docs" / "memory.md", "evo")[0])
     narrow, wide = (

@@ -151,7 +151,7 @@ void lower(evo::ProgramOp source, const FusePassOptions &options) {
   eraseDeadOps(source);
   source.walk(materializeYields);
   TaskGraph graph;
-  chooseTasks(source, fusing, graph);
+  chooseTasks(source, fusing, options.spareBytes, graph);
   if (fusing)
     markLiveRows(graph);
 
@@ -191,7 +191,9 @@ EVOC_PASS(FusePass) {
                        "expand-scans and lower-counted-loops first");
       return signalPassFailure();
     }
-    lower(source, {.unfused = unfused, .localBytes = localBytes, .probes = probes});
+    lower(
+        source,
+        {.unfused = unfused, .localBytes = localBytes, .spareBytes = spareBytes, .probes = probes});
   }
 }
 

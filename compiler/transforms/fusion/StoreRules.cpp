@@ -35,8 +35,8 @@ static bool isReadAFewTimes(Value value, ArrayRef<Access> reads) {
          llvm::none_of(reads, [&](const Access &each) { return wouldRepeat(value, each); });
 }
 
-StoreRules::StoreRules(evo::ProgramOp program, bool fusing)
-    : fusing(fusing), elementCosts(costs::estimateElementCosts(program)) {
+StoreRules::StoreRules(evo::ProgramOp program, bool fusing, int64_t spareBytes)
+    : fusing(fusing), spareBytes(spareBytes), elementCosts(costs::estimateElementCosts(program)) {
   program.walk([&](Operation *op) {
     if (isa<evo::ScatterOp, evo::CarryingOp>(op))
       updated.insert_range(op->getOperands());
@@ -65,14 +65,18 @@ bool StoreRules::isPairwise(Value value, ArrayRef<Access> reads) const {
 
 /// It is read flattened, as a sum over several axes reads it, and so would gather all its inputs.
 bool StoreRules::isBetterMadeByAxes(Value value, ArrayRef<Access> reads) const {
+  // A short row needs no room in the arena.
+  constexpr int64_t shortRowBytes = 4 << 10;
+  if (llvm::none_of(reads, [](const Access &each) { return each.isDivided(); }))
+    return false;
   const costs::ElementCost cost = elementCosts.lookup(value);
-  const bool mayStore = isa<evo::ApplyOp>(value.getDefiningOp()) && cost.isRearranged;
-  return llvm::any_of(reads,
-                      [&](const Access &each) {
-                        return each.isDivided() &&
-                               (cost.hasSweep || (mayStore && isRowLocal(value, *each.task, each)));
-                      }) &&
-         !isPairwise(value, reads);
+  const int64_t bytes = kernel::bytesOf(value);
+  const bool isLocal =
+      llvm::all_of(reads, [&](const Access &each) { return isRowLocal(value, *each.task, each); });
+  const bool gathers =
+      cost.hasSweep || (isLocal && isa<evo::ApplyOp>(value.getDefiningOp()) && cost.isRearranged);
+  return gathers && (costs::copiesOf(value) * bytes <= spareBytes ||
+                     (isLocal && bytes / reads.front().task->rows() <= shortRowBytes));
 }
 
 /// Part of a tensor that is updated in place. Read later, it would keep the whole old tensor alive.

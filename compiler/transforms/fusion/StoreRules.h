@@ -9,7 +9,7 @@ namespace evoc::transforms {
 
 class StoreRules {
 public:
-  StoreRules(evo::ProgramOp program, bool fusing);
+  StoreRules(evo::ProgramOp program, bool fusing, int64_t spareBytes);
 
   /// For a value that some step needs in memory.
   void require(mlir::Value value) { required.insert(value); }
@@ -23,6 +23,7 @@ private:
   bool isPartOfChangingTensor(mlir::Operation *op) const;
 
   bool fusing;
+  int64_t spareBytes;
   llvm::DenseMap<mlir::Value, costs::ElementCost> elementCosts;
   llvm::DenseSet<mlir::Value> required;
   /// The operands of scatters, loops and branches.

@@ -37,8 +37,8 @@ Value firstOfSlice(Value indices) {
 
 class TaskChooser {
 public:
-  TaskChooser(evo::ProgramOp program, bool fusing, TaskGraph &graph)
-      : loop(program.getLoop()), fusing(fusing), graph(graph), rules(program, fusing) {}
+  TaskChooser(evo::ProgramOp program, bool fusing, int64_t spareBytes, TaskGraph &graph)
+      : loop(program.getLoop()), fusing(fusing), graph(graph), rules(program, fusing, spareBytes) {}
 
   void run() {
     Block &initial = *loop->getBlock(), &generation = loop.getGeneration().front();
@@ -295,8 +295,8 @@ int64_t Task::rows() const {
   return !value || rankOf(value) == 0 ? 1 : shapeOf(value)[rowAxisOf(shapeOf(value))];
 }
 
-void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph) {
-  TaskChooser(program, fusing, graph).run();
+void chooseTasks(evo::ProgramOp program, bool fusing, int64_t spareBytes, TaskGraph &graph) {
+  TaskChooser(program, fusing, spareBytes, graph).run();
 }
 
 SmallVector<Value> libraryInputsOf(Operation *op, bool fusing) {

@@ -96,8 +96,9 @@ struct TaskGraph {
 };
 
 /// Without `fusing`, every op's result is stored. What a loop yields must be its own argument or
-/// an evo.materialize of its own.
-void chooseTasks(evo::ProgramOp program, bool fusing, TaskGraph &graph);
+/// an evo.materialize of its own. A value that is stored only for its layout takes at most
+/// `spareBytes`.
+void chooseTasks(evo::ProgramOp program, bool fusing, int64_t spareBytes, TaskGraph &graph);
 
 /// The axis whose indices are a kernel's rows: the first, unless it is short and another is long.
 size_t rowAxisOf(llvm::ArrayRef<int64_t> shape);
