@@ -37,6 +37,7 @@ class Case:
 GA, DE, PSO = "examples/ga.evo", "examples/de.evo", "examples/pso.evo"
 OPENES, CARTPOLE = "examples/openes.evo", "examples/cartpole.evo"
 CMAES = "tools/bench/speed/cmaes.evo"
+PROGRAMS = "tools/bench/speed/programs"
 
 CASES = [
     # The work of tools/bench/speed/peers.py. No run of CMA-ES is long enough to converge.
@@ -80,6 +81,12 @@ CASES = [
     Case(OPENES, {"N": 1030, "D": 131}, 2, seeds=(0,), small=True),
     Case(CARTPOLE, {"N": 40}, 2, seeds=(0,), small=True),
     Case("examples/tsp.evo", {"N": 40}, 3, seeds=(0,), small=True),
+    Case(f"{PROGRAMS}/scatter.evo", generations=3, seeds=(0,)),
+    Case(f"{PROGRAMS}/cholesky.evo", generations=2, seeds=(0,)),
+    *(
+        Case(f"{PROGRAMS}/natural/{name}.evo", generations=2, seeds=(0,))
+        for name in ("conv_es", "gp", "knn", "mlp_pendulum", "row_sort")
+    ),
     # More scores than top-k takes in one launch.
     Case(GA, {"N": 4100, "D": 1}, 2, seeds=(0,), small=True),
 ]
