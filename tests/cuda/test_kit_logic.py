@@ -23,6 +23,7 @@ EVO_RUN = """#!/bin/sh
 [ -n "$REFUSAL" ] && echo "$REFUSAL" >&2 && exit 2
 [ -n "$HANG" ] && [ $# = 10 ] && exec sleep 60
 [ $# = 10 ] && printf "heading\\nzero\\n${LAST_LINE-one}" > "${10}"
+[ "$9" = --resume ] && HASH=${HASH_RESUMED-abc}
 case $1 in *.apart.evob) RATE=4000 HASH=${HASH_APART-abc};; esac
 echo '{"device": "Mock", "state_hash": "'${HASH-abc}'", "generations_per_second": '${RATE-6000}',
        "tracks": {"best": 1.5}}'
@@ -104,6 +105,30 @@ class KitLogic(unittest.TestCase):
         self.assertIn("evoc: 1.50x the 4,000 of a launch for each kernel", run.output)
         run = self.run_script(HASH_APART="abd")
         self.assertEqual((run.status, run.cells(CASE)[5]), (1, "FAILED"), run.output)
+
+    def use_case(self, **changes: object) -> None:
+        (self.kit / "cases.json").write_text(json.dumps([{**CASE_ROW, **changes}]))
+
+    def test_each_part_does_its_own_work(self) -> None:
+        self.assertEqual(self.run_script("--part", "checks").cells(CASE), 5 * ["passed"])
+        self.assertIn("3.00x", self.run_script("--part", "peers").output)
+        self.assertEqual(self.run_script("--part", "alone").status, 2)
+        self.use_case(timing={"generations": 9, "track": "best", "has_peers": False})
+        run = self.run_script("--part", "alone")
+        self.assertEqual((run.status, run.cells(CASE)[5:]), (0, ["6,000 (1.5)", "-", "-"]))
+
+    def test_a_resumed_run_must_end_in_the_same_state(self) -> None:
+        self.use_case(ways=["resume"])
+        self.assertEqual(self.run_script("--part", "checks").status, 0)
+        run = self.run_script("--part", "checks", HASH_RESUMED="abd")
+        self.assertEqual(run.status, 1, run.output)
+        self.assertIn("a resumed run ends in another state", run.output)
+
+    def test_a_run_that_ends_by_itself_was_not_abandoned(self) -> None:
+        self.use_case(ways=["abandon"])
+        run = self.run_script("--part", "checks")
+        self.assertEqual(run.status, 1, run.output)
+        self.assertIn("was not abandoned", run.output)
 
     def test_a_peer_that_hangs_is_out_of_time(self) -> None:
         run = self.run_script("--seconds", "5", PEER_SLEEPS="60")

@@ -47,6 +47,13 @@ class KitOnEmulator(unittest.TestCase):
         run = run_kit(self.kit, "ga-N1-", LD_LIBRARY_PATH=os.environ["EVOC_EMULATOR"])
         self.assertEqual((run.status, run.cells("ga-N1-D1-O2")[0]), (0, "passed"), run.output)
 
+    def test_a_batch_with_other_bits_fails(self) -> None:
+        hashes = self.kit / "expected" / "de-N12-D9-O2-seed0.runs"
+        hashes.write_text(" ".join(reversed(hashes.read_text().split())))
+        run = run_kit(self.kit, "de-N12-", LD_LIBRARY_PATH=os.environ["EVOC_EMULATOR"])
+        self.assertEqual(run.status, 1, run.output)
+        self.assertIn("the runs of a batch end in other states", run.output)
+
     def test_a_corrupted_hash_fails(self) -> None:
         manifest = self.kit / "cases.json"
         manifest.write_text(json.dumps(json.loads(manifest.read_text())[:1]))

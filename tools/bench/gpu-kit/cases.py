@@ -8,6 +8,8 @@ class Timing:
     generations: int
     # The tracked value that shows whether they all did the same work.
     track: str
+    # Whether peers/by_hand.py has the same work.
+    has_peers: bool = True
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Case:
     # Cheap enough for compute-sanitizer and for the emulator.
     small: bool = False
     timing: Timing | None = None
+    precision: str = "f32"
+    memory_limit: str = ""
+    # A C file with a function of its own name, for the program's extern of that name.
+    extern: str = ""
+    # Further checks, with the first seed: keys of checks.WAYS.
+    ways: tuple[str, ...] = ()
 
     @property
     def stem(self) -> str:
@@ -31,13 +39,22 @@ class Case:
     @property
     def name(self) -> str:
         sizes = [f"{name}{value}" for name, value in self.defines.items()]
-        return "-".join([self.stem, *sizes, f"O{self.level}"])
+        marks = ["f64"] * (self.precision == "f64") + ["limited"] * bool(self.memory_limit)
+        return "-".join([self.stem, *sizes, *marks, f"O{self.level}"])
 
 
 GA, DE, PSO = "examples/ga.evo", "examples/de.evo", "examples/pso.evo"
 OPENES, CARTPOLE = "examples/openes.evo", "examples/cartpole.evo"
 CMAES = "tools/bench/speed/cmaes.evo"
 PROGRAMS = "tools/bench/speed/programs"
+PLAIN, OWN = f"{PROGRAMS}/natural", "tools/bench/gpu-kit/programs"
+NSGA2 = "examples/nsga2.evo"
+BEAM, BEAM_IN_C = "examples/simulator/search.evo", "examples/simulator/beam.c"
+
+
+def alone(source: str, defines: dict[str, int], generations: int, track: str) -> Case:
+    return Case(source, defines, 2, seeds=(0,), timing=Timing(generations, track, has_peers=False))
+
 
 CASES = [
     # The work of tools/bench/speed/peers.py. No run of CMA-ES is long enough to converge.
@@ -70,8 +87,8 @@ CASES = [
     Case(GA, {"N": 30, "D": 5}, 5, level=0, small=True),
     Case("examples/tsp.evo", {"N": 256}),
     Case("examples/cmaes.evo", {"D": 128}, 30, seeds=(0,)),
-    Case("examples/nsga2.evo", {"N": 10000}, 10, seeds=(0,)),
-    Case("examples/nsga2.evo", {"N": 140}, 2, seeds=(0,), small=True),
+    Case(NSGA2, {"N": 10000}, 10, seeds=(0,)),
+    Case(NSGA2, {"N": 140}, 2, seeds=(0,), small=True),
     Case("examples/islands.evo", seeds=(0,)),
     Case("examples/knapsack.evo", seeds=(0,)),
     Case("examples/spring.evo", seeds=(0,)),
@@ -83,10 +100,25 @@ CASES = [
     Case("examples/tsp.evo", {"N": 40}, 3, seeds=(0,), small=True),
     Case(f"{PROGRAMS}/scatter.evo", generations=3, seeds=(0,)),
     Case(f"{PROGRAMS}/cholesky.evo", generations=2, seeds=(0,)),
-    *(
-        Case(f"{PROGRAMS}/natural/{name}.evo", generations=2, seeds=(0,))
-        for name in ("conv_es", "gp", "knn", "mlp_pendulum", "row_sort")
-    ),
+    Case(f"{PLAIN}/knn.evo", generations=2, seeds=(0,)),
+    Case(f"{PLAIN}/row_sort.evo", generations=2, seeds=(0,)),
     # More scores than top-k takes in one launch.
     Case(GA, {"N": 4100, "D": 1}, 2, seeds=(0,), small=True),
+    # The other ways to run.
+    Case(DE, {"N": 12, "D": 9}, 5, seeds=(0,), small=True, ways=("resume", "batch")),
+    Case(DE, {"N": 300, "D": 9}, 2, seeds=(0,), small=True, precision="f64"),
+    Case(GA, {"N": 9000, "D": 30}, 5, seeds=(0,), precision="f64", ways=("resume",)),
+    Case(CMAES, {"N": 14, "D": 32}, seeds=(0,), precision="f64", ways=("resume", "batch")),
+    Case(BEAM, generations=3, seeds=(0,), small=True, extern=BEAM_IN_C, ways=("resume",)),
+    Case(f"{OWN}/wide.evo", generations=1, seeds=(0,), small=True, memory_limit="600KiB"),
+    Case(f"{OWN}/endless.evo", generations=0, seeds=(0,), small=True, ways=("abandon",)),
+    # These are timed with no peer.
+    alone(NSGA2, {"N": 1000}, 1000, "distance"),
+    alone(NSGA2, {"N": 100000}, 10, "distance"),
+    alone(f"{PLAIN}/mlp_pendulum.evo", {}, 100, "avg"),
+    alone(f"{PLAIN}/gru_pendulum.evo", {}, 100, "avg"),
+    alone(f"{PLAIN}/conv_es.evo", {}, 100, "avg"),
+    alone(f"{PLAIN}/gp.evo", {}, 50, "best"),
+    alone(f"{PLAIN}/spea2.evo", {}, 100, "igd"),
+    alone(f"{PLAIN}/lv_cmaes.evo", {}, 300, "best"),
 ]

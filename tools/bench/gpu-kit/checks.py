@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -15,6 +16,9 @@ from kit import Finished, Kit
 
 PASSED, FAILED, NOT_RUN = "passed", "FAILED", "not run"
 SANITIZER_TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
+# More runs than are made at once.
+BATCH = ("--runs", "12")
+ABANDON_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,53 @@ def compare_generations(cpu: Path, gpu: Path, generations: int, what: str) -> Ve
     return Verdict(PASSED)
 
 
+def check_resume(kit: Kit, case: Case, folder: Path, deadline: float) -> Verdict:
+    seed, checkpoint = case.seeds[0], str(folder / "checkpoint")
+    for generations, option in (
+        (case.generations // 2, "--checkpoint"),
+        (case.generations, "--resume"),
+    ):
+        finished = kit.run(
+            deadline, [*kit.command(case, "cuda", generations, seed), option, checkpoint]
+        )
+        if finished.status != 0:
+            return unsuccessful(finished)
+    expected = Path(f"{kit.expected(case, seed)}.hash").read_text()
+    if json.loads(finished.stdout)["state_hash"] != expected:
+        return Verdict(FAILED, "a resumed run ends in another state than the CPU's")
+    return Verdict(PASSED)
+
+
+def hashes_of_runs(summary: str) -> str:
+    return " ".join(run["state_hash"] for run in json.loads(summary)["runs"])
+
+
+def check_batch(kit: Kit, case: Case, _: Path, deadline: float) -> Verdict:
+    seed = case.seeds[0]
+    finished = kit.run(deadline, [*kit.command(case, "cuda", case.generations, seed), *BATCH])
+    if finished.status != 0:
+        return unsuccessful(finished)
+    if hashes_of_runs(finished.stdout) != Path(f"{kit.expected(case, seed)}.runs").read_text():
+        return Verdict(FAILED, "the runs of a batch end in other states than the CPU's")
+    return Verdict(PASSED)
+
+
+def check_abandon(kit: Kit, case: Case, folder: Path, deadline: float) -> Verdict:
+    """The case's generation 1 is endless."""
+    trace = folder / "trace.csv"
+    command = [*kit.command(case, "cuda", 1, case.seeds[0]), "--trace", str(trace)]
+    limit = time.monotonic() + ABANDON_SECONDS
+    finished = kit.run(min(limit, deadline), command, interrupt_at=trace)
+    if finished.status is None and deadline < limit:
+        return unsuccessful(finished)
+    if finished.status != 130 or "abandoned" not in finished.stderr:
+        return Verdict(FAILED, f"an endless generation was not abandoned: {finished.complaint}")
+    return Verdict(PASSED)
+
+
+WAYS = {"resume": check_resume, "batch": check_batch, "abandon": check_abandon}
+
+
 def check_bits(kit: Kit, case: Case, seed: int, deadline: float) -> Verdict:
     """Runs twice, since the kernels that hash could hide a race between the others."""
     expected = kit.expected(case, seed)
@@ -61,7 +112,11 @@ def check_bits(kit: Kit, case: Case, seed: int, deadline: float) -> Verdict:
             return verdict
         if json.loads(finished.stdout)["state_hash"] != Path(f"{expected}.hash").read_text():
             return Verdict(FAILED, f"seed {seed}: the final state differs from the CPU's")
-    return Verdict(PASSED)
+    ways = case.ways if seed == case.seeds[0] else ()
+    with tempfile.TemporaryDirectory() as folder:
+        return worst(
+            [Verdict(PASSED), *(WAYS[way](kit, case, Path(folder), deadline) for way in ways)]
+        )
 
 
 def find_sanitizer() -> str | None:

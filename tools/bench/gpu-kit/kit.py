@@ -36,10 +36,14 @@ def share_of_time(deadline: float, share: float) -> float:
     return now + share * (deadline - now)
 
 
-def run_until(deadline: float, command: list[str], environment: dict[str, str]) -> Finished:
-    """`deadline` is on the clock of time.monotonic. Output from before it is kept."""
-    seconds = deadline - time.monotonic()
-    if seconds <= 0:
+def run_until(
+    deadline: float, command: list[str], environment: dict[str, str], interrupt_at: Path | None
+) -> Finished:
+    """`deadline` is on the clock of time.monotonic. Output from before it is kept.
+
+    The command gets SIGINT once the file `interrupt_at` exists.
+    """
+    if deadline <= time.monotonic():
         return Finished(None)
     try:
         process = subprocess.Popen(
@@ -55,7 +59,15 @@ def run_until(deadline: float, command: list[str], environment: dict[str, str]) 
     except OSError as error:
         return Finished(127, stderr=f"cannot run {command[0]}: {error.strerror}")
     try:
-        stdout, stderr = process.communicate(timeout=seconds)
+        if interrupt_at:
+            while (
+                process.poll() is None and time.monotonic() < deadline and not interrupt_at.exists()
+            ):
+                time.sleep(0.05)
+            # So that the next generation is under way.
+            time.sleep(0.5)
+            process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate(timeout=max(deadline - time.monotonic(), 0))
         return Finished(process.returncode, stdout, stderr)
     except subprocess.TimeoutExpired as expired:
         return Finished(None, (expired.stdout or b"").decode(errors="replace"))
@@ -80,6 +92,9 @@ class Kit:
         """A timed case whose kernels share launches has a second bundle, which keeps them apart."""
         return self.folder / "bundles" / f"{case.name}{'.apart' * apart}.evob"
 
+    def extern(self, case: Case) -> Path:
+        return self.folder / "lib" / f"{Path(case.extern).stem}.so"
+
     def expected(self, case: Case, seed: int) -> Path:
         """The CPU's trajectory, trace and final hash are this plus .jsonl, .csv and .hash."""
         return self.folder / "expected" / f"{case.name}-seed{seed}"
@@ -88,17 +103,22 @@ class Kit:
         cases = []
         for row in json.loads((self.folder / MANIFEST).read_text()):
             timing = row["timing"] and Timing(**row["timing"])
-            cases.append(Case(**{**row, "seeds": tuple(row["seeds"]), "timing": timing}))
+            lists = {key: tuple(value) for key, value in row.items() if isinstance(value, list)}
+            cases.append(Case(**{**row, **lists, "timing": timing}))
         return cases
 
     def command(
         self, case: Case, target: str, generations: int, seed: int, apart: bool = False
     ) -> list[str]:
         options = ["--target", target, "-g", str(generations), "--seed", str(seed), "--json"]
+        if name := Path(case.extern).stem:
+            options += ["--extern", f"{name}={self.extern(case)}:{name}"]
         return [str(self.evo_run), str(self.bundle(case, apart)), *options]
 
-    def run(self, deadline: float, command: list[str]) -> Finished:
+    def run(
+        self, deadline: float, command: list[str], interrupt_at: Path | None = None
+    ) -> Finished:
         """Runs a command with the kit's libraries. The peers must not see those."""
         folders = [str(self.folder / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
         path = os.pathsep.join(filter(None, folders))
-        return run_until(deadline, command, {**os.environ, "LD_LIBRARY_PATH": path})
+        return run_until(deadline, command, {**os.environ, "LD_LIBRARY_PATH": path}, interrupt_at)

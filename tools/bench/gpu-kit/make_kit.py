@@ -12,6 +12,7 @@ import zipfile
 from pathlib import Path
 
 from cases import CASES, Case
+from checks import BATCH, hashes_of_runs
 from kit import MANIFEST, Kit
 
 HERE = Path(__file__).resolve().parent
@@ -83,7 +84,11 @@ def write_without_joins(source: Path, target: Path) -> None:
 def add_case(evoc: Path, kit: Kit, case: Case) -> None:
     defines = [word for name, value in case.defines.items() for word in ("-D", f"{name}={value}")]
     options = [*defines, f"-O{case.level}", "-o", str(kit.bundle(case))]
-    call([str(evoc), "compile", case.source, *options])
+    if case.memory_limit:
+        options += ["--memory-limit", case.memory_limit]
+    call([str(evoc), "compile", case.source, "--precision", case.precision, *options])
+    if case.extern:
+        call(["cc", "-shared", "-fPIC", "-Iinclude", case.extern, "-o", str(kit.extern(case))])
     if case.timing:
         write_without_joins(kit.bundle(case), kit.bundle(case, apart=True))
     for seed in case.seeds:
@@ -91,6 +96,9 @@ def add_case(evoc: Path, kit: Kit, case: Case) -> None:
         outputs = ["--record", f"{stem}.jsonl", "--trace", f"{stem}.csv"]
         summary = call(kit.command(case, "cpu", case.generations, seed) + outputs)
         Path(f"{stem}.hash").write_text(json.loads(summary)["state_hash"])
+        if "batch" in case.ways:
+            summary = call([*kit.command(case, "cpu", case.generations, seed), *BATCH])
+            Path(f"{stem}.runs").write_text(hashes_of_runs(summary))
 
 
 def make_kit(binaries: Path, out: Path, cases: list[Case]) -> float:

@@ -11,6 +11,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,6 +31,14 @@ CORES = len(os.sched_getaffinity(0))
 WORKERS = min(4, CORES)
 # Most of a peer's time goes in compiling, on one core. Each holds GPU memory until it is timed.
 CASES_AT_ONCE = min(8, max(1, CORES // len(PEERS)))
+
+# Which cases each takes. The first times nothing.
+PARTS: dict[str, Callable[[Case], bool]] = {
+    "checks": lambda _: True,
+    "peers": lambda case: bool(case.timing and case.timing.has_peers),
+    "alone": lambda case: bool(case.timing and not case.timing.has_peers),
+    "all": lambda _: True,
+}
 
 Rows = list[tuple[Case, Row]]
 
@@ -63,13 +72,18 @@ def time_all(kit: Kit, rows: Rows, deadline: float) -> None:
             row.speeds = speeds[case.name]
 
 
-def run_kit(kit: Kit, cases: list[Case], device: str, deadline: float) -> list[Row]:
+def run_kit(kit: Kit, cases: list[Case], device: str, deadline: float, part: str) -> list[Row]:
     on_emulator = device == EMULATOR
     rows = [(case, Row(case.name)) for case in cases if case.small or not on_emulator]
     if on_emulator:
         check_all_bits(kit, rows, deadline)
         for _, row in rows:
             row.sanitizer = dict.fromkeys(SANITIZER_TOOLS, Verdict(NOT_RUN, "it needs a GPU"))
+    elif part == "checks":
+        check_all_bits(
+            kit, rows, share_of_time(deadline, BITS_SHARE / (BITS_SHARE + SANITIZER_SHARE))
+        )
+        sanitize_all(kit, rows, deadline)
     else:
         check_all_bits(kit, rows, share_of_time(deadline, BITS_SHARE))
         sanitize_all(kit, rows, share_of_time(deadline, SANITIZER_SHARE))
@@ -87,6 +101,9 @@ def write_results(folder: Path, device: str, rows: list[Row]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=DEFAULT_SECONDS, help="the time budget")
+    parser.add_argument(
+        "--part", choices=PARTS, default="all", help="a part has the whole budget to itself"
+    )
     parser.add_argument("prefixes", nargs="*", help="only the cases whose names start so")
     options = parser.parse_args()
     deadline = time.monotonic() + options.seconds
@@ -95,6 +112,7 @@ def main() -> int:
         print("error: this is not a finished kit: make one with tools/dev gpu-kit", file=sys.stderr)
         return 2
     cases = [case for case in kit.cases() if case.name.startswith(tuple(options.prefixes) or "")]
+    cases = list(filter(PARTS[options.part], cases))
     if not cases:
         parser.error(f"no case is named so: choose from {', '.join(c.name for c in kit.cases())}")
     # Some ways of copying a folder lose the mode.
@@ -109,7 +127,7 @@ def main() -> int:
         return 2
     device = json.loads(probe.stdout)["device"]
 
-    rows = run_kit(kit, cases, device, deadline)
+    rows = run_kit(kit, cases, device, deadline, options.part)
     print(render(device, rows))
     if out := os.environ.get("OUT"):
         write_results(Path(out), device, rows)

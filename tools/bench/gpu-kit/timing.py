@@ -110,7 +110,14 @@ def time_cases(kit: Kit, cases: list[Case], deadline: float) -> dict[str, dict[s
         limit = share_of_time(deadline, EVOC_SHARE / (len(timed) - done))
         speeds[case.name] = {"evoc": time_evoc(kit, case, timing, limit)}
 
-    jobs = [(case, timing, framework) for case, timing in timed for framework in PEERS]
+    jobs = [
+        (case, timing, framework)
+        for case, timing in timed
+        if timing.has_peers
+        for framework in PEERS
+    ]
+    if not jobs:
+        return speeds
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(ThreadPoolExecutor(len(jobs)))
         processes = [stack.enter_context(contextlib.closing(start_peer(*job))) for job in jobs]
