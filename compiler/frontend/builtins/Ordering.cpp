@@ -1,6 +1,7 @@
 // Built-ins that put a vector in order. ops/core/order.evo has the rest, and the sorts of one row.
 #include "compiler/frontend/Builtins.h"
 #include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Records.h"
 
 using namespace mlir;
 using evoc::evo::Fn;
