@@ -108,6 +108,14 @@ static Value storeCopy(OpBuilder &builder, Value copy, Value source) {
   return evo::GraphBuilder(builder, place).materialize(copy);
 }
 
+/// The same matrices, read from a copy that has each of their columns in one piece.
+static Value storeByColumns(OpBuilder &builder, Location place, Value matrices, Value source) {
+  const int64_t last = rankOf(matrices) - 1;
+  evo::GraphBuilder graph(builder, place);
+  return graph.moveAxis(storeCopy(builder, graph.moveAxis(matrices, last, last - 1), source), last,
+                        last - 1);
+}
+
 /// The view with length 1 along the axes before its last two that only repeat it.
 static Value withoutRepeats(evo::ViewOp view) {
   evo::ViewMap map = evo::ViewMap::of(view);
@@ -152,13 +160,13 @@ static void packLeftByColumns(evo::DotOp dot) {
     return;
   OpBuilder builder(dot.getContext());
   builder.setInsertionPointAfterValue(source);
-  evo::GraphBuilder graph(builder, evo::withoutVariableName(dot.getLoc()));
-  Value columns =
-      graph.moveAxis(view ? graph.view(source, evo::ViewMap::of(view)) : left, last, last - 1);
-  dot.getLeftMutable().assign(graph.moveAxis(storeCopy(builder, columns, source), last, last - 1));
+  const Location place = evo::withoutVariableName(dot.getLoc());
+  if (view)
+    left = evo::GraphBuilder(builder, place).view(source, evo::ViewMap::of(view));
+  dot.getLeftMutable().assign(storeByColumns(builder, place, left, source));
 }
 
-/// The products that an elementwise expression is made of, if nothing else uses them.
+/// The products that an elementwise expression is made of.
 static void findProducts(Value value, SmallVectorImpl<evo::DotOp> &found, int depth = 8) {
   Operation *op = value.getDefiningOp();
   if (!op || depth == 0 || rankOf(value) == 0)
@@ -195,11 +203,9 @@ static void storeLayersByColumns(evo::DotOp dot, DenseSet<Operation *> &byColumn
     return;
   byColumns.insert(dot);
   byColumns.insert_range(earlier);
-  const int64_t last = rankOf(left) - 1;
   OpBuilder builder(dot);
-  evo::GraphBuilder graph(builder, evo::withoutVariableName(dot.getLoc()));
-  dot.getLeftMutable().assign(graph.moveAxis(
-      storeCopy(builder, graph.moveAxis(left, last, last - 1), left), last, last - 1));
+  dot.getLeftMutable().assign(
+      storeByColumns(builder, evo::withoutVariableName(dot.getLoc()), left, left));
 }
 
 /// If it is a list of points that the reduction reads again and again, as distances do.
@@ -222,10 +228,9 @@ static void packPoints(evo::ReduceOp reduce, OpOperand &use) {
     return;
   OpBuilder builder(reduce.getContext());
   builder.setInsertionPointAfterValue(source);
-  evo::GraphBuilder graph(builder, evo::withoutVariableName(reduce.getLoc()));
-  Value copy = storeCopy(builder, graph.moveAxis(source, own, own - 1), source);
-  copy = graph.moveAxis(copy, own, own - 1);
-  use.set(view ? graph.view(copy, evo::ViewMap::of(view)) : copy);
+  const Location place = evo::withoutVariableName(reduce.getLoc());
+  Value copy = storeByColumns(builder, place, source, source);
+  use.set(view ? evo::GraphBuilder(builder, place).view(copy, evo::ViewMap::of(view)) : copy);
 }
 
 /// Lanes go across short sums, and so want each coordinate of the points in one piece.

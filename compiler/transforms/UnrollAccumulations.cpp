@@ -69,7 +69,7 @@ static SmallVector<Value> writePasses(OpBuilder &builder, evo::ForOp loop, Value
   Block &body = bodyOf(loop);
   for (int64_t pass = 0; pass < count; ++pass) {
     IRMapping own;
-    own.map(body.getArgument(0), graph.apply(Fn::Add, {firstCounter, graph.intConstant(pass)}));
+    own.map(body.getArgument(0), graph.apply(Fn::Add, firstCounter, pass));
     own.map(loop.getRegionIterArgs(), carried);
     for (Operation &op : body.without_terminator())
       builder.clone(op, own);
@@ -101,7 +101,7 @@ EVOC_PASS(UnrollAccumulationsPass) {
       Block *body = builder.createBlock(&shorter.getBody());
       for (BlockArgument argument : bodyOf(loop).getArguments())
         body->addArgument(argument.getType(), argument.getLoc());
-      Value done = graph.apply(Fn::Mul, {body->getArgument(0), graph.intConstant(each)});
+      Value done = graph.apply(Fn::Mul, body->getArgument(0), each);
       evo::YieldOp::create(builder, loop.getLoc(),
                            writePasses(builder, loop, graph.apply(Fn::Add, {loop.getFirst(), done}),
                                        each, SmallVector<Value>(shorter.getRegionIterArgs())));
