@@ -186,6 +186,23 @@ track sigma = min(s.sigma)
     assert run["best"][-1] < 1e-4
 
 
+def test_rows_that_are_not_in_use_change_no_bit_of_the_search(tmp_path):
+    """Each `max_size` sums over another number of rows at some of these sizes."""
+    tracks = "track size = s.size\ntrack mean = s.mean\ntrack covariance = s.covariance\n"
+    rastrigin = "sum(x ** 2 + 10 - 10 * cospi(2 * x))"
+
+    def run_with(rows):
+        start = f"lower = fill([3], -5), upper = 5, max_size = {rows}"
+        return history(tmp_path, program("cmaes", rastrigin, start, tracks=tracks), "-g", 900)
+
+    most = run_with(448)
+    assert most["size"].max() >= 224
+    for rows in (56, 224):
+        fewer, fits = run_with(rows), most["size"] <= rows
+        for name in fewer:
+            assert np.array_equal(fewer[name][fits], most[name][fits]), name
+
+
 def test_ipop_leaves_a_plateau_and_without_bounds_returns_to_its_start(tmp_path):
     source = program("cmaes", "1 + 0 * x[0]", f"{FREE}, max_size = 8")
     s = states(tmp_path, source + "stop when s.restarts == 1", "-g", 30, *INTERPRETED)
