@@ -49,7 +49,7 @@ find_package(Threads REQUIRED)
 
 set(EVOC_HAVE_CUDA OFF)
 if(EVOC_ENABLE_CUDA)
-  find_package(CUDAToolkit 12 QUIET)
+  find_package(CUDAToolkit 12.4 QUIET)
   if(CUDAToolkit_FOUND)
     set(EVOC_HAVE_CUDA ON)
   endif()

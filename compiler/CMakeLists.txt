@@ -54,8 +54,8 @@ target_link_libraries(EvocReference PUBLIC EvocDialects EvocRuntime)
 evoc_use_mlir(EvocReference)
 
 add_library(EvocAnalysis STATIC
-  analysis/LazyArms.cpp analysis/Ranges.cpp analysis/Strides.cpp costs/GraphCosts.cpp costs/KernelCosts.cpp
-  costs/SharingCosts.cpp)
+  analysis/LazyArms.cpp analysis/Ranges.cpp analysis/Strides.cpp costs/CudaCosts.cpp
+  costs/GraphCosts.cpp costs/KernelCosts.cpp costs/SharingCosts.cpp)
 target_link_libraries(EvocAnalysis PUBLIC EvocReference)
 evoc_use_mlir(EvocAnalysis)
 
@@ -105,8 +105,11 @@ add_library(EvocTransforms STATIC
   transforms/schedule/ExpandSort.cpp
   transforms/schedule/JoinLaunches.cpp
   transforms/schedule/RowPhases.cpp
+  transforms/schedule/RowThreads.cpp
   transforms/schedule/ScheduleCpu.cpp
-  transforms/schedule/ScheduleCuda.cpp)
+  transforms/schedule/ScheduleCuda.cpp
+  transforms/schedule/ScheduleOneBlock.cpp
+  transforms/schedule/StageProducts.cpp)
 target_link_libraries(EvocTransforms PUBLIC EvocAnalysis)
 add_dependencies(EvocTransforms EvocPassHeaders)
 evoc_use_mlir(EvocTransforms)
@@ -121,6 +124,7 @@ add_library(EvocCodegen STATIC
   codegen/KernelChecks.cpp
   codegen/KernelEmitter.cpp
   codegen/KernelMemory.cpp
+  codegen/KernelStaging.cpp
   codegen/LineTable.cpp
   codegen/Locals.cpp
   codegen/MachineCode.cpp
@@ -135,18 +139,24 @@ add_library(EvocCodegen STATIC
   codegen/cpu/VectorLanes.cpp
   codegen/cpu/VectorRuns.cpp
   codegen/cpu/VectorSort.cpp
+  codegen/cuda/BlockFronts.cpp
+  codegen/cuda/BlockScatter.cpp
   codegen/cuda/BlockTopK.cpp
   codegen/cuda/CudaCodegen.cpp
   codegen/cuda/GpuFunction.cpp
-  codegen/cuda/WarpLanes.cpp)
+  codegen/cuda/SharedMemory.cpp
+  codegen/cuda/WarpLanes.cpp
+  codegen/cuda/WholeRun.cpp)
 target_link_libraries(EvocCodegen PUBLIC EvocAnalysis EvocRuntime)
 evoc_use_mlir(EvocCodegen)
 
 add_library(EvocCompiler STATIC
+  CudaCandidates.cpp
   LineMapper.cpp
   Pipeline.cpp
   PlanBuilder.cpp
   PlanCache.cpp
+  report/CudaInspection.cpp
   report/Culprit.cpp
   report/FlowGraph.cpp
   report/Inspection.cpp

@@ -1,5 +1,6 @@
 #include "compiler/Pipeline.h"
 
+#include "compiler/CudaCandidates.h"
 #include "compiler/PlanBuilder.h"
 #include "compiler/codegen/cpu/CpuCodegen.h"
 #include "compiler/codegen/cuda/CudaCodegen.h"
@@ -98,11 +99,18 @@ Expected<Kernels> scheduleForCpu(const Kernels &kernels, const codegen::Processo
   });
 }
 
-Expected<Kernels> scheduleForCuda(const Kernels &kernels) {
-  return scheduled(kernels, [](mlir::OpPassManager &passes) {
-    passes.addPass(createScheduleCudaPass());
-    passes.addPass(createJoinLaunchesPass());
+Expected<Kernels> scheduleForCuda(const Kernels &kernels, const std::string &way) {
+  return scheduled(kernels, [&](mlir::OpPassManager &passes) {
+    passes.addPass(createScheduleCudaPass({.way = way}));
+    passes.addPass(createStageProductsPass());
+    if (way.empty())
+      passes.addPass(createJoinLaunchesPass());
   });
+}
+
+Expected<Kernels> scheduleForOneBlock(const Kernels &kernels) {
+  return scheduled(
+      kernels, [](mlir::OpPassManager &passes) { passes.addPass(createScheduleOneBlockPass()); });
 }
 
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
@@ -154,9 +162,9 @@ Expected<std::shared_ptr<Plan>> generateCode(const Kernels &kernels, const Targe
     plan.cpuCode.push_back(std::move(*code));
   }
   if (targets.cuda) {
-    const Expected<Kernels> forCuda = scheduleForCuda(kernels);
+    const Expected<CudaCandidates> forCuda = findCudaCandidates(kernels, targets.hasAllVariants);
     EVOC_TRY(forCuda);
-    Expected<CudaCode> code = codegen::generateCudaCode(forCuda->program(), kernels.graph->info);
+    Expected<CudaCode> code = codegen::generateCudaCode(forCuda->schedules, kernels.graph->info);
     EVOC_TRY(code);
     plan.cudaCode = std::move(*code);
   }

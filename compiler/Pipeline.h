@@ -45,6 +45,8 @@ struct Targets {
   std::vector<codegen::Processor> processors;
   bool cuda = false;
   Lowering lowering;
+  /// Whether every CUDA kernel gets all the ways to take its rows, and not only those in doubt.
+  bool hasAllVariants = false;
 };
 
 /// The path "-" is standard input.
@@ -57,7 +59,9 @@ Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimiz
 
 /// Each gives a copy of the kernels, with the schedules of one target.
 Expected<Kernels> scheduleForCpu(const Kernels &kernels, const codegen::Processor &processor);
-Expected<Kernels> scheduleForCuda(const Kernels &kernels);
+/// `way` is the option of the pass `schedule-cuda`.
+Expected<Kernels> scheduleForCuda(const Kernels &kernels, const std::string &way = "");
+Expected<Kernels> scheduleForOneBlock(const Kernels &kernels);
 
 Expected<std::shared_ptr<Plan>> generateCode(const Kernels &kernels, const Targets &targets);
 

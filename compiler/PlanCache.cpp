@@ -4,16 +4,14 @@
 
 #include "runtime/formats/PlanJson.h"
 #include "runtime/plan/PlanValidation.h"
+#include "runtime/support/CacheFolder.h"
 #include "runtime/support/Files.h"
 #include "runtime/support/Hash.h"
-
-#include <llvm/Support/Process.h>
 
 #include <filesystem>
 
 #include <link.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 namespace evoc {
 namespace {
@@ -22,27 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr uint64_t mostCacheBytes = 256 << 20;
 constexpr std::string_view extension = ".evoplan";
-
-std::string environmentValue(llvm::StringRef name) {
-  return llvm::sys::Process::GetEnv(name).value_or("");
-}
-
-/// Entries are executable code, so a folder that anybody else could write to is not used.
-std::optional<fs::path> openFolder() {
-  fs::path folder = environmentValue("EVOC_CACHE_DIR");
-  if (fs::path shared = environmentValue("XDG_CACHE_HOME"); folder.empty() && shared.is_absolute())
-    folder = shared / "evoc";
-  if (fs::path home = environmentValue("HOME"); folder.empty() && !home.empty())
-    folder = home / ".cache" / "evoc";
-  std::error_code ignored;
-  if (fs::create_directories(folder, ignored))
-    fs::permissions(folder, fs::perms::owner_all, ignored);
-  struct stat status{};
-  if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
-      status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
-    return std::nullopt;
-  return folder;
-}
 
 /// Any rebuild or upgrade of the program, or of a library that compiles for it, changes this.
 std::string identifyBuild() {
@@ -62,9 +39,10 @@ std::string identifyBuild() {
 
 std::string keyOf(const Graph &graph, int optimizationLevel, const Targets &targets) {
   std::string text =
-      fmt::format("{} -O{} {} {}:{}:{} {}", identifyBuild(), optimizationLevel, targets.cuda,
-                  targets.lowering.memoryLimit.bytes, targets.lowering.memoryLimit.isStrict,
-                  targets.lowering.memoryLimit.coversStacks, targets.lowering.isSharded);
+      fmt::format("{} -O{} {}:{} {}:{}:{} {}", identifyBuild(), optimizationLevel, targets.cuda,
+                  targets.hasAllVariants, targets.lowering.memoryLimit.bytes,
+                  targets.lowering.memoryLimit.isStrict, targets.lowering.memoryLimit.coversStacks,
+                  targets.lowering.isSharded);
   for (const codegen::Processor &processor : targets.processors)
     text += fmt::format(" {}:{}:{}", processor.level, processor.tuning, processor.lanes);
   llvm::raw_string_ostream stream(text);
@@ -115,7 +93,7 @@ void store(const fs::path &entry, const std::string &key, Plan &plan) {
 
 Expected<CachedPlan> compileWithCache(const std::shared_ptr<const Graph> &graph,
                                       int optimizationLevel, const Targets &targets) {
-  const std::optional<fs::path> folder = openFolder();
+  const std::optional<fs::path> folder = openCacheFolder();
   const std::string key = folder ? keyOf(*graph, optimizationLevel, targets) : "";
   const fs::path entry = folder ? *folder / (key + std::string(extension)) : "";
   if (std::optional<Plan> stored = folder ? load(entry, key, graph->info) : std::nullopt)

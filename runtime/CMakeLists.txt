@@ -29,7 +29,7 @@ find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
 include_directories(SYSTEM ${EVOC_ZIP_INCLUDE_DIR} ${EVOC_XXHASH_INCLUDE_DIR})
 
 evoc_add_runtime_folder(support EvocSupport
-  SOURCES FileBytes.cpp Files.cpp Hash.cpp Host.cpp Json.cpp LineReader.cpp MemoryText.cpp
+  SOURCES CacheFolder.cpp FileBytes.cpp Files.cpp Hash.cpp Host.cpp Json.cpp LineReader.cpp MemoryText.cpp
           NarrowFloats.cpp OutputLocks.cpp PlainText.cpp PreviousFiles.cpp Tensor.cpp ValueText.cpp)
 target_link_libraries(EvocSupport PUBLIC
   fmt::fmt-header-only nlohmann_json::nlohmann_json tl::expected Threads::Threads)
@@ -51,24 +51,27 @@ evoc_add_runtime_folder(formats EvocFormats USES plan
 evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cpp Watchdog.cpp)
 
 evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
-  SOURCES AddRows.cpp CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
-          MappedMemory.cpp RadixSort.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp
+  SOURCES CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
+          MappedMemory.cpp RadixSort.cpp Scatter.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp
           WideTopK.cpp)
 
 set(cudaSources WithoutCuda.cpp)
 if(EVOC_HAVE_CUDA)
-  set(cudaSources AbandonSignal.cpp CudaExecutor.cpp Device.cpp DeviceInstruments.cpp Driver.cpp
-    ExternPipeline.cpp Launches.cpp TrackRing.cpp)
+  set(cudaSources AbandonSignal.cpp Chain.cpp CudaExecutor.cpp Device.cpp DeviceInstruments.cpp
+    Driver.cpp ExternPipeline.cpp Fleet.cpp FleetExecutor.cpp Launches.cpp TrackRing.cpp Tuner.cpp)
 endif()
 evoc_add_runtime_folder(cuda EvocCudaRuntime USES executor
-  SOURCES CudaLibrary.cpp ${cudaSources} PRIVATE ${CMAKE_DL_LIBS})
+  SOURCES CudaLibrary.cpp Schedule.cpp ScheduleCache.cpp ScheduleSearch.cpp Stretches.cpp
+          ${cudaSources}
+  PRIVATE ${CMAKE_DL_LIBS})
 # Only the driver's headers: libcuda.so.1 is loaded at run time.
 target_include_directories(EvocCudaRuntime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 include(cuda/EmbedCuda.cmake)
-evoc_embed_cuda(EvocCudaRuntime abandonPtx cuda/Abandon.cu)
-evoc_embed_cuda(EvocCudaRuntime addRowsPtx cuda/AddRows.cu)
 evoc_embed_cuda(EvocCudaRuntime instrumentsPtx cuda/Instruments.cu)
 evoc_embed_cuda(EvocCudaRuntime frontsPtx cuda/Fronts.cu)
+evoc_embed_cuda(EvocCudaRuntime radixSortPtx cuda/RadixSort.cu)
+evoc_embed_cuda(EvocCudaRuntime scatterPtx cuda/Scatter.cu)
+evoc_embed_cuda(EvocCudaRuntime steeringPtx cuda/Steering.cu)
 evoc_embed_cuda(EvocCudaRuntime topkPtx cuda/TopK.cu)
 
 evoc_add_runtime_folder(externs EvocExterns USES executor inputs

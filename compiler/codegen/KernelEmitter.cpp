@@ -22,7 +22,8 @@ constexpr int64_t longestUnrolledSweep = 8, mostUnrolledOps = 256;
 KernelEmitter::KernelEmitter(PackBuilder &b, Lanes &lanes, Operation *rows,
                              const KernelInputs &inputs)
     : b(b), lanes(lanes), rows(rows), uses(rows), lazyArms(rows), changing(inputs.changing),
-      control(inputs.control), generation(inputs.generation) {
+      control(inputs.control), signal(inputs.signal ? inputs.signal : inputs.control),
+      generation(inputs.generation) {
   changing.insert_range(uses.written);
   for (auto [buffer, pointer] : inputs.buffers)
     start.packs[buffer] = pointer;
@@ -53,7 +54,9 @@ void KernelEmitter::forEachRow(function_ref<void()> body) {
 }
 
 void KernelEmitter::enterStep(Operation *loop, Value first, int64_t count) {
-  spread = Spread{loop, lanes.beginStep(first, count), Strides(loop), count};
+  auto sweep = dyn_cast<SweepOp>(loop);
+  spread = Spread{loop, lanes.beginStep(first, count, sweep ? sweep.getSpread() : 1), Strides(loop),
+                  count};
 }
 
 void KernelEmitter::emitBlock(Block &ops) {
@@ -171,6 +174,11 @@ void KernelEmitter::emitStep(SweepState &state, Value number, int64_t count) {
     row->packs[sweep.getBody()->getArgument(0)] = isSpread ? spread->step.index : Pack(number);
   });
   emitBlock(*sweep.getBody());
+  if (sweep.getStaged() > 0) {
+    // LLVM drops the work that has just made it.
+    const Pack staged = lanes.load(describeStaged(sweep, number));
+    forEachRow([&] { row->packs[sweep.getYielded(0)[sweep.getStaged() - 1]] = staged; });
+  }
   reduceYielded(state, number, count, block);
   if (isSpread)
     spread.reset();
@@ -247,7 +255,7 @@ void KernelEmitter::emitSteps(SweepState &state, Value first, int64_t count) {
   };
   bool isShort = state.stepLength == 1 && count <= longestUnrolledSweep &&
                  count * unrolledSize(*state.sweep.getBody()) <= mostUnrolledOps;
-  if (isShort || count < 2 * group)
+  if (isShort || count < 2 * group || (state.stepLength > 1 && count <= lanes.mostUnrolledSteps()))
     return emitGroups(first, count);
   auto startOf = [&](Value number) {
     return b.make<arith::AddIOp>(first, b.make<arith::MulIOp>(number, b.integer(group)))[0];
@@ -284,7 +292,9 @@ void KernelEmitter::emitSweep(SweepOp sweep) {
     auto emitChain = [&](Value number, int64_t length) {
       for (size_t each : products)
         state.reducers[each].beginChain();
-      emitSteps(state, b.make<arith::MulIOp>(number, b.integer(chainLength))[0], length);
+      Value first = b.make<arith::MulIOp>(number, b.integer(chainLength))[0];
+      sweep.getStaged() > 0 ? emitStagedSteps(state, first, length)
+                            : emitSteps(state, first, length);
       for (size_t each : products)
         state.reducers[each].endChain(number);
     };
@@ -303,7 +313,7 @@ void KernelEmitter::emitSweep(SweepOp sweep) {
 
 /// False once the host has asked for the run to be abandoned.
 Value KernelEmitter::isWanted() {
-  Value address = b.address(control, b.getI8Type(), b.integer(offsetof(Control, abandon)));
+  Value address = b.address(signal, b.getI8Type(), b.integer(offsetof(Control, abandon)));
   Value word = LLVM::LoadOp::create(b, b.getI32Type(), address, 4, /*isVolatile=*/true);
   return b.compare(arith::CmpIPredicate::eq, spread ? word : lanes.agree(word), b.integer(0))[0];
 }
@@ -327,11 +337,13 @@ void KernelEmitter::emitWhile(WhileOp loop) {
   b.ifThen(b.any(running()), [&] {
     if (loop.getOnce())
       return emitBody();
-    // A brief loop looks only as it starts, and not at all inside another.
+    // A brief loop looks only as it starts, and not at all inside another or if it is tiny.
     Value atStart;
     if (costs::isBrief(loop)) {
       auto around = loop->getParentOfType<WhileOp>();
-      atStart = around && !around.getOnce() && costs::isBrief(around) ? b.always() : isWanted();
+      const bool isTiny = costs::estimateWork(loop) <= costs::unwatchedWork;
+      atStart = isTiny || (around && !around.getOnce() && costs::isBrief(around)) ? b.always()
+                                                                                  : isWanted();
     }
     b.repeat([&] {
       Value wanted = atStart ? atStart : isWanted();
@@ -345,7 +357,7 @@ Pack KernelEmitter::emitDraw(DrawOp draw) {
   Stream stream{packOf(draw.getKey()), packOf(draw.getRow()), packOf(draw.getGeneration()),
                 b.integer(draw.getSite())};
   bool isNarrow = draw.getType().isF32();
-  if (spread && spread->strides.sharesBlocks(draw))
+  if (spread && spread->strides.sharesBlocks(draw) && lanes.drawsRuns(spread->step))
     return lanes.drawRun(draw.getDistribution(), draw.getType(), stream, firstOf(draw.getColumn()),
                          spread->step);
   Pack column = packOf(draw.getColumn());

@@ -18,10 +18,12 @@ struct KernelInputs {
   llvm::DenseMap<mlir::Value, mlir::Value> buffers{};
   /// Those whose memory the function may write outside the kernel.
   llvm::DenseSet<mlir::Value> changing{};
+  /// The Control whose `abandon` counts, if that is another.
+  mlir::Value signal{};
 };
 
-/// KernelEmitter.cpp has the loops, KernelMemory.cpp the loads and stores, and KernelChecks.cpp the
-/// checks.
+/// KernelEmitter.cpp has the loops, KernelMemory.cpp the loads and stores, KernelChecks.cpp the
+/// checks, and KernelStaging.cpp the operands that a block shares.
 class KernelEmitter {
 public:
   /// For a kernel.rows or a kernel.block. To be made ahead of any loop over rows.
@@ -86,6 +88,11 @@ private:
   Pack emitChoice(kernel::ApplyOp choice, const LazyArms::Arm &arm);
   Pack emitDraw(kernel::DrawOp draw);
 
+  /// As emitSteps, for a product with a staged operand.
+  void emitStagedSteps(SweepState &state, mlir::Value first, int64_t count);
+  /// Where that operand lies for the index `number`.
+  Access describeStaged(kernel::SweepOp product, mlir::Value number);
+
   void emitCheck(kernel::CheckOp check);
   void haltIf(const Pack &holds, uint32_t number);
   bool isBranchingIndex(kernel::ApplyOp op);
@@ -111,7 +118,7 @@ private:
   kernel::BufferUses uses;
   LazyArms lazyArms;
   llvm::DenseSet<mlir::Value> changing;
-  mlir::Value control, generation, seed;
+  mlir::Value control, signal, generation, seed;
   Row start;
   std::vector<Row> block;
   Row *row = nullptr;

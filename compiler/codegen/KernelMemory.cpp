@@ -17,15 +17,8 @@ static Type storedTypeOf(Value buffer) {
 
 void KernelEmitter::emitLocal(LocalOp local) {
   int64_t count = local.getType().getNumElements();
-  bool isShared = count > 1 && llvm::any_of(local->getUsers(), [&](Operation *user) {
-                    if (isa<SortOp>(user))
-                      return true;
-                    while (user != local->getParentOp() && !isSpreadSweep(user))
-                      user = user->getParentOp();
-                    return user != local->getParentOp();
-                  });
   Type element = machineTypeOf(elementTypeOf(local));
-  if (isShared)
+  if (local.isShared())
     row->packs[local] = lanes.allocate(storedTypeOf(local), count, {local, row - block.data()});
   else if (varies(local))
     row->locals[local] = PrivateLocal(b, lanes.partType(element), spread->step.parts(), count);

@@ -51,8 +51,11 @@ public:
   /// How many steps of a small loop to emit together, so that they wait for their operands
   /// together.
   virtual int64_t stepsInFlight() const { return 1; }
-  /// The indices [start, start + count), where `start` is a multiple of the step length.
-  virtual Step beginStep(mlir::Value start, int64_t count) = 0;
+  /// Of a spread sweep, however large its body. Its partial sums then need no memory.
+  virtual int64_t mostUnrolledSteps() const { return 1; }
+  /// The indices [start, start + count), where `start` is a multiple of the step length. In a
+  /// full step of a sweep each lane has `perLane` of them.
+  virtual Step beginStep(mlir::Value start, int64_t count, int64_t perLane) = 0;
   /// The type of a part that varies, and the number of parts in a step of that length.
   virtual mlir::Type partType(mlir::Type element) const = 0;
   virtual size_t partsOf(int64_t stepLength) const = 0;
@@ -72,9 +75,19 @@ public:
   virtual void sort(const Access &, int64_t /*count*/, int64_t /*wanted*/) {
     llvm_unreachable("no sorts");
   }
+  /// The GPU's alone, for a staged operand: the rows of the block, this one's place among them,
+  /// their `stagingBytes` of memory, and a barrier for them all.
+  struct Team {
+    int64_t size;
+    mlir::Value place, memory;
+  };
+  virtual Team team() { llvm_unreachable("no staging"); }
+  virtual void synchronizeTeam() { llvm_unreachable("no staging"); }
   /// Whether a branch that is seldom taken costs less than a few choices.
   virtual bool predictsBranches() const { return false; }
 
+  /// Whether the lanes of such a step can share the blocks of their draws.
+  virtual bool drawsRuns(const Step &) const { return true; }
   /// The values of one stream, for the columns that count up from a multiple of 4.
   virtual Pack drawRun(evo::Distribution distribution, mlir::Type type, const Stream &stream,
                        mlir::Value firstColumn, const Step &step) = 0;

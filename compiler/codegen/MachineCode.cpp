@@ -28,6 +28,10 @@ constexpr llvm::StringLiteral valueCleanUp =
 constexpr llvm::StringLiteral flowCleanUp =
     "function(simplifycfg,loop-mssa(loop-rotate,licm),early-cse,simplifycfg,adce),globaldce";
 
+// On a GPU, a small local that a short loop indexes would lie in memory, and not in registers.
+constexpr llvm::StringLiteral shortLoops =
+    "function(loop(indvars,loop-unroll-full),sroa,early-cse,instsimplify,simplifycfg,adce)";
+
 constexpr llvm::StringLiteral hastyCleanUp = "function(lower-expect,early-cse)";
 
 static std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Machine &machine) {
@@ -131,6 +135,8 @@ Expected<std::string> emitMachineCode(llvm::Module &module, const Machine &machi
     optimize(module, *target, flowCleanUp);
     if (isForCpu)
       llvm::for_each(module, fenceLongBlocks);
+    else
+      optimize(module, *target, shortLoops);
   }
   llvm::for_each(module, splitMaskedStores);
   llvm::for_each(module, hideMinimaAndMaxima);

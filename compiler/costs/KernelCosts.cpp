@@ -9,7 +9,7 @@ using namespace evoc::kernel;
 
 namespace evoc::costs {
 
-static double tripsOf(Operation *loop) {
+double tripsOf(Operation *loop) {
   auto repeated = dyn_cast<WhileOp>(loop);
   if (!repeated)
     return static_cast<double>(extentOf(loop));
@@ -185,7 +185,8 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
     inTurn.cost = std::max(inTurn.cost, lanes.loneTerm);
   const double delay = isa<RowsOp>(loop) ? lanes.delayInPasses : 0;
   inTurn.cost *= tripsOf(loop) + delay;
-  if (!maySpread(loop) || (isa<SweepOp>(loop) && extentOf(loop) < lanes.leastExtent))
+  if (!maySpread(loop) || (isa<RowsOp>(loop) && !lanes.spreadsRows) ||
+      (isa<SweepOp>(loop) && extentOf(loop) < lanes.leastExtent))
     return inTurn;
 
   Strides strides(loop);
@@ -200,7 +201,7 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
         passes, std::min(leastPassesOf(loop, lanes), static_cast<double>(extentOf(loop)) / 2));
   passes += delay;
   double cost = passes * spreadCost(loop, loop, strides, lanes, OwnMemory(loop, strides, lanes)) +
-                foldWork * loop->getNumResults();
+                foldWork * loop->getNumResults() + lanes.startCost;
   auto rows = dyn_cast<RowsOp>(loop);
   const bool waits = rows && isRollout(rows) && bytesReadInLoops(rows, strides) <= mostBytesPerLane;
   return cost < (waits ? lanes.rolloutInTurn : 1) * inTurn.cost ? Spreading{cost, {loop}} : inTurn;
@@ -253,7 +254,7 @@ int64_t cheapestRolloutBlock(RowsOp rows, const Spreading &spreading) {
                              productRows);
 }
 
-static double plainWorkOf(Block &body) {
+double plainWorkOf(Block &body) {
   double work = 0;
   for (Operation &op : body)
     work += estimateWork(&op);
@@ -270,53 +271,6 @@ bool isBrief(WhileOp loop) {
            auto each = dyn_cast<WhileOp>(op);
            return each && !each.getOnce() && each.getMostTrips() == 0;
          });
-}
-
-static double workPerThreadOf(Block &body, int64_t threads) {
-  double work = 0;
-  for (Operation &op : body) {
-    if (isSpreadSweep(&op))
-      work += static_cast<double>(llvm::divideCeil(extentOf(&op), threads * partsPerThread)) *
-              (partsPerThread * plainWorkOf(bodyOf(&op)) + foldWork * op.getNumResults());
-    else if (op.getNumRegions() > 0)
-      work += tripsOf(&op) * workPerThreadOf(bodyOf(&op), threads);
-    else
-      work += estimateWork(&op);
-  }
-  return work;
-}
-
-double estimateWorkPerThread(RowsOp rows, int64_t threads) {
-  return rows.getStep() * workPerThreadOf(*rows.getBody(), threads);
-}
-
-static double delayOf(Block &body, int64_t warps) {
-  const double barriers = warps > 1 ? 2 * barrierDelay : 0;
-  const int64_t stepLength = warps * warpThreads * partsPerThread;
-  double delay = 0;
-  for (Operation &op : body) {
-    if (isSpreadSweep(&op)) {
-      const double step =
-          memoryDelay + plainWorkOf(bodyOf(&op)) + (foldWork + barriers) * op.getNumResults();
-      delay += barriers + step * static_cast<double>(llvm::divideCeil(extentOf(&op), stepLength));
-    } else if (op.getNumRegions() > 0) {
-      delay += tripsOf(&op) * (delayOf(bodyOf(&op), warps) + (isa<WhileOp>(op) ? barriers : 0));
-    } else if (auto store = dyn_cast<StoreOp>(op);
-               store && elementCount(shapeOf(store.getBuffer())) > 1) {
-      delay += barriers;
-    }
-  }
-  return delay;
-}
-
-double estimateRowDelay(RowsOp rows, int64_t warps) { return delayOf(*rows.getBody(), warps); }
-
-double estimateCrowding(int64_t threads, double workPerThread, int64_t threadsPerBlock) {
-  auto extraTurns = [&](int64_t threadsAtOnce) {
-    return static_cast<double>(llvm::divideCeil(threads, threadsAtOnce) - 1);
-  };
-  return extraTurns(warpsAtOnce * warpThreads) * workPerThread +
-         extraTurns(threadsPerBlock) * passDelay;
 }
 
 uint64_t estimateWorkPerRow(RowsOp rows) {

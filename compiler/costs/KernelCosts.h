@@ -32,6 +32,10 @@ struct LaneCounts {
   double delayInPasses = 0;
   /// Whether lanes across rows interleave their parts of a recycled buffer.
   bool interleaves = false;
+  /// What each run of a spread loop costs besides its passes.
+  double startCost = 0;
+  /// Whether lanes may go across rows at all.
+  bool spreadsRows = true;
 };
 
 struct Spreading {
@@ -50,23 +54,19 @@ int64_t cheapestRowBlock(kernel::RowsOp rows, const Spreading &spreading);
 /// step, they wait for their results together.
 int64_t cheapestRolloutBlock(kernel::RowsOp rows, const Spreading &spreading);
 
+/// Of a kernel.rows, a sweep or a kernel.while; for the last, perhaps a guess.
+double tripsOf(mlir::Operation *loop);
+
 /// Of an op in a kernel, and of those inside it, if no loop is spread.
 double estimateWork(mlir::Operation *op);
+/// The same for one pass through a body.
+double plainWorkOf(mlir::Block &body);
 
 /// Whether the loop is sure to end within a moment.
 bool isBrief(kernel::WhileOp loop);
 
 /// For KernelStep::workPerRow.
 uint64_t estimateWorkPerRow(kernel::RowsOp rows);
-
-/// Of each of the GPU's threads that share a row of a kernel whose sweeps are spread.
-double estimateWorkPerThread(kernel::RowsOp rows, int64_t threads);
-
-/// The part of such a row's time that depends on the number of its warps.
-double estimateRowDelay(kernel::RowsOp rows, int64_t warps);
-
-/// What warps lose by taking turns in one block, that they would have had at once.
-double estimateCrowding(int64_t threads, double workPerThread, int64_t threadsPerBlock);
 
 } // namespace evoc::costs
 

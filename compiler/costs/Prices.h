@@ -26,6 +26,8 @@ constexpr double rolloutInTurn = 1.5;
 constexpr double loneTermWork = 8;
 /// A loop that cannot take longer than this looks just once whether the run has been abandoned.
 constexpr double uninterruptedWork = 1 << 22;
+/// For one of this little, even that look would cost too much.
+constexpr double unwatchedWork = 2048;
 
 /// Of a bitonic network, each of which compares every element once.
 constexpr int64_t sortingStages(int64_t count) {
@@ -45,6 +47,8 @@ constexpr double sharedPassWork = 8 * kernelStartWork;
 
 /// A scatter of fewer elements is not worth sharing out.
 constexpr int64_t sharedScatterElements = 1 << 18;
+/// A GPU's thread takes longer over so many updates than the launches of a sort do.
+constexpr int64_t sharedScatterUpdates = 512;
 
 /// From this length on, a worker's lanes take a row along its length.
 constexpr int64_t wideRow = 9;
@@ -77,6 +81,17 @@ constexpr double wideRowsPerTwoLaunches = 32;
 constexpr int64_t warpsAtOnce = 4;
 /// With fewer warps than this a large GPU is waiting for operands, and more would take no longer.
 constexpr int64_t fillingWarps = 2048;
+/// What a thread spends on finding its row, and on the keys of its draws.
+constexpr double threadStartWork = 30;
+/// Of a large GPU, and the warps that each usually holds.
+constexpr int64_t multiprocessors = 128, residentWarps = 32;
+/// A step's wait for shared memory; and an access of a warp whose threads each have a row, there
+/// and in the GPU's own memory.
+constexpr double sharedMemoryDelay = 15, sharedApartWork = 3, apartWork = 16;
+/// One block sorts so many scores in the time of a launch. An estimate.
+constexpr double scoresPerLaunchDelay = 400;
+/// Of a conditional graph node, besides the launch that decides it. An estimate.
+constexpr double conditionDelay = 2000;
 
 } // namespace evoc::costs
 

@@ -76,10 +76,12 @@ private:
     // not overwrite a real one in the same memory.
     Plan plan = *suspect.plan;
     (before ? plan.generationSteps : plan.initialSteps).resize(stepCount);
-    if (plan.cudaCode)
+    if (plan.cudaCode) {
+      plan.cudaCode->wholeRun.reset();
       std::erase_if(plan.cudaCode->joins, [&](const CudaCode::Join &join) {
         return join.endStep > plan.generationSteps.size();
       });
+    }
     Snapshot snapshot = before.value_or(Snapshot());
     std::vector<Tensor> values;
     for (auto [number, probe] : llvm::enumerate(wanted)) {

@@ -2,18 +2,15 @@
 #include "compiler/report/Inspection.h"
 
 #include "compiler/Pipeline.h"
-#include "compiler/codegen/Bindings.h"
 #include "compiler/codegen/cpu/CpuCodegen.h"
-#include "compiler/codegen/cuda/CudaCodegen.h"
 #include "compiler/reference/Array.h"
+#include "compiler/report/CudaInspection.h"
 #include "compiler/report/FlowGraph.h"
 #include "compiler/report/LaneNotes.h"
 #include "compiler/report/Listings.h"
-#include "compiler/report/Ptxas.h"
 #include "compiler/report/Schedules.h"
 #include "compiler/report/Traffic.h"
 #include "dialects/evo/Origin.h"
-#include "runtime/cuda/CudaLibrary.h"
 
 using namespace mlir;
 using namespace evoc::kernel;
@@ -88,50 +85,6 @@ static std::vector<BufferReport> describeBuffers(ProgramOp program) {
   return reports;
 }
 
-static auto allKernels(Inspection &inspection) {
-  return llvm::concat<KernelReport>(inspection.initialKernels, inspection.kernels);
-}
-
-static Expected<void> addCudaResources(Inspection &inspection, const Kernels &kernels) {
-  Expected<std::string> ptxas = findPtxas();
-  if (!ptxas) {
-    inspection.withoutPtxas = ptxas.error().message;
-    return {};
-  }
-  Expected<CudaCode> code = codegen::generateCudaCode(kernels.program(), kernels.graph->info);
-  EVOC_TRY(code);
-  Expected<std::map<std::string, CudaResources>> found;
-  if (!code->entries.empty())
-    found = assemble(*ptxas, code->ptx, inspection.cudaArchitecture);
-  EVOC_TRY(found);
-  for (auto [step, report] : llvm::zip_equal(stepsOf(kernels.program()), allKernels(inspection))) {
-    std::set<std::string> entries{report.name};
-    if (auto op = dyn_cast<LibraryOp>(step)) {
-      const cuda::LibraryCode kernel = cuda::libraryCodeOf(libraryKernelOf(op));
-      entries = kernel.entries;
-      if (!kernel.ptx.empty() && !found->contains(*entries.begin())) {
-        auto library = assemble(*ptxas, kernel.ptx, inspection.cudaArchitecture, entries);
-        EVOC_TRY(library);
-        found->merge(*library);
-      }
-    }
-    for (const std::string &entry : entries)
-      if (found->contains(entry))
-        report.cudaResources.push_back(found->at(entry));
-    if (auto joined = found->extract(report.cudaJoin))
-      report.cudaResources.push_back(joined.mapped());
-  }
-  return {};
-}
-
-static void addListings(Inspection &inspection, const std::string &kind, Listings listings) {
-  // The first kernel of a join takes that entry too.
-  for (KernelReport &kernel : allKernels(inspection))
-    for (const std::string &name : {kernel.name, kernel.cudaJoin})
-      if (auto found = listings.extract(name))
-        llvm::append_range(kernel.listings[kind], found.mapped());
-}
-
 static Expected<void> addCpu(Inspection &inspection, const Kernels &plain,
                              const codegen::Processor &processor, bool isForPage) {
   const Expected<Kernels> kernels = scheduleForCpu(plain, processor);
@@ -145,25 +98,6 @@ static Expected<void> addCpu(Inspection &inspection, const Kernels &plain,
     return {};
   return codegen::printCpuCode(kernels->program(), processor, codegen::Output::AnnotatedAssembly)
       .map([&](const std::string &text) { addListings(inspection, "asm", listFunctions(text)); });
-}
-
-static Expected<void> addCuda(Inspection &inspection, const Kernels &plain, bool isForPage) {
-  const Expected<Kernels> kernels = scheduleForCuda(plain);
-  EVOC_TRY(kernels);
-  inspection.cudaLaunches = inspection.totals.launches;
-  for (auto [step, report] : llvm::zip_equal(stepsOf(kernels->program()), allKernels(inspection))) {
-    report.cudaSchedule = describeCudaSchedule(step);
-    if (auto join = dyn_cast<JoinOp>(step->getParentOp())) {
-      report.cudaJoin = join.getName();
-      inspection.cudaLaunches -= step->getPrevNode() ? 1 : 0;
-    }
-  }
-  EVOC_TRY(addCudaResources(inspection, *kernels));
-  if (!isForPage)
-    return {};
-  return codegen::generateCudaCode(kernels->program(), plain.graph->info,
-                                   codegen::Output::AnnotatedAssembly)
-      .map([&](const CudaCode &code) { addListings(inspection, "ptx", listFunctions(code.ptx)); });
 }
 
 Expected<Inspection> inspect(const Kernels &kernels, const InspectionRequest &request) {
@@ -191,7 +125,7 @@ Expected<Inspection> inspect(const Kernels &kernels, const InspectionRequest &re
   if (request.processor)
     EVOC_TRY(addCpu(inspection, kernels, *request.processor, request.isForPage));
   if (!request.cudaArchitecture.empty())
-    EVOC_TRY(addCuda(inspection, kernels, request.isForPage));
+    EVOC_TRY(addCuda(inspection, kernels, request));
   return inspection;
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/support/Tensor.h"
 
 #include <map>
+#include <optional>
 #include <set>
 
 namespace evoc {
@@ -65,6 +66,8 @@ struct KernelReport {
   std::vector<std::string> reads, writes;
   Traffic traffic;
   std::string cpuSchedule, cudaSchedule;
+  /// The same where one block is the whole run, if it can be.
+  std::string cudaBlockSchedule;
   std::vector<LaneNote> cpuNotes;
   /// The entry in which it shares a launch with its neighbours, if it does.
   std::string cudaJoin;
@@ -113,6 +116,23 @@ struct FlowGraph {
   std::map<std::pair<size_t, size_t>, std::string> edges;
 };
 
+/// How whole generations run on a GPU.
+struct CudaReport {
+  /// Those of `Totals`, with each join counted once and each library kernel as often as it
+  /// launches.
+  uint64_t launches = 0, hostWaits = 0;
+  /// Under the schedule that was asked for, or else the estimated one.
+  uint64_t generationsPerLaunch = 1;
+  std::string schedule;
+  /// The ways of each choice, the estimated one first; and what runs have found best on each card.
+  std::vector<std::pair<std::string, std::vector<std::string>>> choices;
+  std::map<std::string, std::string> measured;
+  /// Of the block that can be the whole run; or why there is none.
+  uint64_t blockThreads = 0;
+  std::vector<CudaResources> blockResources;
+  std::string unfit;
+};
+
 struct Inspection {
   std::string sourcePath;
   std::vector<std::string> sourceLines;
@@ -123,8 +143,8 @@ struct Inspection {
   std::vector<BufferReport> buffers;
   /// As compiled, and at -O0.
   Totals totals, unfused;
-  /// The launches of `totals`, with each join counted once. Only if CUDA is not left out.
-  uint64_t cudaLaunches = 0;
+  /// Unless that target is left out.
+  std::optional<CudaReport> cuda;
   /// A CpuCode::level; and such as "sm_80". Each is empty if that target is left out.
   std::string cpuLevel, cudaArchitecture;
   /// Why there are no figures from ptxas, although CUDA was not left out.
@@ -138,6 +158,8 @@ struct InspectionRequest {
   const codegen::Processor *processor = nullptr;
   std::string cudaArchitecture;
   bool isForPage = false;
+  /// Of --cuda-schedule.
+  std::string cudaSchedule;
 };
 
 Expected<Inspection> inspect(const Kernels &kernels, const InspectionRequest &request);

@@ -43,6 +43,7 @@ Json kernelJson(const KernelReport &kernel) {
             {"cpu_schedule", orNull(kernel.cpuSchedule)},
             {"cpu_notes", arrayOf(kernel.cpuNotes, noteJson)},
             {"cuda_schedule", orNull(kernel.cudaSchedule)},
+            {"cuda_block_schedule", orNull(kernel.cudaBlockSchedule)},
             {"cuda_join", orNull(kernel.cudaJoin)},
             {"cuda_resources", arrayOf(kernel.cudaResources, resourcesJson)},
             {"ends_because", kernel.endsBecause}};
@@ -70,14 +71,35 @@ Json totalsJson(const Totals &totals) {
           {"arena_bytes", totals.arenaBytes}};
 }
 
+/// Each is null if that target is left out.
+Json cudaJson(const std::optional<CudaReport> &report) {
+  const CudaReport cuda = report.value_or(CudaReport());
+  Json choices = Json::object();
+  for (const auto &[name, ways] : cuda.choices)
+    choices[name] = ways;
+  Json json{{"cuda_launches", cuda.launches},
+            {"cuda_host_waits", cuda.hostWaits},
+            {"cuda_generations_per_launch", cuda.generationsPerLaunch},
+            {"cuda_schedule", cuda.schedule},
+            {"cuda_choices", choices},
+            {"cuda_measured", cuda.measured},
+            {"cuda_block",
+             {{"threads", cuda.blockThreads > 0 ? Json(cuda.blockThreads) : Json()},
+              {"unfit", orNull(cuda.unfit)},
+              {"resources", arrayOf(cuda.blockResources, resourcesJson)}}}};
+  if (!report)
+    for (Json &value : json)
+      value = nullptr;
+  return json;
+}
+
 Json inspectionJson(const Inspection &inspection) {
   Json json{{"source", inspection.sourcePath},
             {"optimization_level", inspection.optimizationLevel},
             {"cpu", orNull(inspection.cpuLevel)},
             {"cuda_architecture", orNull(inspection.cudaArchitecture)}};
   json.update(totalsJson(inspection.totals));
-  json["cuda_launches"] =
-      inspection.cudaArchitecture.empty() ? Json() : Json(inspection.cudaLaunches);
+  json.update(cudaJson(inspection.cuda));
   json["unfused"] = totalsJson(inspection.unfused);
   json["kernels"] = arrayOf(inspection.kernels, kernelJson);
   json["initial_kernels"] = arrayOf(inspection.initialKernels, kernelJson);

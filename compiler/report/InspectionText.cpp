@@ -7,8 +7,8 @@
 
 namespace evoc::report {
 
-static std::string describe(const CudaResources &used, const KernelReport &kernel) {
-  std::string text = used.entry != kernel.name ? used.entry + ": " : "";
+static std::string describe(const CudaResources &used, const std::string &name) {
+  std::string text = used.entry != name ? used.entry + ": " : "";
   text += countOf(used.registers, "register");
   auto add = [&](uint64_t bytes, std::string_view noun) {
     text += bytes ? fmt::format(", {} of {}", formatMemorySize(bytes), noun)
@@ -55,7 +55,8 @@ static std::string formatKernel(const KernelReport &kernel, const Inspection &in
   addFact("cpu", kernel.cpuSchedule);
   addFact("cuda", kernel.cudaSchedule);
   for (const CudaResources &used : kernel.cudaResources)
-    addFact(inspection.cudaArchitecture, describe(used, kernel));
+    addFact(inspection.cudaArchitecture, describe(used, kernel.name));
+  addFact("block", kernel.cudaBlockSchedule);
   addFact("ends", kernel.endsBecause);
   for (const LaneNote &note : kernel.cpuNotes)
     addFact(note.kind, describePlace(note) + note.text);
@@ -95,6 +96,24 @@ static std::string formatTotals(const Inspection &inspection) {
   return '\n' + formatTable(rows);
 }
 
+static std::string formatCuda(const CudaReport &cuda, const Inspection &inspection) {
+  std::vector<std::vector<std::string>> rows{
+      {"on CUDA", fmt::format("{} launch{} and {} for the host in a generation", cuda.launches,
+                              cuda.launches == 1 ? "" : "es", countOf(cuda.hostWaits, "wait"))},
+      {"one block", cuda.unfit.empty()
+                        ? fmt::format("of {} threads can be the whole run", cuda.blockThreads)
+                        : "cannot be the whole run: " + cuda.unfit}};
+  for (const CudaResources &used : cuda.blockResources)
+    rows.push_back({inspection.cudaArchitecture, describe(used, "")});
+  rows.push_back({"schedule", fmt::format("{}, with up to {} in a launch", cuda.schedule,
+                                          countOf(cuda.generationsPerLaunch, "generation"))});
+  for (const auto &[name, ways] : cuda.choices)
+    rows.push_back({"choice", fmt::format("{}={}", name, fmt::join(ways, " or "))});
+  for (const auto &[card, schedule] : cuda.measured)
+    rows.push_back({"measured", fmt::format("{}, on {}", schedule, card)});
+  return '\n' + formatTable(rows);
+}
+
 std::string formatText(const Inspection &inspection) {
   std::string text =
       fmt::format("{} at -O{}: {} a generation, {} to initialise, an arena of {}\n",
@@ -105,9 +124,8 @@ std::string formatText(const Inspection &inspection) {
     for (const KernelReport &kernel : *phase)
       text += formatKernel(kernel, inspection);
   text += formatBuffers(inspection.buffers) + formatTotals(inspection);
-  if (!inspection.cudaArchitecture.empty() && inspection.cudaLaunches < inspection.totals.launches)
-    text += fmt::format("\nOn CUDA, small kernels share launches, which leaves {} of the {}.\n",
-                        inspection.cudaLaunches, inspection.totals.launches);
+  if (inspection.cuda)
+    text += formatCuda(*inspection.cuda, inspection);
   if (!inspection.withoutPtxas.empty())
     text += fmt::format("\nRegisters and spills are not shown: {}.\n",
                         printable(inspection.withoutPtxas));

@@ -80,4 +80,11 @@ Listings listFunctions(StringRef assembly) {
   return listings;
 }
 
+void addListings(Inspection &inspection, const std::string &kind, Listings listings) {
+  for (KernelReport &kernel : allKernels(inspection))
+    for (const std::string &name : {kernel.name, kernel.cudaJoin})
+      if (auto found = listings.extract(name))
+        llvm::append_range(kernel.listings[kind], found.mapped());
+}
+
 } // namespace evoc::report

@@ -15,6 +15,13 @@ Listings listSteps(kernel::ProgramOp program);
 /// Of each function in an Output::AnnotatedAssembly, for x86 or as PTX.
 Listings listFunctions(llvm::StringRef assembly);
 
+inline auto allKernels(Inspection &inspection) {
+  return llvm::concat<KernelReport>(inspection.initialKernels, inspection.kernels);
+}
+
+/// Gives each kernel its own, as that kind. The first kernel of a join takes that entry too.
+void addListings(Inspection &inspection, const std::string &kind, Listings listings);
+
 } // namespace evoc::report
 
 #endif

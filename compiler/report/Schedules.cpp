@@ -32,12 +32,16 @@ std::string describeCpuSchedule(Operation *step, int64_t lanes) {
 }
 
 static std::string describeShape(RowsOp rows, BlockShapeAttr shape) {
-  const int64_t warps = shape.getThreadsPerRow() / warpThreads;
-  if (rows.getStep() > 1)
-    return fmt::format("a warp per {} rows", rows.getStep());
-  if (warps > 1)
-    return fmt::format("{} warps per row", warps);
-  return warps == 0 ? "a thread per row" : "a warp per row";
+  const int64_t threads = shape.getThreadsPerRow();
+  const bool isStaged = evo::holds(
+      rows, [](Operation *op) { return isa<SweepOp>(op) && cast<SweepOp>(op).getStaged() > 0; });
+  return fmt::format("{} per {}{}",
+                     threads == 1             ? "a thread"
+                     : threads < warpThreads  ? fmt::format("{} threads", threads)
+                     : threads == warpThreads ? "a warp"
+                                              : fmt::format("{} warps", threads / warpThreads),
+                     rows.getStep() > 1 ? fmt::format("{} rows", rows.getStep()) : "row",
+                     isStaged ? ", with a product tiled through shared memory" : "");
 }
 
 static std::string describeMember(JoinOp join, Operation *step) {
@@ -54,12 +58,14 @@ static std::string describeMember(JoinOp join, Operation *step) {
 }
 
 std::string describeCudaSchedule(Operation *step) {
+  if (isa<LibraryOp>(step) && step->getParentOfType<ProgramOp>().getBlockThreads() > 0)
+    return "the block's threads share it";
   if (auto join = dyn_cast<JoinOp>(step->getParentOp()))
     return describeMember(join, step);
   if (auto rows = dyn_cast<RowsOp>(step))
     return describeShape(rows, rows.getShapeAttr());
   if (auto library = dyn_cast<LibraryOp>(step))
-    return std::string(cuda::libraryCodeOf(libraryKernelOf(library)).schedule);
+    return cuda::describeOnCuda(libraryKernelOf(library));
   auto call = cast<ExternOp>(step);
   if (call.getExchanges())
     return describeExchange(call);

@@ -103,7 +103,15 @@ def ScheduleCpuPass : KernelPass<"schedule-cpu", "Deal rows and sweeps to the la
            "Give a sweep that draws twice the usual vectors at a time">
   ];
 }
-def ScheduleCudaPass : KernelPass<"schedule-cuda", "Give each row a thread, a warp or a block">;
+def ScheduleCudaPass : KernelPass<"schedule-cuda", "Give each row a thread, a warp or a block"> {
+  let options = [
+    Option<"way", "way", "std::string", "", "thread, warp or block for every kernel that can have it">
+  ];
+}
+def StageProductsPass
+    : KernelPass<"stage-products", "Let a CUDA block's rows share a product's common operand">;
+def ScheduleOneBlockPass
+    : KernelPass<"schedule-one-block", "Deal every step of a small run to one CUDA block">;
 def JoinLaunchesPass : KernelPass<"join-launches", "Let small steps share a CUDA launch">;
 
 #endif

@@ -24,7 +24,11 @@ static bool readsFirst(Operation *reader, Operation *writer, Block &phase) {
     return false;
   if (load->getBlock() == store->getBlock() && load.getIndex() == store.getIndex())
     return load->isBeforeInBlock(store);
-  Block &row = *cast<RowsOp>(readingStep).getBody();
+  // Otherwise the step is a loop or a branch, whose kernels may come in any order.
+  auto rows = dyn_cast<RowsOp>(readingStep);
+  if (!rows)
+    return false;
+  Block &row = *rows.getBody();
   return row.findAncestorOpInBlock(*load)->isBeforeInBlock(row.findAncestorOpInBlock(*store));
 }
 

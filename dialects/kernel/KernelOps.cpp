@@ -159,6 +159,23 @@ int64_t RowsOp::getLocalBytes() {
   return bytes;
 }
 
+int64_t RowsOp::getSharedBytes() {
+  int64_t bytes = 0;
+  walk([&](LocalOp local) { bytes += local.isShared() ? llvm::alignTo(bytesOf(local), 16) : 0; });
+  return bytes;
+}
+
+bool LocalOp::isShared() {
+  Operation *scope = (*this)->getParentOp();
+  return getType().getNumElements() > 1 && llvm::any_of((*this)->getUsers(), [&](Operation *user) {
+           if (isa<SortOp>(user))
+             return true;
+           while (user != scope && !isSpreadSweep(user))
+             user = user->getParentOp();
+           return user != scope;
+         });
+}
+
 ExternOp RowsOp::getFedExtern() {
   auto next = dyn_cast_or_null<ExternOp>((*this)->getNextNode());
   return next && next.getFed() ? next : nullptr;
@@ -189,10 +206,10 @@ LogicalResult BlockShapeAttr::verify(function_ref<InFlightDiagnostic()> emitErro
                                      int64_t threadsPerRow, int64_t rowsPerBlock,
                                      bool /*fillsDevice*/) {
   constexpr int64_t mostThreads = 1024;
-  const bool isWholeBlock =
-      threadsPerRow > warpThreads && llvm::isPowerOf2_64(threadsPerRow) && rowsPerBlock == 1;
-  if (threadsPerRow != 1 && threadsPerRow != warpThreads && !isWholeBlock)
-    return emitError() << "a row needs a thread, a warp, or a whole block of 2^n warps";
+  if (!llvm::isPowerOf2_64(threadsPerRow) || threadsPerRow == 2 ||
+      (threadsPerRow > warpThreads && rowsPerBlock != 1))
+    return emitError()
+           << "a row needs a thread, 4 to 32 of a warp's, or a whole block of 2^n warps";
   if (rowsPerBlock < 1 || rowsPerBlock > mostThreads / threadsPerRow)
     return emitError() << "a block has 1 to " << mostThreads << " threads";
   return success();
@@ -202,12 +219,15 @@ static LogicalResult verifyShape(RowsOp rows, BlockShapeAttr shape) {
   if (rows.getSpread() || rows.getCount() % rows.getStep() != 0 || evo::holds<BlockOp>(rows))
     return rows.emitOpError("can give its threads only whole steps of plain rows");
   const bool fits = !evo::holds(rows, [&](Operation *op) {
-    return isSpreadSweep(op) &&
-           (shape.getThreadsPerRow() == 1 || cast<SweepOp>(op).getSpread() != partsPerThread);
+    if (!isSpreadSweep(op))
+      return false;
+    const int64_t parts = cast<SweepOp>(op).getSpread();
+    return shape.getThreadsPerRow() == 1 ||
+           (parts != partsPerThread && (parts != 1 || op->getNumResults() > 0));
   });
   if (!fits)
-    return rows.emitOpError("can spread a sweep only over warps, with ")
-           << partsPerThread << " indices for each thread";
+    return rows.emitOpError("can spread a sweep only over threads, with ")
+           << partsPerThread << " indices for each, or 1 if it reduces nothing";
   return success();
 }
 
@@ -318,6 +338,9 @@ LogicalResult SweepOp::verifyRegions() {
         }))
       return emitOpError("is spread, and so is a loop round it or inside it");
   }
+  if (getStaged() > 0 && (getStaged() > 2 || getNumResults() != 1 || !hasProduct() ||
+                          !isSpreadSweep((*this)->getParentOp())))
+    return emitOpError("can stage only an operand of its one product, inside a spread sweep");
   if (getTile() > 0 && (getOrdered() || getSpread() > 0 || !llvm::isPowerOf2_32(getTile())))
     return emitOpError("can have a tile of 2^n indices only if it is neither ordered nor spread");
   return verifyTakesIndex(*this);

@@ -15,8 +15,10 @@ constexpr int64_t arenaAlignmentBytes = 64;
 constexpr int64_t usualLocalBytes = 10 << 10;
 /// The most indices that a lane takes in a step of a spread sweep.
 constexpr int64_t mostSpread = 8;
-/// On CUDA, each thread of a spread sweep takes so many neighbours in a step.
+/// On CUDA, each thread of a spread sweep takes so many neighbours in a step, or else one.
 constexpr int64_t warpThreads = 32, partsPerThread = 4;
+/// The shared memory of a block in which its products stage their operands.
+constexpr int64_t stagingBytes = 16 << 10;
 
 } // namespace evoc::kernel
 

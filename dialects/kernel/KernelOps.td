@@ -33,7 +33,7 @@ def Kernel_BlockShape : AttrDef<Kernel_Dialect, "BlockShape"> {
   let mnemonic = "threads";
   let summary = "How a kernel's rows are dealt to the threads of a CUDA block";
   let description = [{
-    A row has one thread; or a warp; or the whole block, which is a power of two of warps. A step of
+    A row has one thread; or 4, 8, 16 or all of a warp's; or the whole block, which is a power of two of warps. A step of
     several rows counts as one. `fills_device` tells that other warps can run while one waits.
   }];
   let parameters = (ins "int64_t":$threads_per_row, "int64_t":$rows_per_block, "bool":$fills_device);
@@ -77,10 +77,14 @@ def Kernel_ProgramOp : Kernel_Op<"program",
 
     `local_bytes` is what a launch may keep to itself for one row, scalars aside. A program that is
     `unfused` has many small kernels, and nobody runs it for its speed.
+
+    With `block_threads`, its schedule is for one CUDA block of that size to run all the steps.
+    `unfit` says why no block can.
   }];
   let arguments = (ins OptionalAttr<I64Attr>:$arena_bytes,
                        DefaultValuedOptionalAttr<I64Attr, "usualLocalBytes">:$local_bytes,
-                       UnitAttr:$unfused);
+                       UnitAttr:$unfused, Kernel_Count<"0">:$block_threads,
+                       OptionalAttr<StrAttr>:$unfit);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = "(`arena` $arena_bytes^)? attr-dict-with-keyword $bodyRegion";
   let hasRegionVerifier = 1;
@@ -197,6 +201,8 @@ def Kernel_RowsOp : Kernel_Op<"rows",
     bool takesRange();
     /// The most shared memory that the locals of one row can take.
     int64_t getLocalBytes();
+    /// The part of that which its present schedule puts there.
+    int64_t getSharedBytes();
   }];
 }
 
@@ -268,15 +274,19 @@ def Kernel_SweepOp : Kernel_Op<"sweep", [RecursiveMemoryEffects]> {
     Otherwise it may have a `tile`, and take so many indices at a time. If each lane of a loop round
     it has neighbouring elements, it loads and stores them in one piece. If not, the indices are
     worked on side by side, so that their products and polynomials do not wait for each other.
+
+    On CUDA, a product may have its first or second operand `staged`. All the rows of a block have
+    the same, so they compute it together, a few indices at a time, into shared memory.
   }];
   let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$extent,
                        TypedArrayAttrBase<Evo_Reduction, "reductions">:$reductions,
-                       UnitAttr:$ordered, Kernel_Count<"0">:$spread, Kernel_Count<"0">:$tile);
+                       UnitAttr:$ordered, Kernel_Count<"0">:$spread, Kernel_Count<"0">:$tile,
+                       Kernel_Count<"0">:$staged);
   let results = (outs Variadic<AnyTypeOf<[F32, F64, I32, I64]>>:$results);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
     (`ordered` $ordered^)? $extent `` custom<Reductions>($reductions) (`->` type($results)^)?
-    (`spread` $spread^)? (`tile` $tile^)? attr-dict-with-keyword $bodyRegion
+    (`spread` $spread^)? (`tile` $tile^)? (`staged` $staged^)? attr-dict-with-keyword $bodyRegion
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
@@ -310,6 +320,10 @@ def Kernel_LocalOp : Kernel_Op<"local"> {
   let summary = "Memory that belongs to one pass through its block, and lies outside the arena";
   let results = (outs Res<Kernel_Buffer, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
+  let extraClassDeclaration = [{
+    /// Whether the lanes of its row share it, under the present schedule.
+    bool isShared();
+  }];
 }
 
 class Kernel_ElementOf<string element>

@@ -1,5 +1,6 @@
 // Each lane is a thread with an executor of its own, which takes the next run when it is free. On a
-// GPU each has its own streams, so the runs' kernels overlap. Ranks take the runs in turn.
+// GPU the lanes of a small program share launches, a block to each; otherwise each has its own
+// streams, so the runs' kernels overlap. Ranks take the runs in turn.
 #include "runtime/batch/Batch.h"
 
 #include "runtime/batch/BatchTable.h"
@@ -19,6 +20,8 @@
 #include <filesystem>
 #include <future>
 #include <mutex>
+
+#include <sys/resource.h>
 
 namespace evoc {
 namespace {
@@ -47,15 +50,17 @@ public:
     // No rank begins before rank 0 has checked the files.
     if (options.cluster)
       EVOC_TRY(options.cluster->gather(""));
-    std::vector<std::unique_ptr<Executor>> others = createOtherExecutors();
-    options.lanes = static_cast<int>(others.size()) + 1;
+    std::vector<std::unique_ptr<Executor>> executors = createFleet();
+    if (executors.empty())
+      executors = createOwnExecutors();
+    options.lanes = static_cast<int>(executors.size());
     if (observer.onStart)
       observer.onStart();
     const auto began = std::chrono::steady_clock::now();
     std::vector<std::future<void>> lanes;
-    for (size_t lane = 0; lane <= others.size(); ++lane)
-      lanes.push_back(std::async(std::launch::async, &Batch::work, this,
-                                 std::ref(lane == 0 ? firstExecutor : *others[lane - 1])));
+    lanes.reserve(executors.size());
+    for (std::unique_ptr<Executor> &executor : executors)
+      lanes.push_back(std::async(std::launch::async, &Batch::work, this, std::move(executor)));
     for (bool areDone = false; !areDone;) {
       const auto due = std::chrono::steady_clock::now() + timeBetweenNews;
       const bool isDone = std::ranges::all_of(
@@ -116,9 +121,30 @@ private:
     return own.resumePath.empty() ? Expected<void>() : checkDistinctFiles({}, paths);
   }
 
-  /// As many as there is memory for.
-  std::vector<std::unique_ptr<Executor>> createOtherExecutors() const {
-    std::vector<std::unique_ptr<Executor>> others;
+  /// None unless the runs can share a GPU's launches. A recording needs launches between theirs.
+  std::vector<std::unique_ptr<Executor>> createFleet() const {
+    const auto [trace, record, save, checkpoint, front] = sweep.optionsOf(0).outputs;
+    size_t lanes = (sweep.runs() + options.ranks() - 1) / options.ranks();
+    if (!plan || firstExecutor.target() != "cuda" || !record.empty() || lanes < 2)
+      return {};
+    const size_t files =
+        std::ranges::count_if(std::array{trace, save, checkpoint, front},
+                              [](const std::string &path) { return !path.empty(); });
+    // A run keeps each file open, and the folder that it has locked.
+    if (rlimit limit{}; files > 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+      lanes = std::min<size_t>(lanes, limit.rlim_cur / (4 * files));
+    if (options.memoryLimitBytes)
+      lanes = std::min(lanes, *options.memoryLimitBytes / std::max<uint64_t>(plan->arenaBytes, 1));
+    auto fleet = createCudaFleet(plan, lanes, options.cudaSchedule);
+    if (!fleet)
+      options.warn("the runs cannot share launches, and so go a few at a time: " +
+                   fleet.error().message);
+    return fleet ? std::move(*fleet) : std::vector<std::unique_ptr<Executor>>();
+  }
+
+  /// As many as there is memory for. The first is null, and stands for the one that was given.
+  std::vector<std::unique_ptr<Executor>> createOwnExecutors() const {
+    std::vector<std::unique_ptr<Executor>> executors(1);
     const std::string_view target = firstExecutor.target();
     const int lanes = target == "cuda" ? std::min({options.lanes, mostGpuLanes, cudaRunsAtOnce()})
                                        : options.lanes;
@@ -126,12 +152,13 @@ private:
       auto executor = createExecutor(plan, target, options, lane);
       if (!executor)
         break;
-      others.push_back(std::move(*executor));
+      executors.push_back(std::move(*executor));
     }
-    return others;
+    return executors;
   }
 
-  void work(Executor &executor) {
+  void work(std::unique_ptr<Executor> own) {
+    Executor &executor = own ? *own : firstExecutor;
     for (size_t run = 0; !(options.interrupted && *options.interrupted) &&
                          (run = nextRun.fetch_add(options.ranks())) < sweep.runs();) {
       BatchRow row{.run = run, .result = runOne(executor, run)};

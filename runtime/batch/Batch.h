@@ -32,8 +32,8 @@ struct BatchResult {
   std::vector<Error> fileErrors;
 };
 
-/// A run that fails costs only its row. `executor` serves the first lane, and the others are made
-/// from `plan`, unless that is null.
+/// A run that fails costs only its row. `executor` may serve the first lane, and the others are
+/// made from `plan`, unless that is null.
 Expected<BatchResult> runBatch(Executor &executor, const std::shared_ptr<const Plan> &plan,
                                const RunOptions &options, const BatchObserver &observer = {});
 

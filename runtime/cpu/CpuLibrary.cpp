@@ -1,7 +1,7 @@
 #include "runtime/cpu/CpuLibrary.h"
 
-#include "runtime/cpu/AddRows.h"
 #include "runtime/cpu/Fronts.h"
+#include "runtime/cpu/Scatter.h"
 #include "runtime/cpu/TopK.h"
 
 #include <array>
@@ -47,15 +47,18 @@ void runKernel(const FrontsKernel &kernel, const LibraryBuffers &buffers, Thread
                 intsOf(buffers.inputs[1]), intsOf(buffers.outputs[0]), buffers.scratch});
 }
 
-std::string_view scheduleOf(const AddRowsKernel &) {
-  return "a range of the cells for each thread";
+std::string_view scheduleOf(const ScatterKernel &) {
+  return "in turn; threads share many wide rows of floats, and many ints for few cells";
 }
 
-void runKernel(const AddRowsKernel &kernel, const LibraryBuffers &buffers, ThreadPool &pool) {
-  const std::byte *mask = buffers.inputs.size() > 2 ? buffers.inputs[2].data() : nullptr;
-  addRows({kernel, buffers.inputs[0].data(), intsOf(buffers.inputs[1]),
-           reinterpret_cast<const uint8_t *>(mask), buffers.outputs[0].data()},
-          pool);
+void runKernel(const ScatterKernel &kernel, const LibraryBuffers &buffers, ThreadPool &pool) {
+  ScatterCall call{kernel,  buffers.inputs[0].data(),  {},
+                   nullptr, buffers.outputs[0].data(), buffers.scratch};
+  for (size_t axis = 0; axis < kernel.indexCount(); ++axis)
+    call.indices[axis] = intsOf(buffers.inputs[1 + axis]);
+  if (buffers.inputs.size() > 1 + kernel.indexCount())
+    call.mask = reinterpret_cast<const uint8_t *>(buffers.inputs.back().data());
+  scatter(call, pool);
 }
 
 } // namespace

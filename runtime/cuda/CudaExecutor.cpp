@@ -1,12 +1,17 @@
-// Runs generations in batches. A batch is one CUDA graph, and the next is queued before the host
-// looks at the last, so the GPU never waits for the host. Jumps, external calls and exchanges are
-// the exception: with those, a generation runs alone, as one graph for each stretch between them.
+// Runs generations in batches. A batch is one CUDA graph, or one launch of a block that is the
+// whole run, and the next is queued before the host looks at the last, so the GPU never waits for
+// the host. External calls and exchanges are the exception: with those, a generation runs alone, as
+// one graph for each stretch between them.
 #include "runtime/cuda/CudaExecutor.h"
 
 #include "runtime/cuda/AbandonSignal.h"
+#include "runtime/cuda/BatchEnd.h"
 #include "runtime/cuda/DeviceInstruments.h"
 #include "runtime/cuda/ExternPipeline.h"
+#include "runtime/cuda/Stretches.h"
 #include "runtime/cuda/TrackRing.h"
+#include "runtime/cuda/TrackSlots.h"
+#include "runtime/cuda/Tuner.h"
 #include "runtime/executor/Cluster.h"
 #include "runtime/plan/PlanValidation.h"
 
@@ -26,14 +31,9 @@ constexpr uint64_t maxGenerationsPerGraph = 64;
 constexpr uint64_t maxLaunchesPerGraph = 1024;
 constexpr uint64_t maxScannedPieceBytes = 16 << 20;
 
-bool isHostStep(const Step &step) {
-  return std::holds_alternative<JumpStep>(step) || std::holds_alternative<ExternStep>(step) ||
-         std::holds_alternative<ExchangeStep>(step);
-}
-
 struct Batch {
   uint32_t firstGeneration = 0;
-  /// A power of two, which keeps the number of distinct graphs small.
+  /// For a graph a power of two, which keeps the number of distinct graphs small.
   uint32_t generations = 0;
   /// The half of the track ring that it writes.
   uint32_t half = 0;
@@ -46,20 +46,22 @@ struct GraphKey {
   uint32_t parity, generations, half;
   /// The steps that it runs in each generation.
   size_t firstStep, endStep;
-  bool hashesStates, timesKernels;
+  bool hashesStates, timesKernels, endsGenerations;
+  Schedule schedule;
   auto operator<=>(const GraphKey &) const = default;
 };
 
 class CudaExecutor final : public Executor {
 public:
   CudaExecutor(std::shared_ptr<const Plan> plan, std::unique_ptr<Device> gpu)
-      : plan(std::move(plan)), gpu(std::move(gpu)) {}
+      : plan(std::move(plan)), gpu(std::move(gpu)), kernels(*this->gpu, *this->plan) {}
 
-  Expected<void> prepare();
+  Expected<void> prepare(const CudaOptions &options);
 
   const ProgramInfo &program() const override { return plan->program; }
   std::string_view target() const override { return "cuda"; }
   std::string device() const override { return gpu->name(); }
+  std::optional<ScheduleChoice> schedule() const override { return tuner.choice(); }
 
   void setInstruments(Instruments wanted) override { nextInstruments = wanted; }
   Expected<std::vector<KernelTime>> kernelTimes() override;
@@ -67,6 +69,10 @@ public:
   Expected<Progress> start(uint64_t seed, std::span<const Tensor> params,
                            const TrackSink &sink) override;
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override;
+  bool canLimitEvaluations() const override {
+    return plan->cudaCode->canPause && !isHostDriven(/*isInitial=*/false);
+  }
+  void limitEvaluations(uint64_t limit) override { wantedLimit = limit; }
   Expected<void> restore(const Snapshot &snapshot) override;
   Expected<Tensor> readState(size_t index) override;
   Expected<void> scanState(size_t index, const PieceSink &sink) override;
@@ -76,10 +82,14 @@ private:
   const std::vector<Step> &stepsOf(bool isInitial) const {
     return isInitial ? plan->initialSteps : plan->generationSteps;
   }
+  bool isHostDriven(bool isInitial) const { return hasHostSteps[isInitial]; }
   uint64_t hashBytes() const { return plan->states.size() * sizeof(uint64_t); }
   Expected<void> upload(CUdeviceptr address, std::span<const std::byte> bytes);
   Expected<void> download(std::span<std::byte> bytes, CUdeviceptr address);
   Expected<CUdeviceptr> locateState(size_t index) const;
+  Expected<void> follow(Schedule wanted);
+  Expected<void> setEvaluationLimit();
+  Expected<void> clearHalt();
   Expected<Progress> run(uint32_t firstGeneration, uint32_t generations, const TrackSink &sink);
   Expected<void> queue(const Batch &batch);
   Expected<void> driveFromHost(GraphKey key, uint32_t generation);
@@ -88,14 +98,24 @@ private:
   Expected<void> exchange(const ExchangeStep &step, const KernelStep *feeder, const Frame &frame);
   Expected<void> launch(const GraphKey &key);
   uint32_t wholeGenerationsOf(const Batch &batch) const;
-  Expected<Progress> drain(const Batch &batch, const TrackSink &sink);
-  std::vector<Launch> launchesOf(const GraphKey &key) const;
+  Expected<BatchEnd> drain(const Batch &batch, const TrackSink &sink);
+  Frame frameOf(const GraphKey &key, uint32_t offset) const;
+  Launch wholeRunOf(const GraphKey &key, uint32_t offset, uint32_t generations) const;
+  Expected<void> addGeneration(Chain &chain, const GraphKey &key, uint32_t offset) const;
 
   std::shared_ptr<const Plan> plan;
   std::unique_ptr<Device> gpu;
   CUstream workStream = nullptr;
   CUdeviceptr arena = 0, control = 0;
   Kernels kernels;
+  Tuner tuner;
+  /// That of the present turn.
+  Schedule followed;
+  /// Of the later generations, and of generation 0.
+  std::array<bool, 2> hasHostSteps{};
+  uint32_t graphGenerations = 1;
+  uint64_t wantedLimit = UINT64_MAX, evaluationLimit = UINT64_MAX;
+  bool hasPaused = false;
   Instruments instruments, nextInstruments;
   DeviceInstruments deviceInstruments;
   TrackRing ring;
@@ -110,24 +130,38 @@ private:
   std::optional<Progress> progress;
 };
 
-Expected<void> CudaExecutor::prepare() {
+Expected<void> CudaExecutor::prepare(const CudaOptions &options) {
+  for (bool isInitial : {false, true})
+    hasHostSteps[isInitial] = countHostSteps(stepsOf(isInitial)) > 0;
+  graphGenerations =
+      slotsThatFit(*plan, std::min(maxLaunchesPerGraph /
+                                       std::max<size_t>(countLaunches(plan->generationSteps), 1),
+                                   maxGenerationsPerGraph));
   return gpu->withContext([&]() -> Expected<void> {
-    EVOC_TRY(kernels.load(*gpu, *plan));
-    EVOC_TRY(gpu->checkMemory(plan->arenaBytes + TrackRing::halfCount * program().trackSlotBytes,
-                              kernels.stackBytes(), plan->largestBuffers));
     EVOC_TRY(gpu->createStream(workStream));
-    EVOC_TRY(gpu->allocate(arena, plan->arenaBytes, "the program's arrays"));
+    EVOC_TRY(tuner.create(*gpu, workStream, *plan, options));
+    EVOC_TRY(tuner.prepare([&] { return kernels.use(tuner.best()); }));
+    EVOC_TRY(gpu->checkMemory(plan->arenaBytes + kernels.workspaceBytes() +
+                                  TrackRing::halfCount * program().trackSlotBytes,
+                              kernels.stackBytes(), plan->largestBuffers));
+    const bool hasBlock = tuner.mayRunInOneBlock();
+    EVOC_TRY(gpu->allocate(arena, hasBlock ? plan->arenaStrideBytes() : plan->arenaBytes,
+                           "the program's arrays"));
+    // A block copies the whole arena, and so also what nothing has written.
+    if (hasBlock && plan->arenaBytes > 0)
+      EVOC_TRY(gpu->driver().fillWordsAsync(arena, 0, plan->arenaStrideBytes() / sizeof(uint32_t),
+                                            workStream));
+    CUdeviceptr workspace = 0;
+    if (kernels.workspaceBytes() > 0)
+      EVOC_TRY(gpu->allocate(workspace, kernels.workspaceBytes(), "the sorts' counts"));
+    kernels.setWorkspace(workspace);
     EVOC_TRY(abandonSignal.create(*gpu, control, !program().loopLines.empty()));
     EVOC_TRY(gpu->allocatePinned(pinnedCondition, 1));
-    std::vector<Launch> launches;
-    for (size_t step = 0; step < plan->generationSteps.size(); ++step)
-      if (!isHostStep(plan->generationSteps[step]))
-        kernels.appendLaunches(launches, /*isInitial=*/false, step, step + 1, Frame());
-    const uint64_t graphGenerations = maxLaunchesPerGraph / std::max<size_t>(launches.size(), 1);
     if (!program().externs.empty())
       EVOC_TRY(externPipeline.create(*gpu, kernels, workStream));
-    EVOC_TRY(ring.create(*gpu, workStream, program().trackSlotBytes + (hashBytes() + 15) / 16 * 16,
-                         std::clamp<uint64_t>(graphGenerations, 1, maxGenerationsPerGraph)));
+    EVOC_TRY(
+        ring.create(*gpu, workStream, slotBytesOf(*plan),
+                    hasBlock ? slotsThatFit(*plan, mostGenerationsPerLaunch) : graphGenerations));
     for (const ConstantData &constant : plan->constants)
       EVOC_TRY(upload(arena + constant.offsetBytes, constant.data));
     return {};
@@ -154,6 +188,7 @@ Expected<Progress> CudaExecutor::start(uint64_t seed, std::span<const Tensor> pa
   EVOC_TRY(checkExternsAreBound());
   progress.reset();
   runSeed = seed;
+  wantedLimit = evaluationLimit = UINT64_MAX;
   hostTallies.assign(plan->generationSteps.size(), {});
   EVOC_TRY(gpu->withContext([&]() -> Expected<void> {
     // A run that halted or failed may have left a batch queued.
@@ -167,6 +202,7 @@ Expected<Progress> CudaExecutor::start(uint64_t seed, std::span<const Tensor> pa
     instruments = nextInstruments;
     instruments.hashesStates &= !plan->states.empty();
     EVOC_TRY(deviceInstruments.prepare(*gpu, workStream, *plan, instruments));
+    EVOC_TRY(follow(tuner.best()));
     const Control initial{.seed = seed};
     return abandonSignal.lower(
         [&] { return upload(control, std::as_bytes(std::span(&initial, 1))); });
@@ -178,9 +214,46 @@ Expected<Progress> CudaExecutor::advance(uint32_t generations, const TrackSink &
   if (!progress)
     return abandonSignal.isRaised() ? abandoned() : runFailure("the run has not been started");
   generations = std::min(generations, std::numeric_limits<uint32_t>::max() - progress->generation);
-  if (progress->haltedBy || generations == 0)
-    return *progress;
-  return run(progress->generation + 1, generations, sink);
+  EVOC_TRY(setEvaluationLimit());
+  const bool isFree = !instruments.hashesStates && !instruments.timesKernels;
+  for (hasPaused = false; generations > 0 && !progress->haltedBy && !hasPaused;) {
+    const ScheduleSearch::Turn turn = tuner.beginTurn(generations, isFree);
+    if (Expected<void> ready = gpu->withContext([&] { return follow(turn.schedule); }); !ready) {
+      if (turn.schedule == tuner.best())
+        return tl::unexpected(ready.error());
+      tuner.rejectTurn();
+      continue;
+    }
+    const uint32_t last = progress->generation + turn.generations;
+    EVOC_TRY(run(progress->generation + 1, turn.generations, sink));
+    EVOC_TRY(gpu->withContext([&] { return tuner.endTurn(progress->generation == last); }));
+    generations -= turn.generations;
+  }
+  return *progress;
+}
+
+Expected<void> CudaExecutor::follow(Schedule wanted) {
+  // A profile gives each kernel a launch of its own.
+  if (instruments.timesKernels)
+    wanted[launchesChoice] = "apart";
+  if (wanted == followed)
+    return {};
+  const uint64_t stackBytes = kernels.stackBytes();
+  EVOC_TRY(tuner.prepare([&] { return kernels.use(wanted); }));
+  followed = std::move(wanted);
+  return kernels.stackBytes() > stackBytes
+             ? gpu->checkMemory(0, kernels.stackBytes(), plan->largestBuffers)
+             : Expected<void>();
+}
+
+Expected<void> CudaExecutor::setEvaluationLimit() {
+  if (wantedLimit == evaluationLimit || !canLimitEvaluations())
+    return {};
+  evaluationLimit = wantedLimit;
+  return gpu->withContext([&] {
+    return upload(control + offsetof(Control, evaluationLimit),
+                  std::as_bytes(std::span(&evaluationLimit, 1)));
+  });
 }
 
 Expected<void> CudaExecutor::restore(const Snapshot &snapshot) {
@@ -196,8 +269,7 @@ Expected<void> CudaExecutor::restore(const Snapshot &snapshot) {
     if (plan->evaluations)
       EVOC_TRY(upload(arena + plan->evaluations->offsetBytes[parity],
                       std::as_bytes(std::span(&snapshot.evaluations, 1))));
-    return upload(control + offsetof(Control, halt),
-                  std::as_bytes(std::span(&Control::running, 1)));
+    return clearHalt();
   }));
   progress = Progress{snapshot.generation};
   return {};
@@ -217,31 +289,42 @@ Expected<std::vector<KernelTime>> CudaExecutor::kernelTimes() {
 Expected<Progress> CudaExecutor::run(uint32_t firstGeneration, uint32_t generations,
                                      const TrackSink &sink) {
   progress.reset();
-  const bool isHostDriven = std::ranges::any_of(stepsOf(firstGeneration == 0), isHostStep);
-  // With jumps, a generation begins only once the last is known not to have halted. Past a halt the
-  // kernels write no conditions, and a loop would follow the stale one for ever.
-  const uint32_t longestBatch = isHostDriven ? 1 : ring.slotsPerHalf();
-  const size_t mostQueued = isHostDriven ? 1 : TrackRing::halfCount;
+  const bool hasHost = isHostDriven(firstGeneration == 0);
+  const bool isOneLaunch = runsInOneBlock(followed) && !instruments.hashesStates;
+  // The host's steps of a generation begin only once the last is known not to have halted.
+  const size_t mostQueued = hasHost ? 1 : TrackRing::halfCount;
 
   std::deque<Batch> queued;
   for (uint32_t left = generations, half = 0;;) {
     // The half is free: the batch that last wrote it has been drained.
     for (; left > 0 && queued.size() < mostQueued && !abandonSignal.isRaised(); half = 1 - half) {
-      const uint32_t count = std::bit_floor(std::min(left, longestBatch));
-      queued.push_back({firstGeneration + (generations - left), count, half, isHostDriven});
+      const uint32_t count = hasHost       ? 1
+                             : isOneLaunch ? std::min(left, ring.slotsPerHalf())
+                                           : std::bit_floor(std::min(left, graphGenerations));
+      queued.push_back({firstGeneration + (generations - left), count, half, hasHost});
       left -= count;
       EVOC_TRY(queue(queued.back()));
     }
     if (queued.empty())
       return abandoned();
-    Expected<Progress> reached = drain(queued.front(), sink);
-    EVOC_TRY(reached);
+    const Expected<BatchEnd> end = drain(queued.front(), sink);
+    EVOC_TRY(end);
     queued.pop_front();
-    if (reached->haltedBy || (left == 0 && queued.empty())) {
-      progress = *reached;
-      return reached;
+    if (end->isCutShort)
+      return abandoned();
+    if (hasPaused = end->isPaused; hasPaused)
+      EVOC_TRY(gpu->withContext([&] { return clearHalt(); }));
+    if (end->reached.haltedBy || hasPaused || (left == 0 && queued.empty())) {
+      progress = end->reached;
+      return end->reached;
     }
   }
+}
+
+/// Once any batch that was queued behind the halt has passed.
+Expected<void> CudaExecutor::clearHalt() {
+  EVOC_TRY(gpu->waitForStreams());
+  return upload(control + offsetof(Control, halt), std::as_bytes(std::span(&Control::running, 1)));
 }
 
 Expected<void> CudaExecutor::queue(const Batch &batch) {
@@ -254,21 +337,23 @@ Expected<void> CudaExecutor::queue(const Batch &batch) {
                        0,
                        stepsOf(isInitial).size(),
                        instruments.hashesStates,
-                       instruments.timesKernels && !isInitial};
+                       instruments.timesKernels && !isInitial,
+                       !batch.isHostDriven &&
+                           (!program().loopLines.empty() || evaluationLimit != UINT64_MAX),
+                       followed};
     if (key.hashesStates)
       EVOC_TRY(ring.clear(batch.half, batch.generations));
     EVOC_TRY(gpu->driver().fillWordsAsync(control + offsetof(Control, baseGeneration),
                                           batch.firstGeneration, 1, workStream));
     EVOC_TRY(batch.isHostDriven ? driveFromHost(key, batch.firstGeneration) : launch(key));
-    return ring.send(batch.half, batch.generations, control + offsetof(Control, halt));
+    return ring.send(batch.half, batch.generations, control);
   });
 }
 
 Expected<void> CudaExecutor::driveFromHost(GraphKey key, uint32_t generation) {
   const std::vector<Step> &steps = stepsOf(key.isInitial);
   while (!abandonSignal.isRaised()) {
-    const size_t next =
-        std::find_if(steps.begin() + key.firstStep, steps.end(), isHostStep) - steps.begin();
+    const size_t next = nextHostStep(steps, key.firstStep);
     key.endStep = next - (feederOf(key, next) ? 1 : 0);
     if (key.firstStep < key.endStep || (key.hashesStates && key.endStep == steps.size()))
       EVOC_TRY(launch(key));
@@ -327,7 +412,7 @@ Expected<void> CudaExecutor::exchange(const ExchangeStep &step, const KernelStep
 Expected<void> CudaExecutor::performOnHost(const GraphKey &key, size_t index, uint32_t generation) {
   using Clock = std::chrono::steady_clock;
   const Step &step = stepsOf(key.isInitial)[index];
-  const Frame frame{control, arena, ring.slotAddress(key.half, 0), key.parity};
+  const Frame frame = frameOf(key, 0);
   if (key.timesKernels)
     EVOC_TRY(gpu->driver().streamSynchronize(workStream));
   const Clock::time_point began = Clock::now();
@@ -349,34 +434,49 @@ Expected<void> CudaExecutor::performOnHost(const GraphKey &key, size_t index, ui
 }
 
 Expected<void> CudaExecutor::launch(const GraphKey &key) {
+  if (runsInOneBlock(key.schedule) && !key.hashesStates) {
+    EVOC_TRY(tuner.noteLaunch());
+    return launchNow(gpu->driver(), wholeRunOf(key, 0, key.generations), workStream);
+  }
+  auto addAll = [&](Chain &chain) -> Expected<void> {
+    for (uint32_t offset = 0; offset < key.generations; ++offset)
+      EVOC_TRY(addGeneration(chain, key, offset));
+    return {};
+  };
   CUgraphExec &graph = graphs[key];
   if (!graph)
-    EVOC_TRY(buildGraph(graph, *gpu, launchesOf(key)));
+    EVOC_TRY(tuner.prepare([&] { return Chain::build(graph, *gpu, addAll); }));
+  EVOC_TRY(tuner.noteLaunch());
   return gpu->driver().graphLaunch(graph, workStream);
 }
 
-std::vector<Launch> CudaExecutor::launchesOf(const GraphKey &key) const {
+Frame CudaExecutor::frameOf(const GraphKey &key, uint32_t offset) const {
+  return {control, arena, ring.slotAddress(key.half, offset), (key.parity + offset) % 2, offset};
+}
+
+Launch CudaExecutor::wholeRunOf(const GraphKey &key, uint32_t offset, uint32_t generations) const {
+  return kernels.launchOf(
+      {frameOf(key, offset), control, 1, generations, static_cast<uint32_t>(slotBytesOf(*plan))},
+      key.isInitial);
+}
+
+Expected<void> CudaExecutor::addGeneration(Chain &chain, const GraphKey &key,
+                                           uint32_t offset) const {
   const std::span<const Step> steps = stepsOf(key.isInitial);
-  const bool isMarked = !program().loopLines.empty() && std::ranges::none_of(steps, isHostStep);
-  std::vector<Launch> launches;
-  for (uint32_t offset = 0; offset < key.generations; ++offset) {
-    const Frame frame{control, arena, ring.slotAddress(key.half, offset), (key.parity + offset) % 2,
-                      offset};
-    if (key.timesKernels) {
-      launches.push_back(deviceInstruments.clockReading(frame, std::nullopt));
-      for (size_t step = key.firstStep; step < key.endStep; ++step) {
-        kernels.appendLaunches(launches, key.isInitial, step, step + 1, frame);
-        launches.push_back(deviceInstruments.clockReading(frame, step));
-      }
-    } else {
-      kernels.appendLaunches(launches, key.isInitial, key.firstStep, key.endStep, frame);
-    }
-    if (key.hashesStates && key.endStep == steps.size())
-      launches.push_back(deviceInstruments.hashing(frame));
-    if (isMarked)
-      launches.push_back(kernels.wholeMark(frame, ring.wholeCountAddress(key.half)));
+  const Frame frame = frameOf(key, offset);
+  Kernels::AfterStep readClock;
+  if (key.timesKernels) {
+    readClock = [&](size_t step) { return deviceInstruments.clockReading(frame, step); };
+    EVOC_TRY(chain.add(deviceInstruments.clockReading(frame, std::nullopt)));
   }
-  return launches;
+  const bool isInBlock = runsInOneBlock(key.schedule);
+  EVOC_TRY(isInBlock
+               ? chain.add(wholeRunOf(key, offset, 1))
+               : kernels.addSteps(chain, steps, key.firstStep, key.endStep, frame, readClock));
+  if (key.hashesStates && key.endStep == steps.size())
+    EVOC_TRY(chain.add(deviceInstruments.hashing(frame)));
+  return key.endsGenerations && !isInBlock ? chain.add(kernels.endOfGeneration(frame))
+                                           : Expected<void>();
 }
 
 /// How many of a received batch's generations cannot have been cut short.
@@ -384,35 +484,22 @@ uint32_t CudaExecutor::wholeGenerationsOf(const Batch &batch) const {
   if (!abandonSignal.isRaised())
     return batch.generations;
   const bool isMarked = !program().loopLines.empty() && !batch.isHostDriven;
-  return isMarked ? std::min(ring.receivedWholeCount(batch.half), batch.generations) : 0;
+  return isMarked ? std::min(ring.receivedControl(batch.half).wholeGenerations, batch.generations)
+                  : 0;
 }
 
-Expected<Progress> CudaExecutor::drain(const Batch &batch, const TrackSink &sink) {
+Expected<BatchEnd> CudaExecutor::drain(const Batch &batch, const TrackSink &sink) {
   EVOC_TRY(gpu->withContext([&] { return ring.receive(batch.half); }));
-
-  Progress reached{batch.firstGeneration + batch.generations - 1};
-  uint32_t completed = wholeGenerationsOf(batch);
-  bool isCutShort = completed < batch.generations;
-  const uint64_t halt = ring.receivedHalt(batch.half);
-  const uint32_t haltSlot = static_cast<uint32_t>(halt >> 32) - batch.firstGeneration;
-  // A check means nothing in a generation that was cut short.
-  if (halt != Control::running && (!isCutShort || haltSlot < completed)) {
-    reached = {static_cast<uint32_t>(halt >> 32), static_cast<uint32_t>(halt)};
-    if (haltSlot >= batch.generations || *reached.haltedBy >= program().checks.size())
-      return runFailure("the GPU reported check {} in generation {}, which cannot have happened",
-                        *reached.haltedBy, reached.generation);
-    completed = haltSlot + (program().checks[*reached.haltedBy].isStop ? 1 : 0);
-    isCutShort = false;
-  }
-
+  Expected<BatchEnd> end =
+      judgeBatch(program(), ring.receivedControl(batch.half).halt, batch.firstGeneration,
+                 batch.generations, wholeGenerationsOf(batch));
+  EVOC_TRY(end);
   const uint64_t slotBytes =
       program().trackSlotBytes + (instruments.hashesStates ? hashBytes() : 0);
   // Outside `withContext`, because a sink may use CUDA itself.
-  for (uint32_t slot = 0; sink && slot < completed; ++slot)
+  for (uint32_t slot = 0; sink && slot < end->completed; ++slot)
     sink(batch.firstGeneration + slot, ring.receivedSlot(batch.half, slot).first(slotBytes));
-  if (isCutShort)
-    return abandoned();
-  return reached;
+  return end;
 }
 
 Expected<CUdeviceptr> CudaExecutor::locateState(size_t index) const {
@@ -471,14 +558,15 @@ Expected<uint64_t> freeCudaMemoryBytes() {
   return freeBytes;
 }
 
-Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan) {
+Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan,
+                                                       const CudaOptions &options) {
   EVOC_TRY(validatePlan(*plan));
   if (!plan->cudaCode)
     return badInput("the program was compiled without GPU code: compile it again for CUDA");
   Expected<std::unique_ptr<cuda::Device>> gpu = cuda::Device::open();
   EVOC_TRY(gpu);
   auto executor = std::make_unique<cuda::CudaExecutor>(std::move(plan), std::move(*gpu));
-  EVOC_TRY(executor->prepare());
+  EVOC_TRY(executor->prepare(options));
   return executor;
 }
 

@@ -22,7 +22,24 @@ int cudaRunsAtOnce();
 /// Of that GPU. It takes as long as to create an executor.
 Expected<uint64_t> freeCudaMemoryBytes();
 
-Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan);
+struct CudaOptions {
+  /// As cuda::parseSchedule takes it. Unless it is empty, nothing is measured.
+  std::string schedule;
+  /// Whether a long run may try other schedules. It should have the GPU to itself.
+  bool measures = true;
+  bool usesCache = true;
+};
+
+Expected<std::unique_ptr<Executor>> createCudaExecutor(std::shared_ptr<const Plan> plan,
+                                                       const CudaOptions &options = {});
+
+/// Up to `wanted` executors whose runs share launches, a block to each. Each is for a thread of its
+/// own, takes no instruments, and must be destroyed once that thread has no more runs. To abandon
+/// one abandons all. There are none if the plan does not fit a block, or `wanted` are too few to
+/// make up for that, or the schedule says otherwise.
+Expected<std::vector<std::unique_ptr<Executor>>>
+createCudaFleet(const std::shared_ptr<const Plan> &plan, size_t wanted,
+                const std::string &schedule);
 
 } // namespace evoc
 

@@ -5,7 +5,6 @@
 #include "runtime/plan/LibraryKernels.h"
 
 #include <cstddef>
-#include <set>
 
 namespace evoc::cuda {
 
@@ -18,16 +17,9 @@ template <class... Values> void addArguments(Arguments &arguments, const Values 
    ...);
 }
 
-struct LibraryCode {
+struct LibraryLaunch {
   /// Empty in a build without the CUDA toolkit.
   std::string_view ptx;
-  /// Those that it launches.
-  std::set<std::string> entries;
-  /// For `evoc inspect`.
-  std::string_view schedule;
-};
-
-struct LibraryLaunch {
   std::string entry;
   uint32_t blocks, threadsPerBlock;
   /// After the two that every kernel takes.
@@ -40,14 +32,23 @@ struct DeviceBuffer {
 
 struct DeviceBuffers {
   std::vector<DeviceBuffer> inputs, outputs;
-  uint64_t scratch = 0;
+  /// The workspace is the executor's, and every kernel that needs one shares it.
+  uint64_t scratch = 0, workspace = 0;
 };
 
-LibraryCode libraryCodeOf(const LibraryKernel &kernel);
+/// The ways in which it can sort, the likeliest to be fastest first; or just "" if it has no
+/// choice.
+std::vector<std::string> libraryWaysOf(const LibraryKernel &kernel);
 
-/// In order. The buffers have passed validateSizes.
-std::vector<LibraryLaunch> libraryLaunchesOf(const LibraryKernel &kernel,
-                                             const DeviceBuffers &buffers);
+uint64_t workspaceBytesOf(const LibraryKernel &kernel);
+
+/// For `evoc inspect`.
+std::string describeOnCuda(const LibraryKernel &kernel);
+
+/// In order. The buffers have passed validateSizes; or there are none, for launches that are only
+/// to be looked at. An empty way is the first.
+std::vector<LibraryLaunch> libraryLaunchesOf(const LibraryKernel &kernel, std::string way = "",
+                                             const DeviceBuffers &buffers = {});
 
 inline uint32_t divideRoundingUp(uint64_t dividend, uint64_t divisor) {
   return (dividend + divisor - 1) / divisor;

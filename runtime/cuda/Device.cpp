@@ -63,6 +63,7 @@ Device::~Device() {
   if (driver().contextPush.raw(context) == CUDA_SUCCESS) {
     each(driver().streamSynchronize, streams);
     each(driver().graphExecDestroy, executables);
+    each(driver().graphDestroy, graphs);
     each(driver().moduleUnload, modules);
     each(driver().eventDestroy, events);
     each(driver().streamDestroy, streams);
@@ -140,8 +141,8 @@ Expected<void> Device::createStream(CUstream &stream) {
   return {};
 }
 
-Expected<void> Device::createEvent(CUevent &event) {
-  EVOC_TRY(driver().eventCreate(&event, CU_EVENT_DISABLE_TIMING));
+Expected<void> Device::createEvent(CUevent &event, bool isTimed) {
+  EVOC_TRY(driver().eventCreate(&event, isTimed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING));
   events.push_back(event);
   return {};
 }
@@ -162,6 +163,16 @@ Expected<void> Device::loadModule(CUmodule &module, const std::string &ptx) {
   }
   modules.push_back(module);
   return {};
+}
+
+Expected<void> Device::createGraph(CUgraph &graph) {
+  EVOC_TRY(driver().graphCreate(&graph, 0));
+  graphs.push_back(graph);
+  return {};
+}
+
+Expected<void> Device::createCondition(CUgraphConditionalHandle &condition, CUgraph graph) const {
+  return driver().conditionCreate(&condition, graph, context, 0, 0);
 }
 
 Expected<void> Device::instantiate(CUgraphExec &executable, CUgraph graph) {

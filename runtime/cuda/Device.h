@@ -68,8 +68,13 @@ public:
   Expected<void> allocatePinned(std::byte *&address, uint64_t bytes);
   /// The stream never waits for the host program's default stream.
   Expected<void> createStream(CUstream &stream);
-  Expected<void> createEvent(CUevent &event);
+  Expected<void> createEvent(CUevent &event, bool isTimed = false);
   Expected<void> loadModule(CUmodule &module, const std::string &ptx);
+  /// It lives as long as its executable, which refers to its conditions.
+  Expected<void> createGraph(CUgraph &graph);
+  /// For one conditional node of that graph. It has no value until a kernel sets it.
+  Expected<void> createCondition(CUgraphConditionalHandle &condition, CUgraph graph) const;
+  CUcontext primaryContext() const { return context; }
   Expected<void> instantiate(CUgraphExec &executable, CUgraph graph);
   Expected<void> waitForStreams() const;
 
@@ -83,6 +88,7 @@ private:
   std::vector<CUstream> streams;
   std::vector<CUevent> events;
   std::vector<CUmodule> modules;
+  std::vector<CUgraph> graphs;
   std::vector<CUgraphExec> executables;
 };
 

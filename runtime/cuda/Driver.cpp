@@ -5,9 +5,12 @@
 
 namespace evoc::cuda {
 
+/// NVIDIA supports conditional graph nodes from CUDA 12.4 on.
+constexpr int leastCudaVersion = 12040;
+
 static tl::unexpected<Error> driverTooOld(const char *missingFunction) {
-  return badInput("the NVIDIA driver is too old (it has no {}): install version 525 or later, "
-                  "which supports CUDA 12",
+  return badInput("the NVIDIA driver is too old (it has no {}): install version 550 or later, "
+                  "which supports CUDA 12.4",
                   missingFunction);
 }
 
@@ -42,6 +45,10 @@ Expected<const Driver *> Driver::load() {
       return badInput("{}", onlyStub);
     return driverTooOld(driver.missingFunction);
   }
+
+  if (int version = 0;
+      driver.getVersion.raw(&version) == CUDA_SUCCESS && version < leastCudaVersion)
+    return driverTooOld("conditional graph nodes");
 
   switch (CUresult result = driver.init.raw(0)) {
   case CUDA_SUCCESS:

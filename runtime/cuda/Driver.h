@@ -57,6 +57,7 @@ public:
   // NOLINTEND(bugprone-macro-parentheses)
 
   EVOC_DRIVER_FUNCTION(init, cuInit, 2000);
+  EVOC_DRIVER_FUNCTION(getVersion, cuDriverGetVersion, 2020);
   EVOC_DRIVER_FUNCTION(getErrorName, cuGetErrorName, 6000);
   EVOC_DRIVER_FUNCTION(getErrorString, cuGetErrorString, 6000);
 
@@ -74,6 +75,7 @@ public:
   EVOC_DRIVER_FUNCTION(moduleUnload, cuModuleUnload, 2000);
   EVOC_DRIVER_FUNCTION(moduleGetFunction, cuModuleGetFunction, 2000);
   EVOC_DRIVER_FUNCTION(functionGetAttribute, cuFuncGetAttribute, 2020);
+  EVOC_DRIVER_FUNCTION(functionSetAttribute, cuFuncSetAttribute, 9000);
 
   EVOC_DRIVER_FUNCTION(memGetInfo, cuMemGetInfo, 3020);
   EVOC_DRIVER_FUNCTION(memAlloc, cuMemAlloc, 3020);
@@ -94,11 +96,14 @@ public:
   EVOC_DRIVER_FUNCTION(eventDestroy, cuEventDestroy, 4000);
   EVOC_DRIVER_FUNCTION(eventRecord, cuEventRecord, 2000);
   EVOC_DRIVER_FUNCTION(eventSynchronize, cuEventSynchronize, 2000);
+  EVOC_DRIVER_FUNCTION(eventElapsedTime, cuEventElapsedTime, 2000);
 
   EVOC_DRIVER_FUNCTION(launchKernel, cuLaunchKernel, 4000);
   EVOC_DRIVER_FUNCTION(graphCreate, cuGraphCreate, 10000);
   EVOC_DRIVER_FUNCTION(graphDestroy, cuGraphDestroy, 10000);
   EVOC_DRIVER_FUNCTION(graphAddKernelNode, cuGraphAddKernelNode, 12000);
+  EVOC_DRIVER_FUNCTION(graphAddNode, cuGraphAddNode, 12030);
+  EVOC_DRIVER_FUNCTION(conditionCreate, cuGraphConditionalHandleCreate, 12030);
   EVOC_DRIVER_FUNCTION(graphInstantiate, cuGraphInstantiateWithFlags, 11040);
   EVOC_DRIVER_FUNCTION(graphExecDestroy, cuGraphExecDestroy, 10000);
   EVOC_DRIVER_FUNCTION(graphLaunch, cuGraphLaunch, 10000);

@@ -7,10 +7,17 @@
 namespace evoc::cuda::fronts {
 
 /// The points of a tile, and the threads of every block.
-constexpr uint32_t tilePoints = 256;
+constexpr uint32_t tilePoints = 1024;
+/// With three objectives or more, the tiles are settled in at most so many launches.
+constexpr uint32_t mostStages = 28;
 
 struct Sizes {
   uint32_t points, objectives, enough;
+};
+
+/// The tiles [firstTile, endTile), each of which meets the earlier tiles in `slices` blocks.
+struct Stage {
+  uint32_t firstTile, endTile, slices;
 };
 
 } // namespace evoc::cuda::fronts

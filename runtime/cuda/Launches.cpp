@@ -1,116 +1,164 @@
-// Chooses the kernels, grids and arguments for each step, and chains them in a graph.
+// Chooses the kernels, grids and arguments for each step.
 #include "runtime/cuda/Launches.h"
 
+#include "runtime/cuda/Stretches.h"
+
 #include <algorithm>
-#include <span>
 
 namespace evoc::cuda {
 namespace {
 
-std::vector<void *> pointersToArguments(Launch &launch) {
-  std::vector<void *> pointers;
-  pointers.reserve(launch.arguments.size());
-  for (std::vector<std::byte> &argument : launch.arguments)
-    pointers.push_back(argument.data());
-  return pointers;
+/// Empty for the estimated one.
+std::string wayOf(const Schedule &schedule, const std::string &step) {
+  const auto found = schedule.find(step);
+  return found == schedule.end() ? "" : found->second;
 }
 
-Expected<void> addChain(const Driver &driver, CUgraph graph, std::vector<Launch> &launches) {
-  CUgraphNode previous = nullptr;
-  for (Launch &launch : launches) {
-    std::vector<void *> arguments = pointersToArguments(launch);
-    CUDA_KERNEL_NODE_PARAMS_v2 parameters{};
-    parameters.func = launch.function;
-    parameters.gridDimX = launch.blocks;
-    parameters.blockDimX = launch.threadsPerBlock;
-    parameters.gridDimY = parameters.gridDimZ = parameters.blockDimY = parameters.blockDimZ = 1;
-    // The driver copies the arguments during the call.
-    parameters.kernelParams = arguments.data();
+const CudaCode::Variant *variantOf(const CudaCode &code, const Schedule &schedule,
+                                   const KernelStep &step) {
+  const std::string way = wayOf(schedule, step.name);
+  const auto found = std::ranges::find_if(code.variants, [&](const CudaCode::Variant &variant) {
+    return variant.kernel == step.name && variant.entry.way == way;
+  });
+  return found == code.variants.end() ? nullptr : &*found;
+}
 
-    CUgraphNode node = nullptr;
-    EVOC_TRY(driver.graphAddKernelNode(&node, graph, previous ? &previous : nullptr,
-                                       previous ? 1 : 0, &parameters));
-    previous = node;
-  }
-  return {};
+LibraryKernel kernelOf(const LibraryStep &step) {
+  return *findLibraryKernel(step.kernel, step.parameters);
 }
 
 } // namespace
 
-Expected<void> Kernels::load(Device &device, const Plan &loaded) {
-  plan = &loaded;
-  EVOC_TRY(loadGenerated(device));
-  EVOC_TRY(loadLibrary(device));
-  if (plan->program.loopLines.empty())
+Expected<void> Kernels::load(std::string_view ptx, const std::string &entry) {
+  if (functions.contains(entry))
     return {};
-  CUmodule module = nullptr;
-  EVOC_TRY(device.loadModule(module, std::string(embedded::abandonPtx())));
-  return device.driver().moduleGetFunction(&markWhole, module, "markWhole");
-}
-
-Expected<void> Kernels::loadGenerated(Device &device) {
-  for (const auto &[name, entry] : plan->cudaCode->entries)
-    generated[name] = nullptr;
-  for (const CudaCode::Join &join : plan->cudaCode->joins)
-    generated[join.name] = nullptr;
-  CUmodule module = nullptr;
-  if (!generated.empty())
-    EVOC_TRY(device.loadModule(module, plan->cudaCode->ptx));
-  for (auto &[name, function] : generated) {
-    EVOC_TRY(device.driver().moduleGetFunction(&function, module, name.c_str()));
-    int ownBytes = 0;
-    EVOC_TRY(device.driver().functionGetAttribute(&ownBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
-                                                  function));
-    mostStackBytes = std::max(mostStackBytes, ownBytes);
-  }
-  return {};
-}
-
-Expected<void> Kernels::loadLibrary(Device &device) {
-  std::map<std::string_view, std::set<std::string>> entriesOfPtx;
-  for (const std::vector<Step> *steps : {&plan->initialSteps, &plan->generationSteps}) {
-    for (const Step &step : *steps) {
-      if (const auto *call = std::get_if<LibraryStep>(&step)) {
-        LibraryCode code = libraryCodeOf(*findLibraryKernel(call->kernel, call->parameters));
-        entriesOfPtx[code.ptx].merge(code.entries);
-      }
-    }
-  }
-  for (const auto &[ptx, entries] : entriesOfPtx) {
-    CUmodule module = nullptr;
+  CUmodule &module = modules[ptx.data()];
+  if (!module)
     EVOC_TRY(device.loadModule(module, std::string(ptx)));
-    for (const std::string &entry : entries)
-      EVOC_TRY(device.driver().moduleGetFunction(&library[entry], module, entry.c_str()));
-  }
+  CUfunction function = nullptr;
+  int ownBytes = 0;
+  EVOC_TRY(device.driver().moduleGetFunction(&function, module, entry.c_str()));
+  EVOC_TRY(device.driver().functionGetAttribute(&ownBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+                                                function));
+  mostStackBytes = std::max(mostStackBytes, ownBytes);
+  functions[entry] = function;
   return {};
 }
 
-void Kernels::appendLaunches(std::vector<Launch> &launches, bool isInitial, size_t firstStep,
-                             size_t endStep, const Frame &frame) const {
-  const std::vector<CudaCode::Join> &joins = plan->cudaCode->joins;
-  for (size_t next = firstStep; next < endStep;) {
-    const auto join = std::ranges::find(joins, next, &CudaCode::Join::firstStep);
-    if (!isInitial && join != joins.end() && join->endStep <= endStep) {
-      launches.push_back(launchOf(*join, frame));
-      next = join->endStep;
-      continue;
-    }
-    const Step &step = (isInitial ? plan->initialSteps : plan->generationSteps)[next++];
-    if (const auto *kernel = std::get_if<KernelStep>(&step))
-      appendStep(launches, *kernel, frame);
-    else
-      appendStep(launches, std::get<LibraryStep>(step), frame);
+Expected<void> Kernels::loadWholeRun() {
+  const std::array entries{CudaCode::WholeRun::initialEntry, CudaCode::WholeRun::laterEntry};
+  if (functions.contains(entries.back()))
+    return {};
+  const Expected<int> limit =
+      device.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  EVOC_TRY(limit);
+  int mostOwnBytes = 0;
+  for (const char *entry : entries) {
+    int ownBytes = 0;
+    EVOC_TRY(load(plan.cudaCode->wholeRun->ptx, entry));
+    EVOC_TRY(device.driver().functionGetAttribute(&ownBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                                                  functions.at(entry)));
+    mostOwnBytes = std::max(mostOwnBytes, ownBytes);
   }
+  if (std::cmp_greater(plan.arenaStrideBytes() + mostOwnBytes, *limit))
+    return {};
+  for (const char *entry : entries)
+    EVOC_TRY(device.driver().functionSetAttribute(functions.at(entry),
+                                                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                  static_cast<int>(plan.arenaStrideBytes())));
+  wholeRunSharedBytes = plan.arenaStrideBytes();
+  return {};
+}
+
+Expected<void> Kernels::loadStep(const Step &step, const Schedule &wanted) {
+  const CudaCode &code = *plan.cudaCode;
+  if (const auto *kernel = std::get_if<KernelStep>(&step)) {
+    const CudaCode::Variant *variant = variantOf(code, wanted, *kernel);
+    return variant ? load(code.variantsPtx, variant->name()) : load(code.ptx, kernel->name);
+  }
+  if (const auto *call = std::get_if<LibraryStep>(&step))
+    for (const LibraryLaunch &each : libraryLaunchesOf(kernelOf(*call), wayOf(wanted, call->name)))
+      EVOC_TRY(load(each.ptx, each.entry));
+  return std::holds_alternative<JumpStep>(step) ? load(embedded::steeringPtx(), "decide")
+                                                : Expected<void>();
+}
+
+Expected<void> Kernels::use(const Schedule &wanted) {
+  if (wanted == schedule)
+    return {};
+  if (runsInOneBlock(wanted)) {
+    EVOC_TRY(loadWholeRun());
+  } else {
+    for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps})
+      for (const Step &step : *steps)
+        EVOC_TRY(loadStep(step, wanted));
+    for (const CudaCode::Join &join : plan.cudaCode->joins)
+      EVOC_TRY(load(plan.cudaCode->ptx, join.name));
+    if (!plan.program.loopLines.empty() || plan.program.evaluationsOffsetBytes)
+      EVOC_TRY(load(embedded::steeringPtx(), "endGeneration"));
+  }
+  schedule = wanted;
+  return {};
+}
+
+uint64_t Kernels::workspaceBytes() const {
+  uint64_t bytes = 0;
+  for (const std::vector<Step> *steps : {&plan.initialSteps, &plan.generationSteps})
+    for (const Step &step : *steps)
+      if (const auto *call = std::get_if<LibraryStep>(&step))
+        bytes = std::max(bytes, workspaceBytesOf(kernelOf(*call)));
+  return bytes;
+}
+
+/// A join has only the estimated way of each of its steps.
+const CudaCode::Join *Kernels::joinAt(std::span<const Step> steps, size_t first, size_t end) const {
+  const std::vector<CudaCode::Join> &joins = plan.cudaCode->joins;
+  const auto join = std::ranges::find(joins, first, &CudaCode::Join::firstStep);
+  if (steps.data() != plan.generationSteps.data() || join == joins.end() || join->endStep > end ||
+      schedule.at(launchesChoice) != "joined")
+    return nullptr;
+  auto hasOtherWay = [&](const Step &step) {
+    const auto *kernel = std::get_if<KernelStep>(&step);
+    return schedule.contains(kernel ? kernel->name : std::get<LibraryStep>(step).name);
+  };
+  return std::ranges::any_of(steps.subspan(first, join->endStep - first), hasOtherWay) ? nullptr
+                                                                                       : &*join;
+}
+
+Expected<void> Kernels::addSteps(Chain &chain, std::span<const Step> steps, size_t first,
+                                 size_t end, const Frame &frame, const AfterStep &afterStep) const {
+  for (size_t next = first; next < end;) {
+    if (const std::optional<Repeat> repeat = deviceRepeatAt(steps, next)) {
+      auto decide = [&](CUgraphConditionalHandle node) {
+        return makeLaunch(functions.at("decide"), 1, 1, frame, frame.addressOf(repeat->condition),
+                          node);
+      };
+      if (repeat->first < repeat->end)
+        EVOC_TRY(chain.addRepeat(repeat->isLoop(), decide, [&](Chain &body) {
+          return addSteps(body, steps, repeat->first, repeat->bodyEnd, frame, afterStep);
+        }));
+      next = repeat->end;
+    } else if (const CudaCode::Join *join = afterStep ? nullptr : joinAt(steps, next, end)) {
+      EVOC_TRY(chain.add(launchOf(*join, frame)));
+      next = join->endStep;
+    } else {
+      EVOC_TRY(addStep(chain, steps[next], frame));
+      if (afterStep)
+        EVOC_TRY(chain.add(afterStep(next)));
+      ++next;
+    }
+  }
+  return {};
 }
 
 Launch Kernels::launchOf(const CudaCode::Join &join, const Frame &frame) const {
-  Launch launch = makeLaunch(generated.at(join.name), join.blocks, join.threadsPerBlock, frame);
+  Launch launch = makeLaunch(functions.at(join.name), join.blocks, join.threadsPerBlock, frame);
   auto pass = [&](const std::vector<Binding> &buffers) {
     for (const Binding &buffer : buffers)
       addArguments(launch.arguments, frame.addressOf(buffer));
   };
   for (size_t index = join.firstStep; index < join.endStep; ++index) {
-    const Step &step = plan->generationSteps[index];
+    const Step &step = plan.generationSteps[index];
     if (const auto *call = std::get_if<LibraryStep>(&step)) {
       pass(call->inputs);
       pass(call->outputs);
@@ -121,23 +169,28 @@ Launch Kernels::launchOf(const CudaCode::Join &join, const Frame &frame) const {
   return launch;
 }
 
-Launch Kernels::wholeMark(const Frame &frame, CUdeviceptr wholeGenerations) const {
-  return makeLaunch(markWhole, 1, 1, frame, wholeGenerations);
+Launch Kernels::launchOf(const WholeRuns &runs, bool isInitial) const {
+  Launch launch = makeLaunch(
+      functions.at(isInitial ? CudaCode::WholeRun::initialEntry : CudaCode::WholeRun::laterEntry),
+      runs.count, plan.cudaCode->wholeRun->threadsPerBlock, runs.frame, runs.frame.arena,
+      runs.frame.trackSlot, runs.signal, runs.generations, runs.slotBytes,
+      uint32_t{wholeRunSharedBytes > 0});
+  launch.sharedBytes = wholeRunSharedBytes;
+  return launch;
 }
 
-void Kernels::appendStep(std::vector<Launch> &launches, const KernelStep &step,
-                         const Frame &frame) const {
-  int32_t first = 0;
-  do {
-    const int32_t end = first + std::min(step.rowsAtATime(), step.rows - first);
-    launches.push_back(launchOf(step, frame, std::exchange(first, end), end));
-  } while (first < step.rows);
+Launch Kernels::endOfGeneration(const Frame &frame) const {
+  const std::optional<uint64_t> &offset = plan.program.evaluationsOffsetBytes;
+  return makeLaunch(functions.at("endGeneration"), 1, 1, frame,
+                    CUdeviceptr{offset ? frame.trackSlot + *offset : 0});
 }
 
 Launch Kernels::launchOf(const KernelStep &step, const Frame &frame, int32_t firstRow,
                          int32_t endRow) const {
-  const CudaCode::Entry &entry = plan->cudaCode->entries.at(step.name);
-  Launch launch = makeLaunch(generated.at(step.name), entry.blocks, entry.threadsPerBlock, frame);
+  const CudaCode::Variant *variant = variantOf(*plan.cudaCode, schedule, step);
+  const CudaCode::Entry &entry = variant ? variant->entry : plan.cudaCode->entries.at(step.name);
+  Launch launch = makeLaunch(functions.at(variant ? variant->name() : step.name), entry.blocks,
+                             entry.threadsPerBlock, frame);
   if (entry.takesBases)
     addArguments(launch.arguments, frame.arena, frame.trackSlot);
   else
@@ -150,34 +203,28 @@ Launch Kernels::launchOf(const KernelStep &step, const Frame &frame, int32_t fir
   return launch;
 }
 
-void Kernels::appendStep(std::vector<Launch> &launches, const LibraryStep &step,
-                         const Frame &frame) const {
-  DeviceBuffers buffers{.scratch = frame.addressOf(step.scratch)};
-  for (const Binding &input : step.inputs)
+Expected<void> Kernels::addStep(Chain &chain, const Step &step, const Frame &frame) const {
+  if (const auto *kernel = std::get_if<KernelStep>(&step)) {
+    int32_t first = 0;
+    do {
+      const int32_t end = first + std::min(kernel->rowsAtATime(), kernel->rows - first);
+      EVOC_TRY(chain.add(launchOf(*kernel, frame, std::exchange(first, end), end)));
+    } while (first < kernel->rows);
+    return {};
+  }
+  const auto &call = std::get<LibraryStep>(step);
+  DeviceBuffers buffers{.scratch = frame.addressOf(call.scratch), .workspace = workspace};
+  for (const Binding &input : call.inputs)
     buffers.inputs.push_back({frame.addressOf(input), input.bytes});
-  for (const Binding &output : step.outputs)
+  for (const Binding &output : call.outputs)
     buffers.outputs.push_back({frame.addressOf(output), output.bytes});
   for (LibraryLaunch &each :
-       libraryLaunchesOf(*findLibraryKernel(step.kernel, step.parameters), buffers)) {
-    launches.push_back(
-        makeLaunch(library.at(each.entry), each.blocks, each.threadsPerBlock, frame));
-    std::ranges::move(each.arguments, std::back_inserter(launches.back().arguments));
+       libraryLaunchesOf(kernelOf(call), wayOf(schedule, call.name), buffers)) {
+    Launch launch = makeLaunch(functions.at(each.entry), each.blocks, each.threadsPerBlock, frame);
+    std::ranges::move(each.arguments, std::back_inserter(launch.arguments));
+    EVOC_TRY(chain.add(std::move(launch)));
   }
-}
-
-Expected<void> launchNow(const Driver &driver, Launch launch, CUstream stream) {
-  return driver.launchKernel(launch.function, launch.blocks, 1, 1, launch.threadsPerBlock, 1, 1, 0,
-                             stream, pointersToArguments(launch).data(), nullptr);
-}
-
-Expected<void> buildGraph(CUgraphExec &executable, Device &device, std::vector<Launch> launches) {
-  CUgraph graph = nullptr;
-  EVOC_TRY(device.driver().graphCreate(&graph, 0));
-  Expected<void> built = addChain(device.driver(), graph, launches);
-  if (built)
-    built = device.instantiate(executable, graph);
-  Expected<void> destroyed = device.driver().graphDestroy(graph);
-  return built ? destroyed : built;
+  return {};
 }
 
 } // namespace evoc::cuda

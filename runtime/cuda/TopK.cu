@@ -1,65 +1,16 @@
-// Top-k on the device. Launches.cpp chooses among these kernels.
-//
-// A key is a score's place in the wanted order, in 32 bits, above its index. No two keys are equal,
-// so the number of smaller keys is a key's position in the result.
+// Top-k on the device, by counting and by merging. CudaLibrary.cpp chooses among these kernels and
+// those of RadixSort.cu.
 #include "runtime/cuda/Halt.h"
-#include "runtime/cuda/TopKArguments.h"
-#include "runtime/support/ScoreOrder.h"
+#include "runtime/cuda/TopKKeys.h"
 
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/warp/warp_scan.cuh>
 
 using evoc::Control;
-using evoc::lastPlace;
 using evoc::cuda::isPastHalt;
 using namespace evoc::cuda::topk;
 
 namespace {
-
-/// Past the end it gives the last order, so padding sorts after every score by its index. It loads
-/// even then: without branches, the loads of several calls wait for memory together.
-__device__ uint32_t orderAt(const Query &query, uint32_t index) {
-  const uint32_t loaded = min(index, query.count - 1);
-  uint64_t address = query.segmentAddress[0];
-  uint32_t first = 0;
-#pragma unroll
-  for (uint32_t segment = 1; segment < maxSegments; ++segment) {
-    if (loaded >= query.firstIndex[segment]) {
-      address = query.segmentAddress[segment];
-      first = query.firstIndex[segment];
-    }
-  }
-  const auto *scores = static_cast<const uint32_t *>(__cvta_global_to_generic(address));
-  const uint32_t order =
-      evoc::placeOfScore(evoc::PlainWords(), scores[loaded - first], query.isFloat, query.largest);
-  return order | (index < query.count ? 0 : lastPlace);
-}
-
-/// The index among the scores of what the query has at `index`.
-__device__ int32_t originOf(const Query &, int32_t index) { return index; }
-
-__device__ int32_t originOf(const HalfQuery &query, int32_t index) {
-  return query.orderAddress
-             ? static_cast<const int32_t *>(__cvta_global_to_generic(query.orderAddress))[index]
-             : index;
-}
-
-__device__ uint32_t orderAt(const HalfQuery &query, uint32_t index) {
-  const auto *halves = static_cast<const uint32_t *>(__cvta_global_to_generic(query.keysAddress));
-  const uint64_t origin = originOf(query, min(index, query.count - 1));
-  const uint32_t isHigh = query.orderAddress != 0;
-  return (halves[2 * origin + isHigh] ^ isHigh << 31) | (index < query.count ? 0 : lastPlace);
-}
-
-__device__ uint64_t makeKey(uint32_t order, uint32_t index) {
-  return uint64_t{order} << 32 | index;
-}
-
-template <class Question> __device__ uint64_t keyAt(const Question &query, uint32_t index) {
-  return makeKey(orderAt(query, index), index);
-}
-
-__device__ int32_t indexOf(uint64_t key) { return static_cast<int32_t>(key); }
 
 /// Over each aligned group of that many threads. The whole warp must call it.
 template <uint32_t Threads> __device__ uint32_t sumAcross(uint32_t value) {
@@ -69,11 +20,25 @@ template <uint32_t Threads> __device__ uint32_t sumAcross(uint32_t value) {
   return value;
 }
 
+/// How many of the places [0, count) go before, if those that do come first.
+template <class Test> __device__ uint32_t countBefore(uint32_t count, Test goesBefore) {
+  uint32_t low = 0;
+  while (low < count) {
+    const uint32_t middle = low + (count - low) / 2;
+    if (goesBefore(middle))
+      low = middle + 1;
+    else
+      count = middle;
+  }
+  return low;
+}
+
+} // namespace
+
 /// Each block sorts one small tile, then drops every key of the input into the gaps between the
 /// tile's keys. A running sum of the gaps' counts ranks the tile, and no block waits for another.
-template <class Question>
-__device__ void rankTile(const Control *control, uint32_t generationOffset, const Question &query,
-                         int32_t *result) {
+extern "C" __global__ void __launch_bounds__(rankThreads)
+    topkRank(const Control *control, uint32_t generationOffset, Query query, uint32_t *result) {
   using Scan = cub::WarpScan<uint32_t>;
   constexpr uint32_t keysPerThread = maxScoresToRank / rankThreads;
   constexpr uint32_t teamThreads = rankThreads / rankTileKeys;
@@ -83,14 +48,18 @@ __device__ void rankTile(const Control *control, uint32_t generationOffset, cons
   __shared__ uint32_t gapCount[rankTileKeys];
   __shared__ Scan::TempStorage scanStorage;
 
-  const uint32_t thread = threadIdx.x;
+  const uint32_t thread = threadIdx.x, own = blockIdx.x * rankTileKeys + thread;
+  // The second sort of wide scores would read an order that the first has not written.
+  if (query.orderAddress && isPastHalt(control, generationOffset))
+    return;
+  const Rest scores(query);
 
   uint32_t orders[keysPerThread];
 #pragma unroll
   for (uint32_t i = 0; i < keysPerThread; ++i)
-    orders[i] = orderAt(query, i * rankThreads + thread);
+    orders[i] = scores.orderAt(i * rankThreads + thread);
   if (thread < rankTileKeys) {
-    unsorted[thread] = keyAt(query, blockIdx.x * rankTileKeys + thread);
+    unsorted[thread] = makeKey(scores.orderAt(own), own);
     gapCount[thread] = 0;
   }
   // After the loads, so that they all wait for memory together.
@@ -142,22 +111,24 @@ __device__ void rankTile(const Control *control, uint32_t generationOffset, cons
   const uint32_t firstRank = secondRank - secondGap;
   // Padding ranks after all `count` scores, and so after the first k.
   if (firstRank < query.k)
-    result[firstRank] = originOf(query, indexOf(sorted[2 * thread]));
+    result[firstRank] = scores.originOf(indexOf(sorted[2 * thread]));
   if (secondRank < query.k)
-    result[secondRank] = originOf(query, indexOf(sorted[2 * thread + 1]));
+    result[secondRank] = scores.originOf(indexOf(sorted[2 * thread + 1]));
 }
 
 /// Each block sorts one tile, and writes its best k keys from the tile's own offset on.
-template <class Question>
-__device__ void sortTile(const Control *control, uint32_t generationOffset, const Question &query,
-                         uint64_t *runs) {
+extern "C" __global__ void __launch_bounds__(sortThreads)
+    topkSortTiles(const Control *control, uint32_t generationOffset, Query query, uint64_t *runs) {
   constexpr uint32_t keysPerThread = sortTileKeys / sortThreads;
   using Sort = cub::BlockRadixSort<uint32_t, sortThreads, keysPerThread, uint32_t>;
   __shared__ Sort::TempStorage sortStorage;
 
   if (isPastHalt(control, generationOffset))
     return;
+  const Rest rest(query);
   const uint32_t tileStart = blockIdx.x * sortTileKeys;
+  if (tileStart >= rest.count)
+    return;
 
   // The sort is stable and the indices go in ascending, so it need not look at them.
   uint32_t orders[keysPerThread];
@@ -165,11 +136,11 @@ __device__ void sortTile(const Control *control, uint32_t generationOffset, cons
 #pragma unroll
   for (uint32_t i = 0; i < keysPerThread; ++i) {
     indices[i] = tileStart + threadIdx.x * keysPerThread + i;
-    orders[i] = orderAt(query, indices[i]);
+    orders[i] = rest.orderAt(indices[i]);
   }
   Sort(sortStorage).SortBlockedToStriped(orders, indices);
 
-  const uint32_t kept = min(query.k, query.count - tileStart);
+  const uint32_t kept = min(query.k, rest.count - tileStart);
 #pragma unroll
   for (uint32_t i = 0; i < keysPerThread; ++i) {
     uint32_t position = i * sortThreads + threadIdx.x;
@@ -178,40 +149,16 @@ __device__ void sortTile(const Control *control, uint32_t generationOffset, cons
   }
 }
 
-} // namespace
-
-extern "C" __global__ void __launch_bounds__(rankThreads)
-    topkRank(const Control *control, uint32_t generationOffset, Query query, int32_t *result) {
-  rankTile(control, generationOffset, query, result);
-}
-
-extern "C" __global__ void __launch_bounds__(rankThreads)
-    topkRankHalves(const Control *control, uint32_t generationOffset, HalfQuery query,
-                   int32_t *result) {
-  rankTile(control, generationOffset, query, result);
-}
-
-extern "C" __global__ void __launch_bounds__(sortThreads)
-    topkSortTiles(const Control *control, uint32_t generationOffset, Query query, uint64_t *runs) {
-  sortTile(control, generationOffset, query, runs);
-}
-
-extern "C" __global__ void __launch_bounds__(sortThreads)
-    topkSortHalves(const Control *control, uint32_t generationOffset, HalfQuery query,
-                   uint64_t *runs) {
-  sortTile(control, generationOffset, query, runs);
-}
-
 /// Run r holds the best k of the `span` scores from r * span on, sorted, at that same offset.
 /// A thread takes one key, and ranks it by a binary search in each run of its group. The last
-/// merge, which has one group, writes `result`, through `origins` if there are any; the others
-/// write `mergedRuns`.
+/// merge, which has one group, writes `result`; the others write `mergedRuns`.
 extern "C" __global__ void __launch_bounds__(mergeThreads)
-    topkMerge(const Control *control, uint32_t generationOffset, uint32_t count, uint32_t k,
-              uint32_t span, const uint64_t *runs, uint64_t *mergedRuns, const int32_t *origins,
-              int32_t *result) {
+    topkMerge(const Control *control, uint32_t generationOffset, Query query, uint32_t span,
+              const uint64_t *runs, uint64_t *mergedRuns, uint32_t *result) {
   if (isPastHalt(control, generationOffset))
     return;
+  const Rest rest(query);
+  const uint32_t count = rest.count, k = query.k;
   const uint32_t longestRun = min(k, span);
   const uint32_t thread = blockIdx.x * mergeThreads + threadIdx.x;
   const uint32_t ownRun = thread / longestRun;
@@ -250,7 +197,52 @@ extern "C" __global__ void __launch_bounds__(mergeThreads)
   if (rank >= k)
     return;
   if (result)
-    result[rank] = origins ? origins[indexOf(key)] : indexOf(key);
+    result[rank] = rest.originOf(indexOf(key));
   else
     mergedRuns[groupStart + rank] = key;
+}
+
+/// Each block writes the first index of its share at which the scores fall out of order.
+extern "C" __global__ void __launch_bounds__(prefixThreads)
+    topkFindPrefix(const Control *control, uint32_t generationOffset, Query query, uint32_t *ends) {
+  __shared__ uint32_t end;
+  if (isPastHalt(control, generationOffset))
+    return;
+  if (threadIdx.x == 0)
+    end = query.count;
+  __syncthreads();
+  for (uint32_t index = 1 + blockIdx.x * prefixThreads + threadIdx.x; index < query.count;
+       index += prefixBlocks * prefixThreads) {
+    if (wholePlaceAt(query, index) < wholePlaceAt(query, index - 1)) {
+      atomicMin(&end, index);
+      break;
+    }
+  }
+  __syncthreads();
+  if (threadIdx.x == 0)
+    ends[blockIdx.x] = end;
+}
+
+/// Merges the prefix with the best of the rest, whose indices are `sorted`. A thread takes one of
+/// the first k of either, and searches the other. The prefix has the lower indices, so it wins
+/// ties.
+extern "C" __global__ void __launch_bounds__(mergeThreads)
+    topkMergePrefix(const Control *control, uint32_t generationOffset, Query query,
+                    const uint32_t *sorted, uint32_t *result) {
+  if (isPastHalt(control, generationOffset))
+    return;
+  const uint32_t length = prefixLength(query.prefixAddress);
+  const uint32_t ofPrefix = min(length, query.k), ofRest = min(query.count - length, query.k);
+  const uint32_t thread = blockIdx.x * mergeThreads + threadIdx.x;
+  if (thread >= ofPrefix + ofRest)
+    return;
+  const uint32_t index = thread < ofPrefix ? thread : sorted[thread - ofPrefix];
+  const uint64_t own = wholePlaceAt(query, index);
+  auto isLessInRest = [&](uint32_t other) { return wholePlaceAt(query, sorted[other]) < own; };
+  auto isNoMoreInPrefix = [&](uint32_t other) { return wholePlaceAt(query, other) <= own; };
+  const uint32_t rank = thread < ofPrefix
+                            ? thread + countBefore(ofRest, isLessInRest)
+                            : thread - ofPrefix + countBefore(ofPrefix, isNoMoreInPrefix);
+  if (rank < query.k)
+    result[rank] = index;
 }

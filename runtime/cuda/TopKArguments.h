@@ -12,15 +12,23 @@ constexpr uint32_t maxScoresToRank = 8192;
 constexpr uint32_t rankTileKeys = 64;
 constexpr uint32_t rankThreads = 1024;
 
-/// Above that, `topkSortTiles` makes sorted runs, and each `topkMerge` joins groups of them.
+/// The other two ways sort only what follows a prefix that is in order already, as survivors are.
+/// So many blocks look for its end.
+constexpr uint32_t prefixBlocks = 32, prefixThreads = 1024;
+
+/// `topkSortTiles` makes sorted runs, and each `topkMerge` joins groups of them.
 constexpr uint32_t sortTileKeys = 2048;
 constexpr uint32_t sortThreads = 256;
 constexpr uint32_t mergeFanIn = 8;
 constexpr uint32_t mergeThreads = 256;
 
+/// The radix sort takes a byte in each pass. A block has a thread for each digit, and one stretch
+/// of the keys.
+constexpr uint32_t digitBits = 8, digits = 1 << digitBits, mostRadixBlocks = 256;
+
 constexpr uint32_t maxSegments = 4;
 
-/// The question that one top-k answers. Addresses are on the device.
+/// The question that one sort answers. Addresses are on the device.
 struct Query {
   /// Segment s holds the scores from `firstIndex[s]` on. An unused one starts at `count`.
   uint64_t segmentAddress[maxSegments];
@@ -29,15 +37,12 @@ struct Query {
   uint32_t k;
   uint32_t isFloat;
   uint32_t largest;
-};
-
-/// One of the two stable sorts that order 64-bit keys: by their low halves, and then by the high.
-struct HalfQuery {
-  uint64_t keysAddress;
-  /// Of the order that the first sort found; or 0 if this is the first.
+  /// Scores of 64 bits take two stable sorts: by their low words, and then by their high words.
+  uint32_t isWide;
+  /// In the second of those, the order that the first found; and otherwise 0.
   uint64_t orderAddress;
-  uint32_t count;
-  uint32_t k;
+  /// Where the prefix's blocks have written its end; or 0 if all the scores are to be sorted.
+  uint64_t prefixAddress;
 };
 
 } // namespace evoc::cuda::topk

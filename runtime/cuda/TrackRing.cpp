@@ -1,19 +1,16 @@
 // The copies and events that empty the track ring.
 #include "runtime/cuda/TrackRing.h"
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
 
 namespace evoc::cuda {
 
 Expected<void> TrackRing::create(Device &device, CUstream work, uint64_t bytesPerSlot,
-                                 uint32_t wantedSlots) {
+                                 uint32_t slots) {
   driver = &device.driver();
   workStream = work;
   slotBytes = bytesPerSlot;
-  const uint64_t slotsThatFit = maxHalfBytes / std::max<uint64_t>(slotBytes, 1);
-  slotCount = std::bit_floor(std::clamp<uint64_t>(slotsThatFit, 1, wantedSlots));
+  slotCount = slots;
 
   EVOC_TRY(device.createStream(copyStream));
   const uint64_t halfBytes = offsetOf(slotCount);
@@ -33,9 +30,9 @@ Expected<void> TrackRing::clear(uint32_t half, uint32_t slots) const {
                                 workStream);
 }
 
-Expected<void> TrackRing::send(uint32_t half, uint32_t slots, CUdeviceptr haltAddress) const {
+Expected<void> TrackRing::send(uint32_t half, uint32_t slots, CUdeviceptr control) const {
   const Half &sent = halves[half];
-  EVOC_TRY(driver->copyOnDeviceAsync(sent.onDevice, haltAddress, sizeof(uint64_t), workStream));
+  EVOC_TRY(driver->copyOnDeviceAsync(sent.onDevice, control, sizeof(Control), workStream));
   EVOC_TRY(driver->eventRecord(sent.written, workStream));
   EVOC_TRY(driver->streamWaitEvent(copyStream, sent.written, CU_EVENT_WAIT_DEFAULT));
   EVOC_TRY(driver->copyToHostAsync(sent.onHost, sent.onDevice, offsetOf(slots), copyStream));
@@ -46,16 +43,10 @@ Expected<void> TrackRing::receive(uint32_t half) const {
   return driver->eventSynchronize(halves[half].copied);
 }
 
-uint64_t TrackRing::receivedHalt(uint32_t half) const {
-  uint64_t halt = 0;
-  std::memcpy(&halt, halves[half].onHost, sizeof halt);
-  return halt;
-}
-
-uint32_t TrackRing::receivedWholeCount(uint32_t half) const {
-  uint32_t count = 0;
-  std::memcpy(&count, halves[half].onHost + sizeof(uint64_t), sizeof count);
-  return count;
+Control TrackRing::receivedControl(uint32_t half) const {
+  Control control;
+  std::memcpy(&control, halves[half].onHost, sizeof control);
+  return control;
 }
 
 } // namespace evoc::cuda

@@ -1,13 +1,13 @@
 // Carries tracked values and the halt word to the host without stalling the kernels.
 //
 // The ring has two halves. While a batch of generations writes its slots in one, a second stream
-// copies the other to pinned memory. A half begins with the halt word as its batch left it: the
-// live word cannot be copied, because the next batch may be writing it. Next comes the number of
-// generations that Abandon.cu found to be whole.
+// copies the other to pinned memory. A half begins with the Control record as its batch left it:
+// the live one cannot be copied, because the next batch may be writing it.
 #ifndef EVOC_RUNTIME_CUDA_TRACKRING_H
 #define EVOC_RUNTIME_CUDA_TRACKRING_H
 
 #include "runtime/cuda/Device.h"
+#include "runtime/plan/Plan.h"
 
 #include <array>
 #include <span>
@@ -17,37 +17,30 @@ namespace evoc::cuda {
 class TrackRing {
 public:
   static constexpr uint32_t halfCount = 2;
-  /// A half holds no more than this, unless a single slot does.
-  static constexpr uint64_t maxHalfBytes = 4 << 20;
 
-  /// Makes room for the largest power of two of slots that fits, up to `wantedSlots` a half.
   /// `work` is the stream that runs the kernels.
-  Expected<void> create(Device &device, CUstream work, uint64_t bytesPerSlot, uint32_t wantedSlots);
+  Expected<void> create(Device &device, CUstream work, uint64_t bytesPerSlot, uint32_t slots);
 
   uint32_t slotsPerHalf() const { return slotCount; }
   CUdeviceptr slotAddress(uint32_t half, uint32_t slot) const {
     return halves[half].onDevice + offsetOf(slot);
-  }
-  CUdeviceptr wholeCountAddress(uint32_t half) const {
-    return halves[half].onDevice + sizeof(uint64_t);
   }
 
   /// Queues the zeroing of a half's first `slots`.
   Expected<void> clear(uint32_t half, uint32_t slots) const;
   /// Queues the copy of a half's first `slots`, to follow the work queued so far. The half may be
   /// written again only after `receive`.
-  Expected<void> send(uint32_t half, uint32_t slots, CUdeviceptr haltAddress) const;
+  Expected<void> send(uint32_t half, uint32_t slots, CUdeviceptr control) const;
   /// Waits for that copy. The functions below then read it.
   Expected<void> receive(uint32_t half) const;
-  uint64_t receivedHalt(uint32_t half) const;
-  uint32_t receivedWholeCount(uint32_t half) const;
+  Control receivedControl(uint32_t half) const;
   std::span<const std::byte> receivedSlot(uint32_t half, uint32_t slot) const {
     return {halves[half].onHost + offsetOf(slot), slotBytes};
   }
 
 private:
   /// Leaves the slots aligned for 16-byte accesses.
-  static constexpr uint64_t headerBytes = 16;
+  static constexpr uint64_t headerBytes = (sizeof(Control) + 15) / 16 * 16;
   uint64_t offsetOf(uint32_t slot) const { return headerBytes + slot * slotBytes; }
 
   struct Half {

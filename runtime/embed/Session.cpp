@@ -155,7 +155,7 @@ Expected<StopReason> Session::runUntil(const Budget &budget, bool endsAfterQuest
       return StopReason::Stalled;
     const uint32_t generations = endsAfterQuestion ? 1 : pace.nextBatch();
     const auto began = std::chrono::steady_clock::now();
-    EVOC_TRY(stepper->advance(generations));
+    EVOC_TRY(stepper->advance(generations, budget.evaluations));
     pace.noteBatch(generations, secondsSince(began));
   }
 }

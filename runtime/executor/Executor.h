@@ -39,6 +39,14 @@ struct KernelTime {
   uint64_t calls = 0, nanoseconds = 0;
 };
 
+/// Which of a target's ways to run the program is in use.
+struct ScheduleChoice {
+  /// In the words of --cuda-schedule.
+  std::string text;
+  /// "estimated", "measured" or "given".
+  std::string source;
+};
+
 class Executor {
 public:
   virtual ~Executor() = default;
@@ -49,6 +57,8 @@ public:
   /// What it runs on, for people: "AVX-512, 2 threads", or the name of a GPU.
   virtual std::string device() const = 0;
 
+  virtual std::optional<ScheduleChoice> schedule() const { return std::nullopt; }
+
   /// Takes effect at the next `start`.
   virtual void setInstruments(Instruments instruments) = 0;
   /// The kernels of a generation in order, with their totals since `start`, if they were timed.
@@ -58,7 +68,14 @@ public:
   virtual Expected<Progress> start(uint64_t seed, std::span<const Tensor> params,
                                    const TrackSink &sink) = 0;
   /// Runs up to `generations` more; fewer if a check ends the run, and none if one already has.
+  /// `limitEvaluations` and `ownPace` give two more reasons for fewer.
   virtual Expected<Progress> advance(uint32_t generations, const TrackSink &sink) = 0;
+  /// Where the count of evaluations varies: whether `advance` can end with the generation that
+  /// reaches a limit. The limit holds until the next `start`, and UINT64_MAX is none.
+  virtual bool canLimitEvaluations() const { return false; }
+  virtual void limitEvaluations(uint64_t /*limit*/) {}
+  /// How many generations to ask for, if `advance` ends by itself after a moment, with fewer.
+  virtual std::optional<uint32_t> ownPace() const { return std::nullopt; }
   /// Goes on from a snapshot of the run that `start` began. That call is still needed, since a
   /// generation may use values of generation 0 that are no states.
   virtual Expected<void> restore(const Snapshot &snapshot) = 0;

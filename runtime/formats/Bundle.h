@@ -7,7 +7,7 @@
 
 namespace evoc {
 
-constexpr int bundleVersion = 2;
+constexpr int bundleVersion = 3;
 
 /// The same plan always gives the same bytes. A failure leaves `path` as it was.
 Expected<void> writeBundle(const Plan &plan, const std::string &path);

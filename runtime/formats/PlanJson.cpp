@@ -126,6 +126,14 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("threads_per_block", part.threadsPerBlock);
     io.field("rows_per_block", part.rowsPerBlock);
     io.field("takes_bases", part.takesBases);
+    io.field("way", part.way);
+  } else if constexpr (std::is_same_v<T, CudaCode::Variant>) {
+    io.field("kernel", part.kernel);
+    io.field("entry", part.entry);
+  } else if constexpr (std::is_same_v<T, CudaCode::WholeRun>) {
+    io.file("ptx", part.ptx, "cuda/{}.ptx");
+    io.field("threads_per_block", part.threadsPerBlock);
+    io.field("delay_percent", part.delayPercent);
   } else if constexpr (std::is_same_v<T, CudaCode::Join>) {
     io.field("name", part.name);
     io.field("blocks", part.blocks);
@@ -136,6 +144,11 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.file("ptx", part.ptx, "cuda/{}.ptx");
     io.field("entries", part.entries);
     io.field("joins", part.joins);
+    io.field("can_pause", part.canPause);
+    io.field("variants", part.variants);
+    if (!part.variants.empty())
+      io.file("variants_ptx", part.variantsPtx, "cuda/{}.ptx");
+    io.field("whole_run", part.wholeRun);
   } else if constexpr (std::is_same_v<T, ConstantData>) {
     io.field("offset_bytes", part.offsetBytes);
     io.file("data", part.data, "constants/{}.bin");

@@ -8,7 +8,7 @@
 
 namespace evoc {
 namespace {
-namespace version1 {
+namespace migration {
 
 using Json = nlohmann::json;
 
@@ -18,6 +18,8 @@ Json &listAt(Json &object, const char *key) {
     throw std::invalid_argument(std::string("'") + key + "' in plan.json is not an array");
   return list;
 }
+
+namespace version1 {
 
 /// Of a binding, a list of them, or a step that holds either.
 void completeBindings(Json &part, int depth = 2) {
@@ -98,11 +100,37 @@ void migrate(Json &plan) {
 }
 
 } // namespace version1
+
+namespace version2 {
+
+/// Version 2 had one schedule for CUDA, and its only library scatter added rows of floats.
+void migrate(Json &plan) {
+  for (const char *key : {"initial_steps", "generation_steps"}) {
+    for (Json &step : listAt(plan, key)) {
+      if (step.at("kind") != "library" || step.at("kernel") != "add_rows")
+        continue;
+      step["kernel"] = "scatter";
+      for (unsigned parameter : {1U, 0U, 0U})
+        listAt(step, "parameters").push_back(parameter);
+    }
+  }
+  Json &code = plan.at("cuda_code");
+  if (code.is_null())
+    return;
+  for (Json &entry : code.at("entries"))
+    entry["way"] = "";
+  code.update({{"can_pause", false}, {"variants", Json::array()}, {"whole_run", nullptr}});
+}
+
+} // namespace version2
+} // namespace migration
 } // namespace
 
 void migratePlan(nlohmann::json &plan, int version) {
   if (version < 2)
-    version1::migrate(plan);
+    migration::version1::migrate(plan);
+  if (version < 3)
+    migration::version2::migrate(plan);
 }
 
 } // namespace evoc

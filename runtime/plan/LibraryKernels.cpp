@@ -71,15 +71,21 @@ Expected<void> FrontsKernel::validate(const LibrarySizes &sizes) const {
   return checkHolds(sizes.outputs[0], rowBytes);
 }
 
-Expected<void> AddRowsKernel::validate(const LibrarySizes &sizes) const {
-  if (sizes.inputs.size() < 2 || sizes.inputs.size() > 3 || sizes.outputs.size() != 1)
-    return badInput("takes two or three inputs, and has one output");
-  if (std::min({updates, cells, width}) < 1 || std::max({updates, cells, width}) > INT32_MAX ||
-      std::max(updates, cells) * width > INT64_MAX / 8 || isWide & ~1)
+Expected<void> ScatterKernel::validate(const LibrarySizes &sizes) const {
+  const size_t leastInputs = 1 + indexCount();
+  if (sizes.inputs.size() < leastInputs || sizes.inputs.size() > leastInputs + 1 ||
+      sizes.outputs.size() != 1)
+    return badInput("takes {} or {} inputs, and has one output", leastInputs, leastInputs + 1);
+  if (std::min({updates, cells, width}) < 1 || std::max(updates, cells) > INT32_MAX ||
+      std::max({width, secondExtent, thirdExtent}) > INT32_MAX ||
+      std::max(updates, cells) * width > INT64_MAX / 8)
     return badInput("has impossible sizes");
-  const uint64_t rowBytes = width * (isWide ? sizeof(double) : sizeof(float));
+  if (element < F32 || element > Bool || update < Set || update > (element == Bool ? Set : Min))
+    return badInput("has an update that its elements cannot take");
+  const uint64_t rowBytes = width * elementBytes();
   EVOC_TRY(checkHolds(sizes.inputs[0], updates * rowBytes));
-  EVOC_TRY(checkHolds(sizes.inputs[1], updates * sizeof(int32_t)));
+  for (size_t input = 1; input < leastInputs; ++input)
+    EVOC_TRY(checkHolds(sizes.inputs[input], updates * sizeof(int32_t)));
   EVOC_TRY(checkHolds(sizes.inputs.back(), updates));
   return checkHolds(sizes.outputs[0], cells * rowBytes);
 }

@@ -3,8 +3,10 @@
 #ifndef EVOC_RUNTIME_PLAN_LIBRARYKERNELS_H
 #define EVOC_RUNTIME_PLAN_LIBRARYKERNELS_H
 
+#include "runtime/plan/ScatterUpdate.h"
 #include "runtime/support/Error.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -62,21 +64,37 @@ struct FrontsKernel {
   Expected<void> validate(const LibrarySizes &sizes) const;
 };
 
-/// Adds each of `updates` rows of `width` floats to one of the output's `cells` rows, in order and
-/// in place. The inputs are those rows; the cell (int) of each; and perhaps a bool for each, which
-/// leaves it out if false.
-struct AddRowsKernel {
-  static constexpr std::string_view name = "add_rows";
+/// Applies each of `updates` rows of `width` elements to one of the output's `cells` rows, in order
+/// and in place. The inputs are those rows; one to three indices (int) for each; and perhaps a bool
+/// for each, which leaves it out if false.
+struct ScatterKernel {
+  static constexpr std::string_view name = "scatter";
   static constexpr uint64_t alignmentBytes = 8;
+  using Element = ScatterCodes::Element;
+  using enum ScatterCodes::Update;
+  using enum ScatterCodes::Element;
 
-  int64_t updates, cells, width, isWide;
+  int64_t updates, cells, width, element, update;
+  /// Of the axes that the second and the third index go along; 0 if there is no such index.
+  int64_t secondExtent, thirdExtent;
 
-  uint64_t scratchBytes() const { return scratchAlignmentBytes; }
+  size_t indexCount() const { return thirdExtent > 0 ? 3 : secondExtent > 0 ? 2 : 1; }
+  uint64_t elementBytes() const { return element == Bool ? 1 : element % 2 ? 8 : 4; }
+  /// Whether any order of the updates gives the same.
+  bool commutes() const { return update != Set && element >= I32; }
+  /// Into so many copies of the cells a CPU's threads may make their shares, where that pays.
+  int64_t copies() const {
+    return commutes() && updates * width >= 1 << 16 ? std::min<int64_t>(updates / (8 * cells), 32)
+                                                    : 0;
+  }
+  /// From one to the next, so that no two share a line of the cache.
+  uint64_t copyBytes() const { return cells * width * elementBytes() + 128; }
+  uint64_t scratchBytes() const { return scratchAlignmentBytes + copies() * copyBytes(); }
   Expected<void> validate(const LibrarySizes &sizes) const;
 };
 
 /// The members of each are its parameters, all int64_t. Bundles store its name, and those in order.
-using LibraryKernel = std::variant<TopKKernel, WideTopKKernel, FrontsKernel, AddRowsKernel>;
+using LibraryKernel = std::variant<TopKKernel, WideTopKKernel, FrontsKernel, ScatterKernel>;
 
 /// The errors of these two complete a sentence that begins with the step's name.
 Expected<LibraryKernel> findLibraryKernel(std::string_view name,

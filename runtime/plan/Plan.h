@@ -105,6 +105,8 @@ struct StepTally {
 /// What kernels share with the run loop. Generated code relies on this layout.
 struct Control {
   static constexpr uint64_t running = ~uint64_t{0};
+  /// CUDA only: in place of a check's number, for a run that waits after that generation.
+  static constexpr uint32_t paused = ~uint32_t{0};
   /// `generation << 32 | check number`, lowered with an atomic minimum when a check holds. The
   /// rest of that generation still runs; no step of a later one may write anything.
   uint64_t halt = running;
@@ -113,8 +115,15 @@ struct Control {
   uint32_t baseGeneration = 0;
   /// Generated loops poll this with a volatile load, and leave once it is not 0.
   uint32_t abandon = 0;
-  /// CUDA only: the blocks of a joined launch that have done its first step. 0 between launches.
+  /// CUDA only: the blocks of a launch that have done their share. 0 between launches.
   uint32_t arrivals = 0;
+  /// CUDA only: how many generations from the base on ended before the run was abandoned.
+  uint32_t wholeGenerations = 0;
+  /// CUDA only: the run pauses after the generation whose count of evaluations reaches this.
+  uint64_t evaluationLimit = ~uint64_t{0};
+  /// For a block that is a whole run: unless this is 0, it pauses after the generation in which it
+  /// has run for so long.
+  uint64_t turnNanoseconds = 0;
 };
 
 /// Computes rows [firstRow, endRow). `buffers` follows KernelStep::arguments. It does not look at
@@ -146,6 +155,27 @@ struct CudaCode {
     /// Whether it takes the arena and the track slot in place of its buffers, which are too many
     /// for a launch's arguments, and finds them there.
     bool takesBases = false;
+    /// What takes a row: "thread", "warp" or "block". Empty if there is no choice.
+    std::string way;
+  };
+  /// Another entry for a kernel, whose name is the kernel's, a dollar sign and the way.
+  struct Variant {
+    std::string kernel;
+    Entry entry;
+
+    std::string name() const { return kernel + '$' + entry.way; }
+  };
+  /// Two entries in which a block is a whole run: one for generation 0, and one for many later
+  /// ones. They take `(Control *controls, uint32_t generationOffset, arenas, slots, const Control
+  /// *signal, uint32_t generations, uint32_t slotBytes, uint32_t usesSharedMemory)`. Each block has
+  /// a Control, an arena and `generations` slots of its own, and heeds the signal's `abandon`. It
+  /// runs only if its first generation is the entry's kind, and no further than its `halt`.
+  struct WholeRun {
+    static constexpr const char *initialEntry = "whole_start", *laterEntry = "whole_run";
+    std::string ptx;
+    uint32_t threadsPerBlock = 32;
+    /// The estimated time of a generation, as a share of that with launches.
+    uint32_t delayPercent = 100;
   };
   /// A further entry, one launch of which can stand for `generationSteps[firstStep, endStep)`. It
   /// takes the buffers of each step in turn: for a library step, the inputs and then the outputs.
@@ -160,6 +190,12 @@ struct CudaCode {
   std::map<std::string, Entry> entries;
   /// In order, and with no step in two of them.
   std::vector<Join> joins;
+  /// Whether the entries look at `halt` even if the program has no check.
+  bool canPause = false;
+  /// A module of its own, like the whole run's, so that only a run that uses it has it compiled.
+  std::string variantsPtx;
+  std::vector<Variant> variants;
+  std::optional<WholeRun> wholeRun;
 };
 
 /// Bytes that are put in the arena before generation 0 and never change.
@@ -191,6 +227,11 @@ struct Plan {
 
   /// For a refusal for lack of memory: "X (f32[100000, 100000], 2 x 37.25 GiB), children (...)".
   std::string largestBuffers;
+
+  /// From one arena to the next, where several lie side by side.
+  uint64_t arenaStrideBytes() const {
+    return (arenaBytes + arenaAlignmentBytes - 1) / arenaAlignmentBytes * arenaAlignmentBytes;
+  }
 };
 
 } // namespace evoc

@@ -261,6 +261,15 @@ Expected<void> validateCode(const Plan &plan) {
     return {};
   for (const auto &[name, entry] : plan.cudaCode->entries)
     EVOC_TRY(validateLaunch(name, entry.blocks, entry.threadsPerBlock));
+  for (const auto &[kernel, entry] : plan.cudaCode->variants) {
+    const auto usual = plan.cudaCode->entries.find(kernel);
+    if (usual == plan.cudaCode->entries.end() || entry.way.empty() ||
+        (entry.rowsPerBlock > 0) != (usual->second.rowsPerBlock > 0))
+      return badInput("the kernel '{}' has a variant that cannot stand for it", kernel);
+    EVOC_TRY(validateLaunch(kernel, entry.blocks, entry.threadsPerBlock));
+  }
+  if (const std::optional<CudaCode::WholeRun> &whole = plan.cudaCode->wholeRun)
+    EVOC_TRY(validateLaunch(CudaCode::WholeRun::laterEntry, 1, whole->threadsPerBlock));
   return validateJoins(plan.cudaCode->joins, plan.generationSteps);
 }
 

@@ -44,7 +44,10 @@ Expected<std::unique_ptr<Executor>> createUnboundExecutor(std::shared_ptr<const 
                                                           std::string_view target,
                                                           const RunOptions &options) {
   if (target == "cuda")
-    return createCudaExecutor(std::move(plan));
+    return createCudaExecutor(std::move(plan),
+                              {options.cudaSchedule,
+                               /*measures=*/options.lanes == 1 && !options.isShared(),
+                               !options.skipsCache});
   const int threads = threadsOf(options);
   return createCpuExecutor(std::move(plan),
                            {threads > 0 ? std::max(1, threads / options.lanes) : threads,

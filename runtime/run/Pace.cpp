@@ -37,11 +37,16 @@ std::optional<StopReason> Pace::reasonToStop() const {
 
 uint32_t Pace::nextBatch() const {
   // Nothing bounds the evaluations of a generation, so any may be the one that ends the budget.
-  if (watchedEvaluations)
+  const Executor &target = stepper.target();
+  if (watchedEvaluations && !target.canLimitEvaluations())
     return 1;
   double wantedSeconds = std::min(batchSeconds, secondsLeft());
   double growth = lastSeconds > 0 ? wantedSeconds / lastSeconds : mostBatchGrowth;
   double batch = std::max(1.0, lastBatch * std::min(growth, mostBatchGrowth));
+  if (const std::optional<uint32_t> own = target.ownPace())
+    batch = *own;
+  if (watchedEvaluations && stepper.idleGenerations() < Budget::mostIdleGenerations)
+    batch = std::min<double>(batch, Budget::mostIdleGenerations - stepper.idleGenerations());
   return static_cast<uint32_t>(
       std::min<double>(batch, goal.generation - stepper.last().generation));
 }

@@ -48,7 +48,8 @@ public:
       if (outputs.hasBegun() && isCheckpointDue())
         EVOC_TRY(writeCheckpoint());
       const Clock::time_point batchStart = Clock::now();
-      if (Expected<void> advanced = stepper.advance(next->generations); !advanced)
+      if (Expected<void> advanced = stepper.advance(next->generations, request.budget.evaluations);
+          !advanced)
         return tl::unexpected(rescue(advanced.error()));
       pace.noteBatch(next->generations, secondsSince(batchStart));
       if (secondsSince(lastReport) < Pace::batchSeconds / 2)

@@ -29,6 +29,9 @@ struct RunOptions {
   int threads = 0;
   /// Empty means this processor.
   std::string cpu;
+  /// Of --cuda-schedule. Empty means that the run measures.
+  std::string cudaSchedule;
+  bool skipsCache = false;
   /// Each NAME=VALUE of --set.
   std::vector<std::string> assignments;
   /// Params and inputs that are given as values, by name. They override `assignments`.

@@ -115,7 +115,8 @@ Expected<void> Stepper::resume(Checkpoint &checkpoint) {
   return {};
 }
 
-Expected<void> Stepper::advance(uint32_t generations) {
+Expected<void> Stepper::advance(uint32_t generations, std::optional<uint64_t> evaluations) {
+  executor.limitEvaluations(evaluations.value_or(UINT64_MAX));
   EVOC_TRY(markJournal());
   hasStates = wentBack = false;
   generationBegan = secondsSince(began);

@@ -36,7 +36,8 @@ public:
   /// it.
   Expected<void> resume(Checkpoint &checkpoint);
   /// With externs, an abandoned generation is no error: the run is then at the one before.
-  Expected<void> advance(uint32_t generations);
+  /// `evaluations` is for Executor::limitEvaluations.
+  Expected<void> advance(uint32_t generations, std::optional<uint64_t> evaluations = {});
 
   Executor &target() const { return executor; }
   /// Of the last generation that completed.

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <latch>
 #include <thread>
+#include <vector>
 
 #include <sched.h>
 #include <unistd.h>
@@ -148,5 +150,19 @@ StandardFloatModes::~StandardFloatModes() { _FPU_SETCW(saved); }
 
 void pauseInSpin() { asm volatile("yield"); }
 #endif
+
+size_t countThreadsThatStart(size_t wanted) {
+  std::latch counted(1);
+  std::vector<std::jthread> threads;
+  threads.reserve(wanted);
+  try {
+    while (threads.size() < wanted)
+      threads.emplace_back([&] { counted.wait(); });
+  } catch (const std::exception &) {
+    wanted = threads.size();
+  }
+  counted.count_down();
+  return wanted;
+}
 
 } // namespace evoc

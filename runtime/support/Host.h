@@ -48,6 +48,9 @@ private:
   unsigned saved;
 };
 
+/// How many more this process can have at once, up to `wanted`. It finds out by starting them.
+size_t countThreadsThatStart(size_t wanted);
+
 } // namespace evoc
 
 #endif

@@ -1,7 +1,7 @@
 set(emulatorFolder ${PROJECT_BINARY_DIR}/tests/emulator/lib)
 
 evoc_add_tests(CudaTests
-  SOURCES ControlFlowTest.cpp ExecutorTest.cpp RingProgram.cpp TopKTest.cpp
+  SOURCES ControlFlowTest.cpp ExecutorTest.cpp RingProgram.cpp ScheduleSearchTest.cpp TopKTest.cpp
   LIBRARIES EvocCudaRuntime
   ENVIRONMENT LD_LIBRARY_PATH=${emulatorFolder})
 evoc_embed_cuda(CudaTests testKernelsPtx TestKernels.cu)
@@ -21,7 +21,7 @@ target_compile_definitions(CudaDriverTests PRIVATE
   UNFIT_DRIVER="$<TARGET_FILE:UnfitDriver>" OLD_DRIVER="$<TARGET_FILE:OldDriver>")
 
 set(libraryPtx ${PROJECT_BINARY_DIR}/runtime/topkPtx.ptx)
-foreach(library topk fronts addRows instruments)
+foreach(library topk radixSort fronts scatter steering instruments)
   foreach(architecture sm_80 sm_90)
     add_test(NAME CudaLibrary.AssemblesWithoutSpills.${library}.${architecture}
       COMMAND ${EVOC_PTXAS} -arch=${architecture} --warn-on-spills --warn-on-local-memory-usage

@@ -1,4 +1,5 @@
 // Jumps and abandoning on CUDA, as additions to the ring program.
+#include "runtime/cuda/Stretches.h"
 #include "tests/cuda/RingProgram.h"
 
 #include <gtest/gtest.h>
@@ -35,6 +36,27 @@ Plan makeLoopPlan(bool inGenerationZero) {
       JumpStep{flag, true, 5}};
   std::ranges::copy(
       loops, std::back_inserter(inGenerationZero ? plan.initialSteps : plan.generationSteps));
+  return plan;
+}
+
+/// The same turns, with jumps as the compiler lays them out, which a graph can take by itself.
+Plan makeNestedPlan() {
+  Plan plan = makeRingPlan({});
+  const Binding outer = addFlag(plan), inner = addFlag(plan), total = addWord(plan, 0);
+  addState(plan, "turns", total);
+  auto count = [&](uint32_t period, const Binding &turn, const Binding &flag) {
+    return KernelStep{.name = "countTurn", .arguments = {addWord(plan, period), turn, flag}};
+  };
+  const std::vector<Step> loops{count(never, addWord(plan, 0), outer),
+                                JumpStep{outer, false, 12},
+                                count(never, addWord(plan, 0), inner),
+                                JumpStep{inner, false, 10},
+                                count(never, total, inner),
+                                count(2, addWord(plan, 0), inner),
+                                JumpStep{inner, true, 7},
+                                count(3, addWord(plan, 0), outer),
+                                JumpStep{outer, true, 5}};
+  std::ranges::copy(loops, std::back_inserter(plan.generationSteps));
   return plan;
 }
 
@@ -75,6 +97,16 @@ TEST(CudaJumps, FinishTheHaltingGenerationAndBeginNoOther) {
     EXPECT_EQ(stateWords(*run.executor, 2)[0], 18U);
     EXPECT_EQ(run.tracks.size(), isFault ? 4U : 5U);
   }
+}
+
+TEST(CudaJumps, ThatNestStayInTheGraphAndHeedAHalt) {
+  const Plan plan = makeNestedPlan();
+  EXPECT_EQ(cuda::countHostSteps(plan.generationSteps), 0U);
+  EXPECT_EQ(cuda::countHostSteps(makeLoopPlan(false).generationSteps), 4U);
+  RingWithTracks run(plan);
+  EXPECT_EQ(valueOf(run.go({.stopFrom = 37}, 100)).generation, 37U);
+  EXPECT_EQ(stateWords(*run.executor, 2)[0], 6U * 37);
+  EXPECT_EQ(run.tracks, runRingOnHost({}, {}, 37).tracks);
 }
 
 /// One generation never ends: within a kernel, or by jumps.

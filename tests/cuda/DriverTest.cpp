@@ -41,7 +41,8 @@ TEST(CudaDriver, Missing) {
 TEST(CudaDriver, OnlyAStub) { expectRefusal(UNFIT_DRIVER, "stub", "toolkit's stub"); }
 
 TEST(CudaDriver, TooOld) {
-  expectRefusal(OLD_DRIVER, "", "too old .*cuGetProcAddress_v2.*525 or later");
+  expectRefusal(OLD_DRIVER, "", "too old .*cuGetProcAddress_v2.*550 or later");
+  expectRefusal(UNFIT_DRIVER, "CUDA 12.3", "too old .*conditional graph nodes.*CUDA 12.4");
   expectRefusal(UNFIT_DRIVER, "missing function", "too old .*cuGraphLaunch");
 }
 

@@ -24,6 +24,8 @@ struct Case {
   bool largest = false;
   /// Where each segment but the last ends.
   std::vector<uint32_t> splits;
+  /// Empty for the estimated one.
+  std::string schedule;
 };
 
 std::vector<uint32_t> sortOnHost(const Case &test) {
@@ -69,7 +71,8 @@ void expectSameAsHost(const Case &test) {
   step.scratch = addBuffer(plan, kernel.scratchBytes());
   plan.initialSteps = {step};
 
-  auto executor = executorFor(std::move(plan));
+  auto executor =
+      valueOf(createCudaExecutor(std::make_shared<const Plan>(std::move(plan)), {test.schedule}));
   valueOf(executor->start(0, {}, [](uint32_t, std::span<const std::byte>) {}));
   std::vector<uint32_t> expected = sortOnHost(test);
   expected.insert(expected.end(), fenceWords, fence);
@@ -125,6 +128,32 @@ TEST(CudaTopK, ThreeMerges) {
   expectSameAsHost({.type = ElementType::I32,
                     .scoreBits = awkwardScores(sortTileKeys * mergeFanIn * mergeFanIn + 1),
                     .k = 100});
+}
+
+TEST(CudaTopK, ByDigits) {
+  for (uint32_t count : {1U, sortTileKeys - 1, sortTileKeys + 1, 3 * sortTileKeys + 77})
+    for (uint32_t k : {(count + 2) / 3, count})
+      expectSameAsHost({.scoreBits = awkwardScores(count), .k = k, .schedule = "sort=radix"});
+}
+
+TEST(CudaTopK, ByDigitsWithSeveralTilesToABlock) {
+  expectSameAsHost({.type = ElementType::I32,
+                    .scoreBits = awkwardScores(mostRadixBlocks * sortTileKeys + 5),
+                    .k = 400'000});
+}
+
+TEST(CudaTopK, AfterAPrefixThatIsInOrder) {
+  constexpr uint32_t count = 5000;
+  for (const char *schedule : {"sort=merge", "sort=radix"}) {
+    for (uint32_t prefix : {2U, count / 2, count - 1, count}) {
+      Case test = floatCase(prefix, prefix);
+      const std::vector<uint32_t> order = sortOnHost(test), given = test.scoreBits;
+      test = {
+          .scoreBits = awkwardScores(count), .k = 3000, .splits = {prefix}, .schedule = schedule};
+      std::ranges::transform(order, test.scoreBits.begin(), [&](uint32_t at) { return given[at]; });
+      expectSameAsHost(test);
+    }
+  }
 }
 
 /// One size for each way of computing it.

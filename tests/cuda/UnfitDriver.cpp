@@ -21,6 +21,11 @@ CUresult init(unsigned /*flags*/) {
   return flawIs("mismatch") ? CUDA_ERROR_SYSTEM_DRIVER_MISMATCH : CUDA_SUCCESS;
 }
 
+CUresult getVersion(int *version) {
+  *version = flawIs("CUDA 12.3") ? 12030 : 12040;
+  return CUDA_SUCCESS;
+}
+
 CUresult countDevices(int *count) {
   *count = flawIs("zero devices") ? 0 : 1;
   return CUDA_SUCCESS;
@@ -59,6 +64,7 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int /*cudaVersion*/, c
     return CUDA_ERROR_STUB_LIBRARY;
   const std::map<std::string_view, void *> functions{
       {"cuInit", untyped(init)},
+      {"cuDriverGetVersion", untyped(getVersion)},
       {"cuDeviceGetCount", untyped(countDevices)},
       {"cuDeviceGet", untyped(getDevice)},
       {"cuDeviceGetName", untyped(getName)},

@@ -18,17 +18,32 @@ CASE_ROW = {
     "small": True,
     "timing": {"generations": 9, "track": "best"},
 }
-# The output file, if there is one, is the tenth argument.
 EVO_RUN = """#!/bin/sh
 [ -n "$REFUSAL" ] && echo "$REFUSAL" >&2 && exit 2
-[ -n "$HANG" ] && [ $# = 10 ] && exec sleep 60
-[ $# = 10 ] && printf "heading\\nzero\\n${LAST_LINE-one}" > "${10}"
+for OUTPUT; do :; done
+case "$*" in
+*--record*|*--trace*)
+  [ -n "$HANG" ] && exec sleep 60
+  printf "heading\\nzero\\n${LAST_LINE-one}" > "$OUTPUT";;
+esac
 [ "$9" = --resume ] && HASH=${HASH_RESUMED-abc}
-case $1 in *.apart.evob) RATE=4000 HASH=${HASH_APART-abc};; esac
-echo '{"device": "Mock", "state_hash": "'${HASH-abc}'", "generations_per_second": '${RATE-6000}',
-       "tracks": {"best": 1.5}}'
+[ -e "$EVOC_CACHE_DIR/measured.schedule" ] && echo "the cache is shared" >&2 && exit 2
+echo > "$EVOC_CACHE_DIR/measured.schedule"
+SCHEDULE=launches=block RATE=5000
+case "$*" in
+*--seconds*) SCHEDULE=launches=apart;;
+*launches=apart*) SCHEDULE=launches=apart RATE=6000 HASH=${HASH_APART-abc};;
+esac
+END='"state_hash": "'${HASH-abc}'", "generations": 1, "evaluations": 8, "stopped_by": "generations"'
+case "$*" in
+*--runs*) echo '{"run_seconds": 0.01, "runs": [{'$END', "tracks": {"best": 1}},
+                                               {'$END', "tracks": {"best": 2}}]}' && exit;;
+esac
+echo '{"device": "Mock", '$END', "generations_per_second": '$RATE', "tracks": {"best": 1.5},
+       "cuda_schedule": "'$SCHEDULE'", "cuda_schedule_source": "'${SOURCE-measured}'"}'
 """
 SANITIZER = """#!/bin/sh
+case "$*" in *sort=radix*) echo "========= ERROR SUMMARY: 1 error" && exit 1;; esac
 [ "$2" = racecheck ] && echo "$RACECHECK_SAYS" && exit ${RACECHECK_STATUS-0}
 echo "========= ERROR SUMMARY: 0 errors"
 """
@@ -97,20 +112,51 @@ class KitLogic(unittest.TestCase):
         self.assertIn("fastest of 2 variants: fast; broken failed: ZeroDivisionError", run.output)
         self.assertAlmostEqual(run.cases[CASE]["speeds"]["jax.jit"]["generations_per_second"], 2000)
 
-    def test_shared_launches_are_timed_beside_separate_ones(self) -> None:
-        self.assertNotIn("a launch for each", self.run_script().output)
-        write_program(self.kit / "bundles" / f"{CASE}.apart.evob", "")
-        run = self.run_script()
+    def test_the_measured_schedule_is_timed_beside_the_estimated_one(self) -> None:
+        run = self.run_script("--part", "peers")
         self.assertEqual((run.status, run.cells(CASE)[5]), (0, "6,000 (1.5)"), run.output)
-        self.assertIn("evoc: 1.50x the 4,000 of a launch for each kernel", run.output)
-        run = self.run_script(HASH_APART="abd")
+        note = "evoc: measured launches=apart; 1.20x the 5,000 of the estimated launches=block"
+        self.assertIn(note, run.output)
+        run = self.run_script("--part", "peers", HASH_APART="abd")
         self.assertEqual((run.status, run.cells(CASE)[5]), (1, "FAILED"), run.output)
+
+    def test_a_batch_is_timed_in_runs_a_second(self) -> None:
+        self.use_case(timing={"generations": 10, "track": "best", "runs": 2})
+        for path in (self.kit / "expected").iterdir():
+            path.rename(path.with_name(path.name.replace("N4", "N4-runs2")))
+        run = self.run_script("--part", "peers")
+        speeds = ["200 runs/s (1.5)", "400 runs/s (10) 0.50x", "-"]
+        self.assertEqual(run.cells("ga-N4-runs2-O2")[5:], speeds, run.output)
+
+    def test_every_schedule_is_checked_and_sanitized(self) -> None:
+        self.use_case(schedules=["", "launches=apart", "sort=radix"])
+        self.assertEqual(self.run_script("--part", "bits").status, 0)
+        run = self.run_script("--part", "bits", HASH_APART="abd")
+        self.assertEqual(run.status, 1, run.output)
+        self.assertIn("differs from the CPU's, under launches=apart", run.output)
+        run = self.run_script("--part", "sanitizer")
+        self.assertEqual(run.status, 1, run.output)
+        self.assertIn("1 error, under sort=radix", run.output)
+
+    def test_a_long_run_must_measure_and_end_as_on_the_cpu(self) -> None:
+        self.use_case(ways=["measure"])
+        expected = self.kit / "expected" / f"{CASE}-seed0.measure"
+        for state, source, status in [
+            ("abc", "measured", 0),
+            ("abd", "measured", 1),
+            ("abc", "estimated", 2),
+        ]:
+            expected.write_text(json.dumps([state, 1, 8, "generations", {"best": 1.5}]))
+            run = self.run_script("--part", "bits", SOURCE=source)
+            self.assertEqual(run.status, status, run.output)
 
     def use_case(self, **changes: object) -> None:
         (self.kit / "cases.json").write_text(json.dumps([{**CASE_ROW, **changes}]))
 
     def test_each_part_does_its_own_work(self) -> None:
-        self.assertEqual(self.run_script("--part", "checks").cells(CASE), 5 * ["passed"])
+        self.assertEqual(self.run_script("--part", "bits").cells(CASE), ["passed"] + 4 * ["-"])
+        self.assertEqual(self.run_script("--part", "sanitizer").cells(CASE), ["-"] + 4 * ["passed"])
+        self.assertEqual(self.run_script("--part", "large").status, 2)
         self.assertIn("3.00x", self.run_script("--part", "peers").output)
         self.assertEqual(self.run_script("--part", "alone").status, 2)
         self.use_case(timing={"generations": 9, "track": "best", "has_peers": False})
@@ -119,14 +165,14 @@ class KitLogic(unittest.TestCase):
 
     def test_a_resumed_run_must_end_in_the_same_state(self) -> None:
         self.use_case(ways=["resume"])
-        self.assertEqual(self.run_script("--part", "checks").status, 0)
-        run = self.run_script("--part", "checks", HASH_RESUMED="abd")
+        self.assertEqual(self.run_script("--part", "bits").status, 0)
+        run = self.run_script("--part", "bits", HASH_RESUMED="abd")
         self.assertEqual(run.status, 1, run.output)
         self.assertIn("a resumed run ends in another state", run.output)
 
     def test_a_run_that_ends_by_itself_was_not_abandoned(self) -> None:
         self.use_case(ways=["abandon"])
-        run = self.run_script("--part", "checks")
+        run = self.run_script("--part", "bits")
         self.assertEqual(run.status, 1, run.output)
         self.assertIn("was not abandoned", run.output)
 
@@ -165,6 +211,7 @@ class KitLogic(unittest.TestCase):
         (self.folder / "bin" / "compute-sanitizer").unlink()
         run = self.run_script()
         self.assertEqual((run.status, run.cells(CASE)[1:5]), (0, 4 * ["not run"]), run.output)
+        self.assertEqual(self.run_script("--part", "sanitizer").status, 2)
 
     def test_bits_left_unchecked_are_no_success(self) -> None:
         run = self.run_script("--seconds", "5", HANG="yes")

@@ -5,7 +5,6 @@ import os
 import shutil
 import tempfile
 import unittest
-import zipfile
 from pathlib import Path
 
 from kit_support import KIT_SOURCE, KitRun, python, run_kit
@@ -37,19 +36,13 @@ class KitOnEmulator(unittest.TestCase):
         for case in run.cases:
             self.assertEqual(run.cells(case), ["passed"] + 4 * ["not run"])
 
-    def test_a_bundle_with_its_launches_kept_apart_gives_the_same_bits(self) -> None:
-        joined, apart = self.kit / "bundles" / "ga-N1-D1-O2.evob", self.kit / "apart.evob"
-        script = "import make_kit, sys; make_kit.write_without_joins(*sys.argv[1:])"
-        python("-c", script, joined, apart, PYTHONPATH=str(KIT_SOURCE))
-        with zipfile.ZipFile(apart) as bundle:
-            self.assertNotIn(b"_joined", bundle.read("plan.json"))
-        apart.replace(joined)
-        run = run_kit(self.kit, "ga-N1-", LD_LIBRARY_PATH=os.environ["EVOC_EMULATOR"])
-        self.assertEqual((run.status, run.cells("ga-N1-D1-O2")[0]), (0, "passed"), run.output)
+    def test_the_runs_of_a_batch_stop_in_different_generations(self) -> None:
+        ends = (self.kit / "expected" / "stopping-O2-seed0.batch").read_text().splitlines()
+        self.assertGreater(len({json.loads(end)[1] for end in ends}), 2)
 
     def test_a_batch_with_other_bits_fails(self) -> None:
-        hashes = self.kit / "expected" / "de-N12-D9-O2-seed0.runs"
-        hashes.write_text(" ".join(reversed(hashes.read_text().split())))
+        hashes = self.kit / "expected" / "de-N12-D9-O2-seed0.batch"
+        hashes.write_text("\n".join(reversed(hashes.read_text().splitlines())))
         run = run_kit(self.kit, "de-N12-", LD_LIBRARY_PATH=os.environ["EVOC_EMULATOR"])
         self.assertEqual(run.status, 1, run.output)
         self.assertIn("the runs of a batch end in other states", run.output)

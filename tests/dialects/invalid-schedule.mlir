@@ -126,7 +126,7 @@ kernel.program {
   ^bb0:
   }
   kernel.phase "generation" {
-    // expected-error @+1 {{can spread a sweep only over warps}}
+    // expected-error @+1 {{can spread a sweep only over threads}}
     kernel.rows "k" 16 shape <threads_per_row = 1, rows_per_block = 32, fills_device = true> {
     ^bb0(%row: i32):
       kernel.sweep 8 spread 4 {
@@ -158,7 +158,7 @@ kernel.program {
   ^bb0:
   }
   kernel.phase "generation" {
-    // expected-error @+1 {{a row needs a thread, a warp, or a whole block}}
+    // expected-error @+1 {{a row needs a thread, 4 to 32 of a warp's, or a whole block}}
     kernel.rows "k" 16 shape <threads_per_row = 64, rows_per_block = 2, fills_device = true> {
     ^bb0(%row: i32):
     }
@@ -250,6 +250,42 @@ kernel.program {
       }
       kernel.rows "l" 64 {
       ^bb0(%row: i32):
+      }
+    }
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+    // expected-error @+1 {{or 1 if it reduces nothing}}
+    kernel.rows "k" 16 shape <threads_per_row = 8, rows_per_block = 4, fills_device = true> {
+    ^bb0(%row: i32):
+      %total = kernel.sweep 8 sum -> i32 spread 1 {
+      ^bb0(%i: i32):
+        kernel.yield %i : i32
+      }
+    }
+  }
+}
+
+// -----
+
+kernel.program {
+  kernel.phase "initial" {
+  ^bb0:
+  }
+  kernel.phase "generation" {
+    kernel.rows "k" 16 {
+    ^bb0(%row: i32):
+      // expected-error @+1 {{can stage only an operand of its one product}}
+      kernel.sweep 8 staged 1 {
+      ^bb0(%i: i32):
+        kernel.yield
       }
     }
   }

@@ -46,6 +46,7 @@ enum class Op : uint8_t {
   Atomic,
   ActiveMask,
   Fence,
+  SetCondition,
   // The rest may stop a lane or send it elsewhere.
   Branch,
   Exit,

@@ -61,7 +61,14 @@ struct Graph {
   struct Node {
     Work work;
     std::set<size_t> dependencies; ///< Earlier nodes.
+    /// For a conditional node, which has no work until it is instantiated.
+    std::shared_ptr<CUgraph> body;
+    CUgraphConditionalHandle condition = 0;
+    bool isLoop = false;
   };
+  /// Those made for it that no node has taken yet.
+  std::set<CUgraphConditionalHandle> freeConditions;
+  bool isBody = false, isInstantiated = false;
   std::vector<Node> nodes;
   std::map<CUgraphNode, size_t> nodeHandles;
 };
@@ -93,7 +100,11 @@ struct Stream : Position {
   bool blocking = true; ///< Ordered against the legacy default stream.
 };
 
-struct Event : Position {};
+struct Event : Position {
+  bool isTimed = false;
+  /// The device's clock when it passed the last record.
+  std::shared_ptr<uint64_t> microseconds;
+};
 
 class Context {
 public:
@@ -126,6 +137,8 @@ public:
   std::set<CUdeviceptr> allocations, managed;
   /// Of each thread that the device can hold. A launch that needs more enlarges it.
   uint64_t stackBytes = 1024;
+  /// Only launches advance it, and only by what EVOC_EMULATOR_CLOCK gives them.
+  uint64_t microseconds = 0;
   std::thread::id lastSubmitter = std::this_thread::get_id();
   CUresult stickyError = CUDA_SUCCESS;
 

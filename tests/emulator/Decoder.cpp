@@ -246,6 +246,21 @@ void Decoder::takeAddress(Instruction &instruction) {
   tokens.expect("]");
 }
 
+/// The one function that the driver itself defines for a module.
+void Decoder::decodeSetCondition(const Symbol &handle, const Symbol &value) {
+  auto read = [&](const Symbol &parameter, unsigned bits) {
+    Instruction load = start(Op::Load, {'u', bits});
+    load.space = Space::Param;
+    load.address = constant(parameter.value);
+    load.results[0] = temporary();
+    kernel.code.push_back(load);
+    return load.results[0];
+  };
+  Instruction set = start(Op::SetCondition);
+  set.operands = {read(handle, 64), read(value, 32)};
+  kernel.code.push_back(set);
+}
+
 void Decoder::decodeCall() {
   acceptModifier("uni");
   if (!modifiers.empty())
@@ -271,6 +286,8 @@ void Decoder::decodeCall() {
     arguments = takeList();
   }
 
+  if (name == "cudaGraphSetConditional" && results.empty() && arguments.size() == 2)
+    return decodeSetCondition(arguments[0], arguments[1]);
   auto found = declarations.functions.find(name);
   if (found == declarations.functions.end() || found->second.isEntry)
     tokens.refuse("call to '", name, "', which is not a .func that this module defines");

@@ -73,6 +73,7 @@ private:
   std::vector<Reg> takeVector(Type type, bool asResults);
   void takeAddress(Instruction &instruction);
   void decodeCall();
+  void decodeSetCondition(const Symbol &handle, const Symbol &value);
 
   // Instructions.cpp: opcodes and their modifiers.
   void decodeInstruction();

@@ -295,6 +295,60 @@ TEST_F(Driver, GraphNodesAreOrderedOnlyByTheirEdges) {
   EXPECT_REFUSED(replay(1), undefined, "race with kernel k");
 }
 
+TEST_F(Driver, AConditionalNodeFollowsWhatAKernelSets) {
+  CUcontext context = nullptr;
+  EXPECT_OK(cuCtxGetCurrent(&context));
+  auto build = [&](CUgraphConditionalNodeType type, uint32_t limit, bool isSet) {
+    CUgraphConditionalHandle condition = 0;
+    EXPECT_OK(cuGraphCreate(&graph, 0));
+    EXPECT_OK(cuGraphConditionalHandleCreate(&condition, graph, context, 0, 0));
+    const std::string body =
+        "ld.b32 %r0, [%own]; set.lt.u32.u32 %r1, %r0, " + std::to_string(limit) +
+        "; { .param .b64 a; .param .b32 b; mov.b64 %d0, " + std::to_string(condition) +
+        "; st.param.b64 [a], %d0; st.param.b32 [b], %r1; call.uni cudaGraphSetConditional, (a, b); "
+        "}";
+    void *argument = &buffer;
+    const CUDA_KERNEL_NODE_PARAMS add{increment, 1, 1, 1, 1, 1, 1, 0, &argument},
+        decide{load(Snippet{body}.text()), 1, 1, 1, 1, 1, 1, 0, &argument};
+    CUgraphNode before = nullptr, node = nullptr;
+    EXPECT_OK(cuGraphAddKernelNode(&before, graph, nullptr, 0, isSet ? &decide : &add));
+    CUgraphNodeParams parameters{CU_GRAPH_NODE_TYPE_CONDITIONAL};
+    parameters.conditional = {condition, type, 1, nullptr, context};
+    EXPECT_OK(cuGraphAddNode(&node, graph, &before, nullptr, 1, &parameters));
+    CUgraph inner = parameters.conditional.phGraph_out[0];
+    EXPECT_REFUSED(cuGraphAddNode(&node, graph, &before, nullptr, 1, &parameters), invalid,
+                   "has a node already");
+    EXPECT_OK(cuGraphAddKernelNode(&before, inner, nullptr, 0, &add));
+    EXPECT_OK(cuGraphAddKernelNode(&node, inner, &before, 1, &decide));
+  };
+  build(CU_GRAPH_COND_TYPE_WHILE, 5, true);
+  EXPECT_OK(replay(2));
+  EXPECT_EQ(download(buffer, 1), Words{5});
+  build(CU_GRAPH_COND_TYPE_IF, 100, true);
+  EXPECT_OK(replay(2));
+  EXPECT_EQ(download(buffer, 1), Words{7});
+  build(CU_GRAPH_COND_TYPE_WHILE, 5, false);
+  EXPECT_REFUSED(replay(1), undefined, "no kernel has set its condition");
+}
+
+TEST_F(Driver, EventsReadAClockThatOnlyLaunchesAdvance) {
+  CUevent start = nullptr, end = nullptr;
+  float milliseconds = 0;
+  setenv("EVOC_EMULATOR_CLOCK", "other=7,k=1500", 1);
+  for (CUevent *each : {&start, &end}) {
+    EXPECT_OK(cuEventCreate(each, CU_EVENT_DEFAULT));
+    addOne(first);
+    EXPECT_OK(cuEventRecord(*each, first));
+  }
+  EXPECT_EQ(cuEventElapsedTime(&milliseconds, start, end), CUDA_ERROR_NOT_READY);
+  EXPECT_OK(cuEventSynchronize(end));
+  EXPECT_OK(cuEventElapsedTime(&milliseconds, start, end));
+  EXPECT_EQ(milliseconds, 1.5);
+  EXPECT_REFUSED(cuEventElapsedTime(&milliseconds, event, end), CUDA_ERROR_INVALID_HANDLE,
+                 "not timed");
+  unsetenv("EVOC_EMULATOR_CLOCK");
+}
+
 TEST_F(Driver, IllegalCallsSpoilACapture) {
   CUresult unsupported = CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   const std::pair<std::function<CUresult()>, CUresult> calls[] = {

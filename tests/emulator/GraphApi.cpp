@@ -3,6 +3,7 @@
 #include "tests/emulator/Context.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace evoc::emulator;
 
@@ -32,6 +33,60 @@ std::vector<size_t> assignQueues(const Graph &graph, Scheduler &scheduler) {
     }
   }
   return queues;
+}
+
+CUgraphNode addNode(Graph &graph, Graph::Node node, const CUgraphNode *dependencies, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    auto found = graph.nodeHandles.find(dependencies[i]);
+    requireValue(found != graph.nodeHandles.end(), "a dependency is not a node of this graph");
+    requireValue(node.dependencies.insert(found->second).second, "a dependency is named twice");
+  }
+  const auto handle = std::bit_cast<CUgraphNode>(newHandleNumber());
+  graph.nodeHandles[handle] = graph.nodes.size();
+  graph.nodes.push_back(std::move(node));
+  return handle;
+}
+
+/// A condition must be set anew before each look at it, so that no default is relied on.
+void runConditional(Context &context, const Graph::Node &node, const Graph &body) {
+  do {
+    const std::optional<bool> holds = std::exchange(context.machine.conditions[node.condition], {});
+    if (!holds)
+      fail(undefinedBehaviour, "no kernel has set its condition");
+    if (!*holds)
+      return;
+    for (const Graph::Node &inner : body.nodes) {
+      context.memory.races.beginPart();
+      try {
+        inner.work.run();
+      } catch (const Fault &fault) {
+        fail(fault.code, inner.work.name, ": ", fault.cause);
+      }
+    }
+  } while (node.isLoop);
+}
+
+/// A copy in which the conditional nodes have their work.
+Graph withBodies(Context &context, Graph graph) {
+  requireValue(graph.freeConditions.empty(), "a condition has no node");
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    Graph::Node &node = graph.nodes[index];
+    if (graph.isBody && index > 0 && !node.dependencies.contains(index - 1))
+      fail(CUDA_ERROR_NOT_SUPPORTED, "only a chain is emulated as a conditional node's body");
+    if (node.body)
+      node.work = {"a conditional node",
+                   [&context, node, body = withBodies(context, context.graphs.get(*node.body))] {
+                     runConditional(context, node, body);
+                   }};
+  }
+  return graph;
+}
+
+void destroyGraph(Context &context, CUgraph handle) {
+  for (const Graph::Node &node : context.graphs.get(handle).nodes)
+    if (node.body)
+      destroyGraph(context, *node.body);
+  context.graphs.remove(handle);
 }
 
 } // namespace
@@ -98,30 +153,67 @@ CUresult cuGraphAddKernelNode(CUgraphNode *handle, CUgraph graphHandle,
                               const CUDA_KERNEL_NODE_PARAMS *parameters) {
   return withContext([&](Context &context) {
     requireValue(handle && parameters && (dependencies || !dependencyCount), "a pointer is null");
+    *handle = addNode(context.graphs.get(graphHandle), {prepareLaunch(context, *parameters)},
+                      dependencies, dependencyCount);
+  });
+}
+
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle, CUgraph graph,
+                                        CUcontext owner, unsigned /*defaultValue*/,
+                                        unsigned flags) {
+  return withContext([&](Context &context) {
+    requireValue(owner == Device::get().primaryHandle(), "the context is not the current one");
+    requireValue(flags == 0, "default values are not emulated");
+    context.graphs.get(graph).freeConditions.insert(output(handle) = newHandleNumber());
+    context.machine.conditions[*handle].reset();
+  });
+}
+
+CUresult cuGraphAddNode(CUgraphNode *handle, CUgraph graphHandle, const CUgraphNode *dependencies,
+                        const CUgraphEdgeData *edges, size_t dependencyCount,
+                        CUgraphNodeParams *parameters) {
+  return withContext([&](Context &context) {
+    requireValue(handle && parameters && (dependencies || !dependencyCount), "a pointer is null");
+    CUDA_CONDITIONAL_NODE_PARAMS &given = parameters->conditional;
+    if (edges || parameters->type != CU_GRAPH_NODE_TYPE_CONDITIONAL || given.size != 1 ||
+        given.type > CU_GRAPH_COND_TYPE_WHILE)
+      fail(CUDA_ERROR_NOT_SUPPORTED, "only the conditional nodes of CUDA 12.4 are emulated");
+    requireValue(given.ctx == Device::get().primaryHandle(), "the context is not the current one");
+    requireValue(std::ranges::count(parameters->reserved0, 0) == 3 &&
+                     std::all_of(reinterpret_cast<const char *>(&given + 1),
+                                 reinterpret_cast<const char *>(parameters + 1),
+                                 std::logical_not()),
+                 "the unused bytes must be 0");
     Graph &graph = context.graphs.get(graphHandle);
-    Graph::Node node{prepareLaunch(context, *parameters)};
-    for (size_t i = 0; i < dependencyCount; ++i) {
-      auto found = graph.nodeHandles.find(dependencies[i]);
-      requireValue(found != graph.nodeHandles.end(), "a dependency is not a node of this graph");
-      requireValue(node.dependencies.insert(found->second).second, "a dependency is named twice");
-    }
-    *handle = std::bit_cast<CUgraphNode>(newHandleNumber());
-    graph.nodeHandles[*handle] = graph.nodes.size();
-    graph.nodes.push_back(std::move(node));
+    requireValue(graph.freeConditions.erase(given.handle) == 1,
+                 "the condition is not this graph's, or has a node already");
+    const auto body = std::make_shared<CUgraph>(context.graphs.add({.isBody = true}));
+    given.phGraph_out = body.get();
+    *handle = addNode(
+        graph,
+        {.body = body, .condition = given.handle, .isLoop = given.type == CU_GRAPH_COND_TYPE_WHILE},
+        dependencies, dependencyCount);
   });
 }
 
 CUresult cuGraphDestroy(CUgraph graph) {
-  return withContext([&](Context &context) { context.graphs.remove(graph); });
+  return withContext([&](Context &context) {
+    requireValue(!context.graphs.get(graph).isBody, "the graph belongs to a conditional node");
+    destroyGraph(context, graph);
+  });
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph handle,
                                      unsigned long long flags) {
   return withContext([&](Context &context) {
     requireValue(flags == 0, "flags are not emulated");
-    const Graph &graph = context.graphs.get(handle);
-    output(executable) =
-        context.executableGraphs.add({graph, assignQueues(graph, context.scheduler)});
+    Graph &graph = context.graphs.get(handle);
+    const bool hasBodies = std::ranges::any_of(
+        graph.nodes, [](const Graph::Node &node) { return node.body != nullptr; });
+    if (graph.isBody || (std::exchange(graph.isInstantiated, true) && hasBodies))
+      fail(CUDA_ERROR_NOT_SUPPORTED, "a graph with conditional nodes has one executable");
+    output(executable) = context.executableGraphs.add(
+        {withBodies(context, graph), assignQueues(graph, context.scheduler)});
   });
 }
 

@@ -158,6 +158,9 @@ uint64_t Machine::specialValue(const SpecialRegister &special, unsigned lane) co
 }
 
 void Machine::runWarp() {
+  for (const SpecialRegister &special : kernel->specials)
+    if (special.kind == Special::Timer)
+      values[special.reg].fill(specialValue(special, 0));
   uint64_t dice = random();
   warp->firstLane = dice % warpLanes;
   turnsLeft = 1 + (dice >> 8) % 64;
@@ -235,6 +238,9 @@ bool Machine::runGroup(Group group, uint32_t stopAt) {
     case Op::Fence:
       fence(lanes);
       continue;
+    case Op::SetCondition:
+      setCondition(lanes);
+      continue;
     case Op::Trap:
       currentLane = std::countr_zero(lanes);
       fail(CUDA_ERROR_LAUNCH_FAILED, "trap");
@@ -267,6 +273,17 @@ bool Machine::runGroup(Group group, uint32_t stopAt) {
     park({position + 1, group.lanes & ~lanes});
     return turnsLeft > 0;
   }
+}
+
+void Machine::setCondition(LaneMask lanes) {
+  const Reg handle = instruction->operands[0], value = instruction->operands[1];
+  for (Reg reg : {handle, value})
+    requireDefined(reg, lanes, "the condition");
+  currentLane = std::countr_zero(lanes);
+  const auto found = conditions.find(values[handle][currentLane]);
+  if (found == conditions.end() || !std::has_single_bit(lanes))
+    fail(undefinedBehaviour, "a condition needs a handle, and one thread to set it");
+  found->second = static_cast<uint32_t>(values[value][currentLane]) != 0;
 }
 
 LaneMask Machine::trueLanes(Reg predicate) const {

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include <bit>
+#include <optional>
 #include <random>
 
 namespace evoc::emulator {
@@ -35,6 +36,8 @@ public:
 
   /// Called now and then while a kernel polls memory, which the host may be about to change.
   std::function<void()> whilePolling;
+  /// Of the conditional nodes, by their handles. One has no value until a kernel sets it.
+  std::map<uint64_t, std::optional<bool>> conditions;
 
 private:
   /// Which lanes of a register hold no defined value. Such a value may be copied and computed with;
@@ -75,6 +78,7 @@ private:
   LaneMask trueLanes(Reg predicate) const;
   LaneMask guardedLanes(LaneMask lanes);
   void compute(LaneMask lanes);
+  void setCondition(LaneMask lanes);
   Poison poisonOfResult(LaneMask lanes);
   void setResult(Reg reg, LaneMask lanes, const Lanes &value, Poison undefined);
   void setPoison(Reg reg, LaneMask lanes, Poison undefined);

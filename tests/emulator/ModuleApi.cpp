@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <sstream>
 
 using namespace evoc::emulator;
 
@@ -54,6 +55,17 @@ Kernel &loadedKernel(Context &context, CUfunction function) {
   return kernel;
 }
 
+/// EVOC_EMULATOR_CLOCK is a list of TEXT=MICROSECONDS with commas. The first whose text is part of
+/// the name counts.
+uint64_t microsecondsOf(std::string_view kernel) {
+  const char *list = std::getenv("EVOC_EMULATOR_CLOCK");
+  std::istringstream items(list ? list : "");
+  for (std::string text, time; std::getline(items, text, '=') && std::getline(items, time, ',');)
+    if (kernel.find(text) != std::string_view::npos)
+      return std::strtoull(time.c_str(), nullptr, 10);
+  return 0;
+}
+
 template <class Map> auto &findNamed(Map &map, const char *name) {
   auto found = map.find(&output(name));
   if (found == map.end())
@@ -89,6 +101,7 @@ Work evoc::emulator::prepareLaunch(Context &context, const CUDA_KERNEL_NODE_PARA
             if (launch.kernel->unloaded)
               fail(CUDA_ERROR_INVALID_HANDLE, "its module has been unloaded");
             context.machine.run(launch);
+            context.microseconds += microsecondsOf(launch.kernel->name);
           }};
 }
 

@@ -10,11 +10,16 @@
 namespace evoc::emulator {
 
 void RaceDetector::beginWork(std::vector<const Span *> unordered) {
-  settledBefore = workStart = blockStart = barrierTime = ++now;
+  beginPart();
+  settledBefore = spanStart = now;
   unorderedWork = std::move(unordered);
-  released.clear();
   for (const Span *span : unorderedWork)
     settledBefore = std::min(settledBefore, span->begin);
+}
+
+void RaceDetector::beginPart() {
+  workStart = blockStart = barrierTime = ++now;
+  released.clear();
 }
 
 void RaceDetector::beginBlock() {

@@ -48,7 +48,9 @@ class RaceDetector {
 public:
   /// `unordered`: the finished work that this work did not wait for.
   void beginWork(std::vector<const Span *> unordered);
-  Span endWork(std::string name) { return {workStart, ++now, std::move(name)}; }
+  /// The next launch of work that has several, in order.
+  void beginPart();
+  Span endWork(std::string name) { return {spanStart, ++now, std::move(name)}; }
   void beginBlock();
   void passBarrier();
   void passWarpBarrier(unsigned warp, LaneMask members);
@@ -73,7 +75,7 @@ private:
   void write(History::Cell &cell, Access access) const;
   [[noreturn]] void report(Access earlier, const char *verb) const;
 
-  uint32_t now = 1, workStart = 1, blockStart = 1, barrierTime = 1;
+  uint32_t now = 1, spanStart = 1, workStart = 1, blockStart = 1, barrierTime = 1;
   uint32_t settledBefore = 1; ///< All earlier work is ordered before the current work.
   uint32_t horizon = 1;       ///< Accesses before this do not matter to the current one.
   std::vector<const Span *> unorderedWork;

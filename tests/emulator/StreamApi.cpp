@@ -74,7 +74,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
   return withContext([&](Context &context) {
     requireValue(flags <= (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING),
                  "these flags are not emulated");
-    output(event) = context.events.add({});
+    output(event) = context.events.add({{}, !(flags & CU_EVENT_DISABLE_TIMING)});
   });
 }
 
@@ -86,12 +86,31 @@ CUresult cuEventRecord(CUevent eventHandle, CUstream streamHandle) {
   return withContext([&](Context &context) {
     Event &event = context.events.get(eventHandle);
     Stream &stream = context.stream(streamHandle);
-    event = {{context.startOfNewWork(stream), stream.capture, stream.lastNodes}};
+    auto reading = event.isTimed && !stream.capture ? std::make_shared<uint64_t>() : nullptr;
+    if (reading)
+      context.submit(streamHandle,
+                     {"an event", [&context, reading] { *reading = context.microseconds; }});
+    event = {
+        {context.startOfNewWork(stream), stream.capture, stream.lastNodes}, event.isTimed, reading};
   });
 }
 
 CUresult cuEventSynchronize(CUevent event) {
   return withContext([&](Context &context) { context.waitFor(recordedPoint(context, event)); });
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  return withContext([&](Context &context) {
+    auto readingOf = [&](CUevent handle) {
+      const Event &event = context.events.get(handle);
+      if (!event.microseconds)
+        fail(CUDA_ERROR_INVALID_HANDLE, "the event is not timed, or was never recorded");
+      if (!context.scheduler.hasReached(event.clock))
+        fail(CUDA_ERROR_NOT_READY);
+      return static_cast<double>(*event.microseconds);
+    };
+    output(milliseconds) = static_cast<float>((readingOf(end) - readingOf(start)) / 1000);
+  });
 }
 
 CUresult cuEventQuery(CUevent event) {

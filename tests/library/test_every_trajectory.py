@@ -44,3 +44,21 @@ def test_a_resumed_run_is_the_same(awkward, name):
 def test_the_same_bits_on_every_target(awkward, name, target):
     level = ["-O2"] if target == "cuda" or name in MULTI_OBJECTIVE else []
     evoc("check", awkward, "-g", 6, "--target", target, *level)
+    if target == "cuda":
+        evoc(
+            "check", awkward, "-g", 6, "--target", target, *level, "--cuda-schedule=launches=joined"
+        )
+
+
+@pytest.mark.cuda
+def test_a_small_run_stays_on_the_gpu_and_in_one_block(tmp_path, monkeypatch, name):
+    objective = "sum(x * x - 10 * cospi(2 * x))"
+    if name in MULTI_OBJECTIVE:
+        objective = f"[{objective}, sum(abs(x - 1)), max(x)]"
+    start = "lower = fill([30], -5), upper = 5, size = 100"
+    (tmp_path / "a.evo").write_text(program(name, objective, start))
+    # Without ptxas, which would take most of the time.
+    monkeypatch.setenv("EVOC_PTXAS", "absent")
+    report = evoc_json("inspect", tmp_path / "a.evo", "--target", "cuda")
+    assert report["cuda_host_waits"] == 0
+    assert report["cuda_generations_per_launch"] >= 16 or name == "hype"

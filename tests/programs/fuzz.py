@@ -24,9 +24,8 @@ def find_fault(source, *options, seconds=300):
         path = Path(folder) / "random.evo"
         path.write_text(source)
         try:
-            done = evoc(
-                "check", path, "-g", 2, *options, status=None, emulator=True, timeout=seconds
-            )
+            checked = ("check", path, "-g", 2, "--cuda-schedule", "all", *options)
+            done = evoc(*checked, status=None, emulator=True, timeout=seconds)
         except subprocess.TimeoutExpired:
             return HUNG, "it did not end"
     # A fault of the program's own, on which every target agrees, is no fault of the compiler's.

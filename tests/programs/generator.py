@@ -358,7 +358,7 @@ class Generator:
         """An objective or a map."""
         if not shape or not self.may_draw or self.nesting > 2 or shape[0] > MOST_ELEMENTS:
             return None
-        name, own = self.name("f"), self.pick([[], [self.size(shape)], [self.size(shape)]])
+        name, own = self.name("fn"), self.pick([[], [self.size(shape)], [self.size(shape)]])
         row = Variable(self.name("x"), own, self.pick(TYPES))
         population = self.value([shape[0], *own], row.type, depth - 1)
         is_objective = self.chance(0.5)
@@ -373,7 +373,7 @@ class Generator:
     def call(self, shape, type, depth):
         if not self.may_draw or self.nesting > 2:
             return None
-        name, argument = self.name("f"), Variable(self.name("x"), shape, type)
+        name, argument = self.name("fn"), Variable(self.name("x"), shape, type)
         given = self.value(shape, type, depth - 1)
         role = self.pick(["fn", "mutation", "crossover"])
         with self.block(f"{role} {name}({argument.name})", argument, is_function=True):

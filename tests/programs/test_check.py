@@ -187,7 +187,8 @@ static Load *load;
 
 static int loadPatched(void **module, const char *ptx, unsigned count, void *keys, void *values) {
   char *patched = strdup(ptx);
-  for (char *at = patched; strstr(ptx, "init0_") && (at = strstr(at, "0f40E00000"));)
+  int isGenerated = strstr(ptx, "init0_") || strstr(ptx, "whole_run");
+  for (char *at = patched; isGenerated && (at = strstr(at, "0f40E00000"));)
     memcpy(at, "0f41000000", 10);
   return load(module, patched, count, keys, values);
 }

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.cuda
 
 def check_ptx(folder, *arguments):
     ptx = evoc("inspect", *arguments, "--emit", "ptx").stdout
-    assert not re.search(r"\.(approx|ftz|extern)\b|div\.full", ptx)
+    assert not re.search(r"\.(approx|ftz|extern(?! \.shared))\b|div\.full", ptx)
     # Without a rounding mode, ptxas may contract a product and a sum.
     assert not re.search(r"\b(add|sub|mul|mad)\.f(32|64)", ptx)
     (folder / "kernels.ptx").write_text(ptx)
@@ -39,6 +39,13 @@ def test_the_reference_case(tmp_path, n, d, level):
 @pytest.mark.parametrize("precision", ["f32", "f64"])
 def test_the_other_examples(tmp_path, name, precision):
     check_ptx(tmp_path, GA.with_name(f"{name}.evo"), "--precision", precision)
+
+
+@pytest.mark.parametrize("name", ["ga", "de", "openes", "pso"])
+@pytest.mark.parametrize("schedule", ["launches=block", "rows=thread", "rows=block"])
+def test_the_other_schedules(tmp_path, name, schedule):
+    path = GA.with_name(f"{name}.evo")
+    check_ptx(tmp_path, path, *defines(N=100, D=30), "--cuda-schedule", schedule)
 
 
 def test_the_elementary_functions(tmp_path):

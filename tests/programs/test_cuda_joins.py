@@ -12,6 +12,7 @@ from support import GA, ON_EMULATOR, defines, evoc, evoc_json, final_values, too
 pytestmark = [pytest.mark.cuda, pytest.mark.usefixtures("in_tmp_path")]
 
 SMALL = defines(N=100, D=30)
+JOINED = (*ON_EMULATOR, "--cuda-schedule", "launches=joined")
 
 
 def example(name):
@@ -38,8 +39,8 @@ def test_the_text_shows_the_join():
     text = evoc("inspect", example("de"), *SMALL).stdout
     assert re.search(r"a warp per row, in the 25 blocks of gen0_\w+_joined", text)
     assert re.search(r"in the last block of gen0_\w+_joined to finish", text)
-    assert "small kernels share launches, which leaves 1 of the 2" in text
-    assert "share launches" not in evoc("inspect", example("de"), *SMALL, "--target", "cpu").stdout
+    assert re.search(r"on CUDA +1 launch and 0 waits", text)
+    assert "on CUDA" not in evoc("inspect", example("de"), *SMALL, "--target", "cpu").stdout
     assert evoc_json("inspect", example("de"), "--target", "cpu")["cuda_launches"] is None
 
 
@@ -62,7 +63,7 @@ def test_the_bits_hold_in_any_order_of_blocks(monkeypatch, name, n, d):
     expected = evoc_json("run", *options, "--target", "reference")
     for order in ("1", "2"):
         monkeypatch.setenv("EVOC_EMULATOR_SEED", order)
-        found = evoc_json("run", *options, *ON_EMULATOR)
+        found = evoc_json("run", *options, *JOINED)
         assert (found["state_hash"], found["tracks"]) == (
             expected["state_hash"],
             expected["tracks"],
@@ -88,7 +89,7 @@ def test_a_run_launches_only_the_join_and_a_profile_only_its_kernels():
         for trapped, status in [(unused, 0), (used, 3)]:
             entry = re.compile(rf"\.entry {trapped}\([^{{]*{{")
             rewrite_ptx("ga.evob", "trap.evob", lambda ptx, at=entry: at.sub(r"\g<0> trap;", ptx))
-            arguments = ("trap.evob", "-g", 3, "--json", *ON_EMULATOR, *options)
+            arguments = ("trap.evob", "-g", 3, "--json", *JOINED, *options)
             done = tool("evo-run", *arguments, status=status)
             assert status or json.loads(done.stdout)["state_hash"] == expected
 
@@ -96,7 +97,7 @@ def test_a_run_launches_only_the_join_and_a_profile_only_its_kernels():
 def test_the_emulator_would_notice_a_missing_fence():
     evoc("compile", example("de"), *SMALL, "-o", "de.evob")
     rewrite_ptx("de.evob", "racy.evob", lambda ptx: re.sub(r"(fence|membar)\.\S+;", "", ptx))
-    assert "of another block" in tool("evo-run", "racy.evob", *ON_EMULATOR, status=3).stderr
+    assert "of another block" in tool("evo-run", "racy.evob", *JOINED, status=3).stderr
 
 
 WANDER = """
@@ -118,7 +119,7 @@ def test_a_stop_in_a_later_kernel_ends_the_batch():
     Path("a.evo").write_text(WANDER.format("", "stop when age == 5"))
     assert len(joined_kernels("a.evo")) > 1
     found, expected = (
-        evoc_json("run", "a.evo", "-g", 64, "--target", target) for target in ("cuda", "reference")
+        evoc_json("run", "a.evo", "-g", 64, *on) for on in (JOINED, ("--target", "reference"))
     )
     assert found["generations"] == 5
     assert found["state_hash"] == expected["state_hash"]
@@ -134,16 +135,16 @@ def test_joins_in_and_round_a_loop_or_branch(head):
     joins.pop(None, None)
     assert {True} in joins.values()
     assert {True, False} not in joins.values()
-    evoc("check", "a.evo", "-g", 4, *ON_EMULATOR, "-O2")
+    evoc("check", "a.evo", "-g", 4, *JOINED, "-O2")
 
 
 def test_a_join_needs_no_more_stack_than_a_kernel_may():
     steps = "".join(f"X = map(fn(x) = f(x, {k}), roll(X, 1, 0))\n" for k in range(6))
     Path("a.evo").write_text(f"""
         fn f(x, k) {{
-          var t = zeros([8, 8, 4, 4])
-          for i in 0..3 {{ t[(int(abs(x) * 1000) * i + k) % 8, i, k % 4, 1] = x + i }}
-          return t[int(abs(x) * 999) % 8, 1, int(abs(x) * 77) % 4, 1] + x
+          var t = zeros([1024])
+          for i in 0..1024 {{ t[i] = x + i * k }}
+          return t[int(abs(x) * 999) % 1024] + x
         }}
         state X = uniform([64])
         generation {{ {steps} }}
@@ -182,7 +183,7 @@ def test_a_top_k_in_a_join_is_a_stable_sort(tmp_path, count, dtype):
           most = topk(concat(A, B), {few}, largest = true)
         }}
     """
-    found = final_values(tmp_path, source, "-g", 2, *ON_EMULATOR)
+    found = final_values(tmp_path, source, "-g", 2, *JOINED)
     np.testing.assert_array_equal(found["least"], np.argsort(scores, kind="stable"))
     np.testing.assert_array_equal(found["most"], np.argsort(-scores, kind="stable")[:few])
     sorts = [kernel for kernel in inspect("program.evo")["kernels"] if kernel["library"]]

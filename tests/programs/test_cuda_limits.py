@@ -81,15 +81,18 @@ def test_the_stacks_count_as_memory(monkeypatch):
 
 @pytest.mark.parametrize("managed", ["1", "0"])
 @pytest.mark.parametrize("batch", [(), ("--runs", "8", "--threads", "8")])
-def test_an_endless_kernel_is_abandoned(monkeypatch, managed, batch):
-    Path("a.evo").write_text("""
-        state x = ones([3000])
-        generation { while x[0] > 0 { x = x % 7 + 1 } }
+@pytest.mark.parametrize("schedule", ["launches=block", "launches=joined"])
+@pytest.mark.parametrize("size", [3000, 40000], ids=["in-a-kernel", "of-kernels"])
+def test_an_endless_loop_is_abandoned(monkeypatch, managed, batch, schedule, size):
+    Path("a.evo").write_text(f"""
+        state x = ones([{size}])
+        generation {{ while x[0] > 0 {{ x = x % 7 + 1 }} }}
         track y = x[0]
     """)
     monkeypatch.setenv("EVOC_EMULATOR_MANAGED", managed)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests" / "emulator" / "lib"))
     command = [BUILD / "bin" / "evoc", "run", "a.evo", *ON_EMULATOR, *batch, "--trace", "a.csv"]
+    command += ["--cuda-schedule", schedule]
     with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         try:
             while not Path("a.csv").exists():

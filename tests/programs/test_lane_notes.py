@@ -73,7 +73,7 @@ def test_a_note_in_a_module_has_both_lines():
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("x[at] = 1.5", "512 updates are not vectorised, since their indices may repeat"),
+        ("x[at[:500]] = 1.5", "500 updates are not vectorised, since their indices may repeat"),
         (
             "for i in 0..gen { x[at[i % 512]] = x[0] }",
             "this loop is not vectorised, since its passes",

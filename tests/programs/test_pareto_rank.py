@@ -48,6 +48,19 @@ def test_ranks_equal_brute_force(tmp_path, target):
     check(tmp_path, [case for size in SIZES for case in sets_of(*size)], *target)
 
 
+@pytest.mark.cuda
+@pytest.mark.parametrize("schedule", ["launches=block", "launches=apart"])
+def test_in_one_block_and_in_launches(tmp_path, schedule):
+    cases = [case for size in [(1, 1), (33, 2), (300, 3), (90, 9)] for case in sets_of(*size)]
+    check(tmp_path, cases, "--target", "cuda", "--cuda-schedule", schedule)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("size", [(2100, 1), (3100, 2), (3100, 3), (2049, 5)])
+def test_several_tiles_of_points(tmp_path, size):
+    check(tmp_path, list(sets_of(*size))[:2], "--target", "cuda")
+
+
 def test_a_tree_of_several_levels(tmp_path):
     check(tmp_path, list(sets_of(4200, 5))[:2], "--target", "cpu")
 

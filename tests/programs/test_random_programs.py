@@ -31,7 +31,7 @@ def test_every_target_agrees_on_rollouts(seed, target):
     "path", sorted(Path(__file__).with_name("found").iterdir()), ids=lambda path: path.stem
 )
 def test_past_faults(path, target):
-    evoc("check", path, "-g", 3, "--target", target)
+    evoc("check", path, "-g", 3, "--target", target, "--cuda-schedule", "all")
 
 
 @pytest.mark.parametrize("name", ["with-a-loop", "with-element-stores"])

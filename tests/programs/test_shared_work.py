@@ -122,7 +122,8 @@ def test_large_scatters_keep_the_order_of_their_updates(tmp_path, target):
     state counts = scatter_add(arange(99), cells, int(9 * X), mask = X > -1)
     state least = scatter_min(fill([99], -30), cells, int(9 * X))
     """
-    found = final_values(tmp_path, source, "-g", 0, "--target", target)
+    options = ON_THREADS if target == "cpu" else ("--target", target)
+    found = final_values(tmp_path, source, "-g", 0, *options)
     at, kept, X, cells = (found[name] for name in ("at", "kept", "X", "cells"))
     last = found["base"].copy()
     for (i, j), row in zip(at[kept], X[kept], strict=True):
@@ -162,7 +163,7 @@ def test_many_rows_are_added_in_order(tmp_path, target, precision, cells):
     """
     options = ON_THREADS if target == "cpu" else ("--target", target)
     found = final_values(tmp_path, source, "-g", 2, "--precision", precision, *options)
-    assert kernels_of(tmp_path).count('"add_rows"') == 2
+    assert kernels_of(tmp_path).count('"scatter"') == 2
     X, at = found["X"], found["at"]
     totals = X[:cells].copy()
     np.add.at(totals, at, X)

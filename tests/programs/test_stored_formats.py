@@ -2,8 +2,8 @@
 
 They are never made again; a new version of a format adds files beside them. Those in stored/ came
 from `evoc run program.evo` with SETTINGS: the checkpoint with -g 3, and the others with -g 8. The
-bundles came from `evoc compile` with the same -D and --input. Those of steps.evo took no options,
-and its recording came from the reference with -g 4.
+bundles came from `evoc compile` with the same -D and --input. Those of the other programs took no
+options, and the recording of steps.evo came from the reference with -g 4.
 """
 
 import json
@@ -65,17 +65,23 @@ def test_the_checkpoint_resumes_and_its_outputs_go_on(target):
 
 
 @pytest.mark.parametrize("target", BUNDLE_TARGETS)
-@pytest.mark.parametrize("bundle", ["v1.evob", "v2.evob"])
+@pytest.mark.parametrize("bundle", ["v1.evob", "v2.evob", "v3.evob"])
 def test_the_bundle_runs(bundle, target):
     tool("evo-run", bundle, "--set", "sigma=0.3", "--seed", 7, *outputs("new"), *target)
     assert_matches_the_stored_run("new")
 
 
 @pytest.mark.parametrize("target", BUNDLE_TARGETS)
-@pytest.mark.parametrize("bundle", ["steps-v1.evob", "steps-v2.evob"])
+@pytest.mark.parametrize("bundle", ["steps-v1.evob", "steps-v2.evob", "steps-v3.evob"])
 def test_a_bundle_with_library_steps_loops_and_joins_runs(bundle, target):
     tool("evo-run", bundle, "-g", 4, "--record", "new.jsonl", *target)
     assert evoc_json("diff", "steps-v1.jsonl", "new.jsonl")["compared_generations"] == 5
+
+
+@pytest.mark.parametrize("target", BUNDLE_TARGETS)
+def test_a_bundle_that_adds_rows_runs(target):
+    expected = evoc_json("run", "added-rows.evo", "-g", 1, "--target", "reference")["state_hash"]
+    assert expected in tool("evo-run", "added-rows-v2.evob", "-g", 1, *target).stdout
 
 
 def test_a_new_run_writes_the_same():

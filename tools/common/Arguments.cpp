@@ -84,6 +84,7 @@ void addRunSettings(CLI::App &app, RunFlags &options) {
       ->type_name("T");
   addCpuOption(app, options.cpu);
   addMemoryOption(app, options.memoryLimitBytes);
+  addScheduleOption(app, options.cudaSchedule);
   addAssignments(app, "--extern", options.externs.bindings,
                  "Bind an extern objective to LIBRARY:SYMBOL, cuda:LIBRARY:SYMBOL, cmd:COMMAND or "
                  "each:COMMAND")
@@ -128,6 +129,12 @@ void addMemoryOption(CLI::App &app, std::optional<uint64_t> &limitBytes) {
   app.add_option_function<std::string>("--memory-limit", store,
                                        "A cap on the arena, met by working in chunks of rows")
       ->type_name("SIZE");
+}
+
+void addScheduleOption(CLI::App &app, std::string &schedule) {
+  app.add_option("--cuda-schedule", schedule,
+                 "On a GPU, take these ways, or the estimated ones, and measure none")
+      ->type_name("NAME=WAY,...");
 }
 
 void addInputOption(CLI::App &app, std::vector<std::string> &inputs) {

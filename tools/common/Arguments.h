@@ -30,6 +30,7 @@ CLI::Option *addAssignments(CLI::App &app, const std::string &name,
 void addCpuOption(CLI::App &app, std::string &name);
 
 void addMemoryOption(CLI::App &app, std::optional<uint64_t> &limitBytes);
+void addScheduleOption(CLI::App &app, std::string &schedule);
 
 void addInputOption(CLI::App &app, std::vector<std::string> &inputs);
 

@@ -139,6 +139,9 @@ std::string formatSummary(const Executor &executor, const RunResult &result,
   const ProgramInfo &program = executor.program();
   std::vector<std::vector<std::string>> rows;
   rows.push_back({"target", fmt::format("{} ({})", executor.target(), executor.device())});
+  if (const std::optional<ScheduleChoice> schedule = executor.schedule();
+      schedule && options.profile)
+    rows.push_back({"schedule", fmt::format("{} ({})", schedule->text, schedule->source)});
   if (options.cluster)
     rows.push_back({"ranks", std::to_string(options.cluster->size())});
   if (preparation.compileSeconds > 0)
@@ -184,6 +187,8 @@ std::string formatJson(const Executor &executor, const RunResult &result, const 
             {"numerics_version", numericsVersion},
             {"state_hash", formatHash(result.stateHash)},
             {"externs", externsJson(result)}};
+  if (const std::optional<ScheduleChoice> schedule = executor.schedule())
+    json.update({{"cuda_schedule", schedule->text}, {"cuda_schedule_source", schedule->source}});
   if (options.profile)
     addProfile(json, result, preparation);
   json["tracks"] = objectOf(program.tracks, result.tracks, valueJson);

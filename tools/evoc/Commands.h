@@ -38,7 +38,7 @@ struct CommandOptions {
   std::optional<std::string> precision;
   /// 0 or 2, if -O was given.
   std::optional<int> optimizationLevel;
-  bool skipsCache = false, isSharded = false;
+  bool isSharded = false;
   /// Every command takes `cpu` and `inputs`, and all but compile take `json`.
   RunFlags run;
   /// -o of compile.

@@ -15,19 +15,39 @@ static std::string printModule(mlir::ModuleOp module) {
   return text;
 }
 
-static Expected<std::string> printForTarget(const Kernels &plain,
-                                            const codegen::Processor &processor,
-                                            const std::string &stage, bool isForCuda) {
-  Expected<Kernels> kernels = isForCuda ? scheduleForCuda(plain) : scheduleForCpu(plain, processor);
+static Expected<std::string> printForCpu(const Kernels &plain, const codegen::Processor &processor,
+                                         const std::string &stage) {
+  Expected<Kernels> kernels = scheduleForCpu(plain, processor);
   EVOC_TRY(kernels);
   if (stage == "schedule")
     return printModule(*kernels->module);
-  if (isForCuda)
-    return codegen::generateCudaCode(kernels->program(), plain.graph->info)
-        .map([](const CudaCode &code) { return code.ptx; });
   return codegen::printCpuCode(kernels->program(), processor,
                                stage == "asm" ? codegen::Output::Assembly
                                               : codegen::Output::LlvmIr);
+}
+
+/// The launches' code; or one of the other modules, if the schedule names it.
+static Expected<std::string> printForCuda(const Kernels &plain, const std::string &stage,
+                                          llvm::StringRef schedule) {
+  const bool isOneBlock = schedule == "launches=block";
+  llvm::StringRef way =
+      llvm::is_contained({"estimated", "launches=joined", "launches=apart"}, schedule) ? ""
+                                                                                       : schedule;
+  if (!isOneBlock && !way.empty() &&
+      !(way.consume_front("rows=") && llvm::is_contained({"thread", "warp", "block"}, way)))
+    return badInput("with --emit, --cuda-schedule takes just one launches=WAY or rows=WAY");
+  Expected<Kernels> kernels = scheduleForCuda(plain, isOneBlock ? "" : way.str());
+  EVOC_TRY(kernels);
+  Expected<Kernels> oneBlock = isOneBlock ? scheduleForOneBlock(plain) : Kernels();
+  EVOC_TRY(oneBlock);
+  if (isOneBlock && oneBlock->program().getUnfit())
+    return badInput("one block cannot be the whole run: {}", oneBlock->program().getUnfit()->str());
+  if (stage == "schedule")
+    return printModule(*(isOneBlock ? oneBlock : kernels)->module);
+  return codegen::generateCudaCode(
+             {.usual = kernels->program(), .oneBlock = isOneBlock ? oneBlock->program() : nullptr},
+             plain.graph->info)
+      .map([](const CudaCode &code) { return code.wholeRun ? code.wholeRun->ptx : code.ptx; });
 }
 
 static Expected<std::string> describeKernels(const Kernels &kernels,
@@ -40,9 +60,10 @@ static Expected<std::string> describeKernels(const Kernels &kernels,
     if (options.run.json && isStandardOutput(pagePath))
       return badInput("--json needs standard output to itself; give --html a file");
   }
-  Expected<report::Inspection> inspection = report::inspect(
-      kernels, {target == "cuda" ? nullptr : &processor,
-                target == "cpu" ? "" : options.inspect.architecture, !pagePath.empty()});
+  Expected<report::Inspection> inspection =
+      report::inspect(kernels, {target == "cuda" ? nullptr : &processor,
+                                target == "cpu" ? "" : options.inspect.architecture,
+                                !pagePath.empty(), options.run.cudaSchedule});
   EVOC_TRY(inspection);
   if (!pagePath.empty())
     EVOC_TRY(replaceFile(pagePath, report::formatPage(*inspection)));
@@ -68,9 +89,10 @@ static Expected<std::string> describe(const CommandOptions &options) {
   EVOC_TRY(kernels);
   if (stage == "kernel")
     return printModule(*kernels->module);
-  if (stage == "schedule" || stage == "llvm" || stage == "asm" || stage == "ptx")
-    return printForTarget(*kernels, *processor, stage,
-                          stage == "schedule" ? options.run.target == "cuda" : stage == "ptx");
+  if (stage == "ptx" || (stage == "schedule" && options.run.target == "cuda"))
+    return printForCuda(*kernels, stage, options.run.cudaSchedule);
+  if (!stage.empty())
+    return printForCpu(*kernels, *processor, stage);
   return describeKernels(*kernels, *processor, options);
 }
 

@@ -4,6 +4,7 @@
 #include "compiler/reference/ReferenceExecutor.h"
 #include "runtime/cpu/CpuExecutor.h"
 #include "runtime/cuda/CudaExecutor.h"
+#include "runtime/cuda/Schedule.h"
 #include "runtime/run/Executors.h"
 #include "runtime/run/Request.h"
 #include "runtime/support/Host.h"
@@ -54,7 +55,7 @@ Lowering loweringOf(const CommandOptions &options, bool isForGpu) {
 
 Expected<CachedPlan> compileFor(const std::shared_ptr<const Graph> &graph, const Targets &targets,
                                 const CommandOptions &options) {
-  if (!options.skipsCache)
+  if (!options.run.skipsCache)
     return compileWithCache(graph, options.level(), targets);
   return compile(graph, options.level(), targets).map([](auto plan) {
     return CachedPlan{std::move(plan)};
@@ -116,6 +117,7 @@ Expected<Runnable> makeRunnable(CommandOptions &options, const Settings *stored)
     return makeInterpreted(*graph, options.run);
   Targets targets = *target == "cuda" ? Targets{.cuda = true} : Targets{.processors = {*processor}};
   targets.lowering = loweringOf(options, targets.cuda);
+  targets.hasAllVariants = cuda::needsAllVariants(options.run.cudaSchedule);
   return makeCompiled(*graph, targets, options);
 }
 

@@ -1,4 +1,5 @@
 // evoc run and evoc compile.
+#include "runtime/cuda/Schedule.h"
 #include "runtime/formats/Bundle.h"
 #include "runtime/support/Files.h"
 #include "runtime/support/Levels.h"
@@ -30,7 +31,9 @@ static Expected<void> compileToBundle(const CommandOptions &options) {
   if (options.run.target == "cuda")
     names.clear();
   const bool isForGpu = options.run.target != "cpu";
-  Targets targets{.cuda = isForGpu, .lowering = loweringOf(options, isForGpu)};
+  Targets targets{.cuda = isForGpu,
+                  .lowering = loweringOf(options, isForGpu),
+                  .hasAllVariants = cuda::needsAllVariants(options.run.cudaSchedule)};
   for (const std::string &name : names) {
     Expected<codegen::Processor> processor = codegen::findProcessor(name);
     EVOC_TRY(processor);

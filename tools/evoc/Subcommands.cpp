@@ -35,7 +35,8 @@ void addProgram(CLI::App &command, CommandOptions &options) {
 }
 
 void addCacheOption(CLI::App &command, CommandOptions &options) {
-  command.add_flag("--no-cache", options.skipsCache, "Neither read nor write the compile cache");
+  command.add_flag("--no-cache", options.run.skipsCache,
+                   "Neither read nor write the compile cache");
 }
 
 /// For the commands that make code and do not run it.
@@ -49,6 +50,7 @@ void addCodeOptions(CLI::App &command, CommandOptions &options) {
       ->check(oneOf({"auto", "cpu", "cuda"}))
       ->type_name("NAME");
   addMemoryOption(command, options.run.memoryLimitBytes);
+  addScheduleOption(command, options.run.cudaSchedule);
   command.add_flag("--sharded", options.isSharded,
                    "Let the ranks under mpirun share the rows of its objectives");
 }
@@ -67,6 +69,7 @@ void describeCompile(CLI::App &command, CommandOptions &options) {
                   "Code for this processor (default: AVX2, AVX-512 and AArch64)")
       ->type_name("NAME");
   addCodeOptions(command, options);
+  command.get_option("--cuda-schedule")->description("Include the code that this schedule needs");
   addCacheOption(command, options);
 }
 
@@ -96,6 +99,8 @@ void describeCheck(CLI::App &command, CommandOptions &options) {
   addRunSettings(command, options.run);
   command.get_option("-O")->description("Only this level (default: both)");
   command.get_option("--target")->description("Only cpu or cuda (default: all at hand)");
+  command.get_option("--cuda-schedule")
+      ->description("This schedule on a GPU, or all: every way (default: the estimated one)");
   command.get_option("--threads")
       ->description("Only this many threads (default: 1, and the cores)");
   command.get_option("--cpu")->description("Only this processor (default: AVX2 and AVX-512)");

@@ -14,7 +14,7 @@ size_t VectorLanes::partsOf(int64_t stepLength) const {
   return llvm::divideCeil(stepLength, width);
 }
 
-Step VectorLanes::beginStep(Value start, int64_t count) {
+Step VectorLanes::beginStep(Value start, int64_t count, int64_t /*perLane*/) {
   Step step{.first = start};
   Pack offsets;
   for (int64_t offset = 0; offset < count; offset += width) {

@@ -12,7 +12,7 @@ public:
   VectorLanes(PackBuilder &b, int64_t width) : b(b), width(width) {}
 
   int64_t count() const override { return width; }
-  Step beginStep(mlir::Value start, int64_t count) override;
+  Step beginStep(mlir::Value start, int64_t count, int64_t perLane) override;
   mlir::Type partType(mlir::Type element) const override;
   size_t partsOf(int64_t stepLength) const override;
 

@@ -2,9 +2,11 @@
 #include "compiler/codegen/cuda/CudaCodegen.h"
 
 #include "compiler/codegen/Bindings.h"
-#include "compiler/codegen/cuda/BlockTopK.h"
 #include "compiler/codegen/cuda/GpuFunction.h"
+#include "compiler/codegen/cuda/WholeRun.h"
+#include "compiler/costs/CudaCosts.h"
 
+#include <llvm/Support/ThreadPool.h>
 #include <mlir/Dialect/GPU/IR/GPUDialect.h>
 #include <mlir/Dialect/LLVMIR/NVVMDialect.h>
 
@@ -17,38 +19,39 @@ using U32 = PackBackend::U32;
 /// A launch has 4 KiB of arguments, of which the first two and a range take 24 bytes.
 constexpr size_t mostBufferArguments = (4096 - 24) / sizeof(uint64_t);
 
-static CudaCode::Entry emitKernelEntry(PackBuilder &b, kernel::RowsOp rows, const ProgramInfo &info,
-                                       bool canHalt) {
+std::string wayOf(kernel::BlockShapeAttr shape) {
+  const int64_t threads = shape.getThreadsPerRow();
+  return threads == 1 ? "thread" : threads <= warpThreads ? "warp" : "block";
+}
+
+static CudaCode::Entry emitKernelEntry(PackBuilder &b, const std::string &name, kernel::RowsOp rows,
+                                       const ProgramInfo &info, bool canHalt) {
   const kernel::BlockShapeAttr shape = rows.getShapeAttr();
   const int64_t rowsPerBlock = shape.getRowsPerBlock(), threadsPerBlock = shape.getThreads(),
                 count = rows.getCount() / rows.getStep();
   const SmallVector<Value> buffers = rows.getBuffers();
   const bool takesBases = buffers.size() > mostBufferArguments;
-  GpuFunction function(b, rows.getName().str(), threadsPerBlock, takesBases ? 2 : buffers.size(),
-                       rows.takesRange());
-  SmallVector<Value> pointers(function.buffers());
+  GpuFunction function(b, name, threadsPerBlock, takesBases ? 2 : buffers.size(),
+                       rows.takesRange() ? 2 : 0);
+  SmallVector<Value> pointers(function.pointers());
   if (takesBases)
-    pointers = llvm::map_to_vector(
-        buffers, [&](Value buffer) { return function.findInBases(bindBuffer(buffer, info)); });
+    pointers = llvm::map_to_vector(buffers, [&](Value buffer) {
+      return function.find(bindBuffer(buffer, info), function.pointers()[0],
+                           function.pointers()[1]);
+    });
   PackBackend n(b);
   U32 first = function.block() * n.u32(rowsPerBlock), end = n.u32(count);
   if (rows.takesRange()) {
     const U32 shift = n.u32(llvm::Log2_64(rows.getStep()));
-    first = first + (function.range().first >> shift);
-    end = function.range().second >> shift;
+    first = first + (function.intArgument(0) >> shift);
+    end = function.intArgument(1) >> shift;
   }
   function.emitRows(rows, shape, pointers, first, end,
                     canHalt ? function.isBeforeHalt() : n.wrap<PackBackend::Mask>(b.always()));
   return {static_cast<uint32_t>(llvm::divideCeil(count, rowsPerBlock)),
           static_cast<uint32_t>(threadsPerBlock),
-          static_cast<uint32_t>(rows.takesRange() ? rowsPerBlock * rows.getStep() : 0), takesBases};
-}
-
-/// The buffers that a join takes for one of its steps. A top-k needs no scratch there.
-static SmallVector<Value> argumentsOf(Operation &step) {
-  if (auto rows = dyn_cast<kernel::RowsOp>(step))
-    return rows.getBuffers();
-  return step.getOperands().drop_back();
+          static_cast<uint32_t>(rows.takesRange() ? rowsPerBlock * rows.getStep() : 0), takesBases,
+          wayOf(shape)};
 }
 
 static bool shareMemory(Value one, Value other) {
@@ -71,42 +74,31 @@ static DenseSet<Value> findChangingBuffers(kernel::JoinOp join) {
           })};
 }
 
-/// Unless it `isShared` by all the blocks, one block runs it.
-static void emitMember(PackBuilder &b, GpuFunction &function, Operation &step,
-                       kernel::BlockShapeAttr shape, bool isShared, ValueRange pointers) {
-  b.setLoc(step.getLoc());
-  auto rows = dyn_cast<kernel::RowsOp>(step);
-  if (!rows)
-    return emitBlockTopK(b, cast<kernel::LibraryOp>(step), function.thread().pack[0], pointers);
-  PackBackend n(b);
-  const int64_t rowsPerBlock = shape.getRowsPerBlock(), count = rows.getCount() / rows.getStep();
-  auto emitShare = [&](Value number) {
-    function.emitRows(rows, shape, pointers, n.wrap<U32>(number) * n.u32(rowsPerBlock),
-                      n.u32(count), n.wrap<PackBackend::Mask>(b.always()));
-  };
-  if (isShared)
-    emitShare(function.block().pack[0]);
-  else if (count <= rowsPerBlock)
-    emitShare(b.integer(0));
-  else
-    b.loop(b.integer(0), b.integer(llvm::divideCeil(count, rowsPerBlock)), emitShare);
-}
-
 static CudaCode::Join emitJoinedEntry(PackBuilder &b, kernel::JoinOp join, bool canHalt) {
   const auto steps = llvm::to_vector(llvm::make_pointer_range(*join.getBody()));
   size_t bufferCount = 0;
   for (Operation *step : steps)
-    bufferCount += argumentsOf(*step).size();
+    bufferCount += argumentsOf(step).size();
   b.setLoc(b.getUnknownLoc());
-  GpuFunction function(b, join.getName().str(), join.getThreads(), bufferCount, /*hasRange=*/false,
-                       findChangingBuffers(join));
+  GpuFunction function(b, join.getName().str(), join.getThreads(), bufferCount, 0);
+  function.inputs.changing = findChangingBuffers(join);
   function.preferRegistersToOccupancy();
   const bool hasBlocks = join.getBlocks() > 1;
-  ValueRange pointers = function.buffers();
+  ValueRange pointers = function.pointers();
   auto emitNext = [&](size_t number) {
-    const size_t count = argumentsOf(*steps[number]).size();
-    emitMember(b, function, *steps[number], cast<kernel::BlockShapeAttr>(join.getShapes()[number]),
-               hasBlocks && number == 0, pointers.take_front(count));
+    const size_t count = argumentsOf(steps[number]).size();
+    const auto shape = cast<kernel::BlockShapeAttr>(join.getShapes()[number]);
+    if (hasBlocks && number == 0) {
+      PackBackend n(b);
+      auto rows = cast<kernel::RowsOp>(steps[0]);
+      b.setLoc(rows.getLoc());
+      function.emitRows(rows, shape, pointers.take_front(count),
+                        function.block() * n.u32(shape.getRowsPerBlock()),
+                        n.u32(rows.getCount() / rows.getStep()),
+                        n.wrap<PackBackend::Mask>(b.always()));
+    } else {
+      function.emitStep(steps[number], shape, pointers.take_front(count));
+    }
     pointers = pointers.drop_front(count);
   };
   b.ifThen(canHalt ? function.isBeforeHalt().pack[0] : b.always(), [&] {
@@ -124,31 +116,67 @@ static CudaCode::Join emitJoinedEntry(PackBuilder &b, kernel::JoinOp join, bool 
           first + static_cast<uint32_t>(steps.size())};
 }
 
-Expected<CudaCode> generateCudaCode(kernel::ProgramOp program, const ProgramInfo &info,
-                                    Output output) {
+/// Of the entries that `emit` writes.
+static LlvmJob translateEntries(kernel::ProgramOp program, Output output,
+                                function_ref<void(PackBuilder &)> emit) {
   OwningOpRef<ModuleOp> module = createModule(*program.getContext());
   program.getContext()->loadDialect<gpu::GPUDialect, NVVM::NVVMDialect>();
   PackBuilder b(program.getContext());
   b.setInsertionPointToEnd(module->getBody());
   b.setInsertionPointToEnd(gpu::GPUModuleOp::create(b, "kernels").getBody());
-  // To look at the halt word delays every other load.
-  const bool canHalt =
-      program.walk([](kernel::CheckOp) { return WalkResult::interrupt(); }).wasInterrupted();
-  CudaCode code;
-  program.walk([&](kernel::RowsOp rows) {
-    code.entries[rows.getName().str()] = emitKernelEntry(b, rows, info, canHalt);
-  });
-  program.walk(
-      [&](kernel::JoinOp join) { code.joins.push_back(emitJoinedEntry(b, join, canHalt)); });
-
+  emit(b);
   // 6.3 is the first version of PTX that knows sm_75, so every driver for such a GPU takes it.
-  Machine machine{.triple = "nvptx64-nvidia-cuda",
-                  .cpu = "sm_75",
-                  .features = "+ptx63",
-                  .isHasty = program.getUnfused()};
-  Expected<std::string> ptx = translateModule(*module, machine, output)();
-  EVOC_TRY(ptx);
-  code.ptx = std::move(*ptx);
+  const Machine machine{.triple = "nvptx64-nvidia-cuda",
+                        .cpu = "sm_75",
+                        .features = "+ptx63",
+                        .isHasty = program.getUnfused()};
+  return translateModule(*module, machine, output);
+}
+
+static uint32_t delayPercentOf(const CudaSchedules &schedules) {
+  auto timeOf = [](kernel::ProgramOp program) {
+    return costs::estimatePhaseTime(program.getGenerationPhase());
+  };
+  return static_cast<uint32_t>(100 * timeOf(schedules.oneBlock) /
+                               std::max(timeOf(schedules.usual), costs::launchDelay));
+}
+
+Expected<CudaCode> generateCudaCode(const CudaSchedules &schedules, const ProgramInfo &info,
+                                    Output output) {
+  kernel::ProgramOp program = schedules.usual;
+  CudaCode code{.canPause = info.evaluationsOffsetBytes.has_value()};
+  // To look at the halt word delays every other load.
+  const bool canHalt = code.canPause || evo::holds<kernel::CheckOp>(program);
+  llvm::DefaultThreadPool threads;
+  SmallVector<std::pair<std::string *, std::shared_future<Expected<std::string>>>> texts;
+  auto addModule = [&](std::string &ptx, function_ref<void(PackBuilder &)> emit) {
+    auto job = std::make_shared<LlvmJob>(translateEntries(program, output, emit));
+    texts.emplace_back(&ptx, threads.async([job] { return (*job)(); }));
+  };
+  addModule(code.ptx, [&](PackBuilder &b) {
+    program.walk([&](kernel::RowsOp rows) {
+      const std::string name = rows.getName().str();
+      code.entries[name] = emitKernelEntry(b, name, rows, info, canHalt);
+    });
+    program.walk(
+        [&](kernel::JoinOp join) { code.joins.push_back(emitJoinedEntry(b, join, canHalt)); });
+  });
+  if (kernel::ProgramOp oneBlock = schedules.oneBlock) {
+    code.wholeRun = {"", oneBlock.getBlockThreads(), delayPercentOf(schedules)};
+    addModule(code.wholeRun->ptx, [&](PackBuilder &b) { emitWholeRun(b, oneBlock, info); });
+  }
+  if (!schedules.variants.empty())
+    addModule(code.variantsPtx, [&](PackBuilder &b) {
+      for (kernel::RowsOp rows : schedules.variants) {
+        CudaCode::Variant variant{rows.getName().str(), {.way = wayOf(rows.getShapeAttr())}};
+        variant.entry = emitKernelEntry(b, variant.name(), rows, info, canHalt);
+        code.variants.push_back(std::move(variant));
+      }
+    });
+  for (auto &[ptx, text] : texts) {
+    EVOC_TRY(text.get());
+    *ptx = *text.get();
+  }
   return code;
 }
 

@@ -7,23 +7,28 @@ using Compare = mlir::arith::CmpIPredicate;
 
 namespace evoc::codegen {
 
-constexpr unsigned sharedMemory = 3, sharedAlignmentBytes = 16;
-
-LLVM::GlobalOp addSharedArray(PackBuilder &b, const std::string &name, int64_t bytes) {
-  OpBuilder outside(b.currentFunction());
-  return LLVM::GlobalOp::create(outside, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes),
-                                /*isConstant=*/false, LLVM::Linkage::Internal, name, Attribute(),
-                                sharedAlignmentBytes, sharedMemory);
+WarpLanes::WarpLanes(PackBuilder &b, kernel::BlockShapeAttr shape, Value thread,
+                     SharedMemory &memory, bool areInStep)
+    : b(b), shape(shape), memory(memory),
+      memberCount(areInStep ? warpThreads : std::min(count(), warpThreads)),
+      rowInBlock(b.make<arith::ShRUIOp>(thread, b.integer(llvm::Log2_64(count())))[0]),
+      members(b.integer(-1)) {
+  if (count() > 1)
+    lane = b.both(thread, b.integer(count() - 1))[0];
+  // A mask that is no constant costs several instructions at each use.
+  if (memberCount < warpThreads)
+    members = b.make<arith::ShLIOp>(b.integer((1 << count()) - 1),
+                                    b.both(thread, b.integer(warpThreads - count())))[0];
 }
 
-Step WarpLanes::beginStep(Value start, int64_t count) {
-  Value own = b.make<arith::MulIOp>(lane, b.integer(partsPerThread))[0];
+Step WarpLanes::beginStep(Value start, int64_t count, int64_t perLane) {
+  Value own = b.make<arith::MulIOp>(lane, b.integer(perLane))[0];
   Step step{.first = b.make<arith::AddIOp>(start, own)[0]};
   // Parts that end at the same thread share a mask, which lets them share an access.
   llvm::SmallDenseMap<int64_t, Value> masks{{shape.getThreadsPerRow(), b.always()}};
-  for (int64_t part = 0; part < partsPerThread; ++part) {
+  for (int64_t part = 0; part < perLane; ++part) {
     step.index.parts.push_back(b.make<arith::AddIOp>(step.first, b.integer(part))[0]);
-    int64_t threads = (count - part + partsPerThread - 1) / partsPerThread;
+    int64_t threads = (count - part + perLane - 1) / perLane;
     Value &mask = masks[threads];
     mask = mask ? mask : b.compare(Compare::ult, lane, b.integer(threads))[0];
     step.active.parts.push_back(mask);
@@ -32,17 +37,15 @@ Step WarpLanes::beginStep(Value start, int64_t count) {
 }
 
 Value WarpLanes::allocate(Type element, int64_t count, Owner owner) {
-  int64_t bytes = llvm::alignTo(count * element.getIntOrFloatBitWidth() / 8, sharedAlignmentBytes);
-  LLVM::GlobalOp &array = sharedArrays[owner];
+  int64_t bytes = llvm::alignTo(count * element.getIntOrFloatBitWidth() / 8, 16);
+  Value &array = sharedArrays[owner];
   if (!array)
-    array = addSharedArray(b, name + "_shared" + std::to_string(sharedArrays.size() - 1),
-                           shape.getRowsPerBlock() * bytes);
-  return b.address(LLVM::AddressOfOp::create(b, array), b.getI8Type(),
-                   b.make<arith::MulIOp>(rowInBlock, b.integer(bytes))[0]);
+    array = memory.take(shape.getRowsPerBlock() * bytes);
+  return b.address(array, b.getI8Type(), b.make<arith::MulIOp>(rowInBlock, b.integer(bytes))[0]);
 }
 
 static bool isOneAccess(const Access &access, const Pack &mask) {
-  return access.isAligned && llvm::all_equal(mask.parts);
+  return access.isAligned && access.step->parts() == partsPerThread && llvm::all_equal(mask.parts);
 }
 
 /// Every buffer starts at a multiple of 16 bytes.
@@ -85,7 +88,7 @@ void WarpLanes::store(const Access &access, const Pack &value) {
   }
   const Pack &mask = access.step->active;
   if (!isOneAccess(access, mask)) {
-    for (int64_t part = 0; part < partsPerThread; ++part)
+    for (size_t part = 0; part < access.step->parts(); ++part)
       storeIf(mask[part], value[part], access.index[part], access.elementBytes());
     return;
   }
@@ -110,7 +113,18 @@ Value WarpLanes::agree(Value value) {
     return value;
   if (warpsPerRow() > 1)
     return takeFromWarp(value, b.integer(0));
-  return gpu::ShuffleOp::create(b, value, 0, warpThreads, gpu::ShuffleMode::IDX).getShuffleResult();
+  return shuffle("idx", value, 0);
+}
+
+// The last operand splits the warp into segments of members, within which lanes are numbered.
+Value WarpLanes::shuffle(StringRef mode, Value value, int64_t operand) {
+  const int64_t segments = (warpThreads - memberCount) << 8 | (warpThreads - 1);
+  const StringAttr name =
+      b.getStringAttr("llvm.nvvm.shfl.sync." + mode + (value.getType().isF32() ? ".f32" : ".i32"));
+  return LLVM::CallIntrinsicOp::create(
+             b, value.getType(), name,
+             ValueRange{members, value, b.integer(operand), b.integer(segments)})
+      .getResult(0);
 }
 
 Value WarpLanes::exchange(Value value, int64_t laneBit) {
@@ -122,8 +136,7 @@ Value WarpLanes::exchange(Value value, int64_t laneBit) {
     }
     return LLVM::BitcastOp::create(b, value.getType(), halves);
   }
-  return gpu::ShuffleOp::create(b, value, laneBit, warpThreads, gpu::ShuffleMode::XOR)
-      .getShuffleResult();
+  return shuffle("bfly", value, laneBit);
 }
 
 Value WarpLanes::takeFromWarp(Value value, Value warp) {
@@ -137,11 +150,12 @@ Value WarpLanes::takeFromWarp(Value value, Value warp) {
   return LLVM::LoadOp::create(b, value.getType(), b.address(slots, value.getType(), warp));
 }
 
-// Eight shuffles instead of twenty. In the first two rounds a thread keeps half of its parts and
-// hands the rest to its partner, so that each quarter of the warp ends up with one part. Joining is
-// commutative, so it does not matter on which side a thread stands.
+// For a warp, eight shuffles instead of twenty. In the first two rounds a thread keeps half of its
+// parts and hands the rest to its partner, so that each quarter of the threads ends up with one
+// part. Joining is commutative, so it does not matter on which side a thread stands.
 Pack WarpLanes::fold(Pack values, Join join) {
-  for (int64_t laneBit : {16, 8}) {
+  const int64_t threads = std::min(count(), warpThreads);
+  for (int64_t laneBit : {threads / 2, threads / 4}) {
     Pack keepsHigh = b.compare(Compare::ne, b.both(lane, b.integer(laneBit)), b.integer(0));
     size_t half = values.parts.size() / 2;
     for (size_t part = 0; part < half; ++part) {
@@ -151,7 +165,9 @@ Pack WarpLanes::fold(Pack values, Join join) {
     }
     values.parts.truncate(half);
   }
-  for (int64_t laneBit : {4, 2, 1, 16, 8})
+  for (int64_t laneBit = threads / 8; laneBit > 0; laneBit /= 2)
+    values = join(values, exchange(values[0], laneBit));
+  for (int64_t laneBit : {threads / 2, threads / 4})
     values = join(values, exchange(values[0], laneBit));
   if (warpsPerRow() > 1)
     values = takeFromWarp(values[0], b.both(lane, b.integer(warpsPerRow() - 1))[0]);
@@ -164,7 +180,15 @@ void WarpLanes::synchronize() {
   if (warpsPerRow() > 1)
     gpu::BarrierOp::create(b);
   else if (lane)
-    LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.nvvm.bar.warp.sync"), b.integer(-1));
+    LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.nvvm.bar.warp.sync"), members);
 }
+
+Lanes::Team WarpLanes::team() {
+  if (!staging)
+    staging = memory.take(kernel::stagingBytes);
+  return {shape.getRowsPerBlock(), rowInBlock, staging};
+}
+
+void WarpLanes::synchronizeTeam() { gpu::BarrierOp::create(b); }
 
 } // namespace evoc::codegen

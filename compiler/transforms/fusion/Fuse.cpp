@@ -110,8 +110,8 @@ private:
     auto op = dyn_cast<evo::LibraryKernelOp>(task.op);
     const LibraryKernel kernel =
         op ? *findLibraryKernel(op.getKernelName(), op.getKernelParameters())
-           : *addRowsKernelOf(task.op);
-    const StringRef name = op ? op.getBuiltinName() : "scatter_add";
+           : *scatterKernelOf(task.op);
+    const StringRef name = op ? op.getBuiltinName() : "scatter";
     Value scratch = buffers.addTemporary((name + "_scratch").str(),
                                          llvm::divideCeil(scratchBytesOf(kernel), sizeof(int64_t)),
                                          steps.getI64Type());
@@ -157,7 +157,8 @@ void lower(evo::ProgramOp source, const FusePassOptions &options) {
 
   OpBuilder builder(source);
   auto program = kernel::ProgramOp::create(builder, source.getLoc(), /*arena_bytes=*/IntegerAttr(),
-                                           options.localBytes, options.unfused);
+                                           options.localBytes, options.unfused, /*block_threads=*/0,
+                                           /*unfit=*/StringAttr());
   builder.createBlock(&program.getBodyRegion());
   auto initial = kernel::PhaseOp::create(builder, source.getLoc(), "initial");
   auto generation = kernel::PhaseOp::create(builder, source.getLoc(), "generation");

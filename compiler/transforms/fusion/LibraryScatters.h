@@ -1,4 +1,4 @@
-// The scatters that a kernel of the runtime makes, in place and on all the workers.
+// The scatters that a kernel of the runtime makes in place, which on a GPU many threads share.
 #ifndef EVOC_COMPILER_TRANSFORMS_FUSION_LIBRARYSCATTERS_H
 #define EVOC_COMPILER_TRANSFORMS_FUSION_LIBRARYSCATTERS_H
 
@@ -7,11 +7,11 @@
 
 namespace evoc::transforms {
 
-/// Nothing unless `op` adds many wide rows of floats, outside any map.
-std::optional<AddRowsKernel> addRowsKernelOf(mlir::Operation *op);
+/// Nothing unless `op` has many updates that may meet, outside any map.
+std::optional<ScatterKernel> scatterKernelOf(mlir::Operation *op);
 
 /// What that kernel reads.
-llvm::SmallVector<mlir::Value> addRowsInputsOf(evo::ScatterOp op);
+llvm::SmallVector<mlir::Value> scatterInputsOf(evo::ScatterOp op);
 
 } // namespace evoc::transforms
 

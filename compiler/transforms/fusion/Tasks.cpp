@@ -201,7 +201,7 @@ private:
   }
 
   void visit(evo::ScatterOp scatter) {
-    if (fusing && addRowsKernelOf(scatter))
+    if (fusing && scatterKernelOf(scatter))
       return startInPlace(visitLibrary(scatter), scatter);
     Task &task = addOp(Kind::Scatter, scatter);
     task.work = elementCount(shapeOf(scatter.getUpdates()));
@@ -301,7 +301,7 @@ void chooseTasks(evo::ProgramOp program, bool fusing, int64_t spareBytes, TaskGr
 
 SmallVector<Value> libraryInputsOf(Operation *op, bool fusing) {
   if (auto scatter = dyn_cast<evo::ScatterOp>(op))
-    return addRowsInputsOf(scatter);
+    return scatterInputsOf(scatter);
   auto concat = op->getOperand(0).getDefiningOp<evo::ConcatOp>();
   if (fusing && isa<evo::TopKOp>(op) && concat && !elementTypeOf(concat).isInteger(64) &&
       concat.getPieces().size() <= TopKKernel::maxSegments)

@@ -1,6 +1,6 @@
 // Puts consecutive steps of a generation in one launch, where to take turns in a block costs less
 // than to be launched. Needs schedule-cuda. Guarantees that a join stays within one loop or branch.
-#include "compiler/costs/KernelCosts.h"
+#include "compiler/costs/CudaCosts.h"
 #include "compiler/transforms/Passes.h"
 #include "runtime/plan/LibraryKernels.h"
 
@@ -41,7 +41,9 @@ std::optional<Member> spreadOverBlocks(Member member, int64_t count) {
 
 std::optional<Member> fitRows(RowsOp rows, bool isFirst) {
   const BlockShapeAttr alone = rows.getShapeAttr();
-  if (!alone || rows.takesRange() || alone.getThreadsPerRow() > joinedThreads)
+  const bool isStaged = evo::holds(
+      rows, [](Operation *op) { return isa<SweepOp>(op) && cast<SweepOp>(op).getStaged() > 0; });
+  if (!alone || isStaged || rows.takesRange() || alone.getThreadsPerRow() > joinedThreads)
     return {};
   const int64_t perRow =
       alone.getThreadsPerRow() > warpThreads ? joinedThreads : alone.getThreadsPerRow();

@@ -1,6 +1,8 @@
 // Chooses whether a thread, a warp or a block takes a row, and which sweeps its threads share.
-#include "compiler/costs/KernelCosts.h"
+#include "compiler/analysis/Strides.h"
+#include "compiler/costs/CudaCosts.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/schedule/RowThreads.h"
 
 #include <numeric>
 
@@ -13,49 +15,98 @@ namespace evoc::transforms {
 #define GEN_PASS_DEF_SCHEDULECUDAPASS
 #include <compiler/transforms/Passes.h.inc>
 
+namespace {
+
+constexpr int64_t usualThreadsPerBlock = 128, mostThreadsPerRow = 512;
+
 /// One, if the locals of more would not fit in shared memory, or too few warps would be left.
-static int64_t chooseRowsPerWarp(RowsOp rows, const costs::Spreading &spreading) {
+int64_t chooseRowsPerWarp(RowsOp rows, const costs::Spreading &spreading) {
   constexpr int64_t mostLocalBytes = 2 << 10;
   return rows.getLocalBytes() > mostLocalBytes || rows.getCount() < fillingWarps
              ? 1
              : std::gcd<int64_t>(costs::cheapestRowBlock(rows, spreading), rows.getCount());
 }
 
-/// A power of two, with which the row is done soonest.
-static int64_t chooseWarpsPerRow(RowsOp rows) {
-  const int64_t most = std::min<int64_t>(16, 2 * fillingWarps / rows.getCount());
-  int64_t best = 1;
-  for (int64_t warps = 2; warps <= most; warps *= 2)
-    if (costs::estimateRowDelay(rows, warps) < costs::estimateRowDelay(rows, best))
-      best = warps;
-  return best;
+/// The quickest number of threads for a row, in a range. It is 0 if they would share no sweep.
+struct Sharing {
+  RowThreads kernel;
+  int64_t threads = 0;
+  double time = INFINITY;
+
+  void tryRange(int64_t least, int64_t most) {
+    constexpr int64_t mostSharedBytes = 4 * usualLocalBytes;
+    // Fewer threads must be worth what the estimates leave out, and so must more than a warp.
+    constexpr double worthwhileShare = 0.9;
+    RowsOp rows = kernel.rows();
+    const bool isWithinWarp = most <= warpThreads;
+    for (int64_t count = isWithinWarp ? most : least;
+         !kernel.spreading().loops.empty() && count >= least && count <= most;
+         count = isWithinWarp ? count / 2 : count * 2) {
+      kernel.spreadOver(count);
+      const double own = costs::estimateLaunchTime(rows, count);
+      const int64_t sharedBytes =
+          usualThreadsPerBlock / count * rows.getStep() * rows.getSharedBytes();
+      if (threads == 0 || (own < worthwhileShare * time && sharedBytes <= mostSharedBytes)) {
+        threads = count;
+        time = own;
+      }
+    }
+  }
+};
+
+void setShape(RowsOp rows, RowThreads &kernel, int64_t perRow, bool isUnfused) {
+  const int64_t threads =
+      llvm::alignTo(kernel.rows().getCount() / kernel.rows().getStep() * perRow, warpThreads);
+  kernel.moveInto(rows, BlockShapeAttr::get(rows.getContext(), perRow,
+                                            perRow > warpThreads
+                                                ? 1
+                                                : std::min(usualThreadsPerBlock, threads) / perRow,
+                                            threads >= fillingWarps * warpThreads || isUnfused));
 }
 
-static void dealToThreads(RowsOp rows, bool isUnfused) {
-  constexpr int64_t usualThreadsPerBlock = 128;
-  costs::Spreading spreading =
-      costs::cheapestSpreading(rows, {.perInstruction = warpThreads,
-                                      .sweepGranule = warpThreads * partsPerThread,
-                                      .scatteredCost = warpThreads,
-                                      .leastPasses = 1,
-                                      .leastExtent = costs::wideRow,
-                                      .delayInPasses = fillingWarps});
-  // Rows in lanes of their own are just threads.
-  llvm::erase(spreading.loops, rows);
-  for (Operation *sweep : spreading.loops)
-    cast<SweepOp>(sweep).setSpread(partsPerThread);
-  rows.setStep(chooseRowsPerWarp(rows, spreading));
-  const int64_t perRow = spreading.loops.empty() ? 1 : warpThreads * chooseWarpsPerRow(rows);
-  const int64_t threads = llvm::alignTo(rows.getCount() / rows.getStep() * perRow, warpThreads);
-  rows.setShapeAttr(BlockShapeAttr::get(
-      rows.getContext(), perRow,
-      perRow > warpThreads ? 1 : std::min(usualThreadsPerBlock, threads) / perRow,
-      threads >= fillingWarps * warpThreads || isUnfused));
+void dealToThreads(RowsOp rows, StringRef way, bool isUnfused) {
+  // The driver reserves more than this for every thread that the GPU holds.
+  constexpr int64_t mostStackBytes = 512;
+  const costs::Spreading usual = costs::cheapestSpreading(rows, warpLaneCounts());
+  const bool prefersThreads = usual.loops.empty() || usual.loops.front() == rows;
+  Sharing warp{RowThreads(rows, /*isForBlock=*/false)};
+  if (way == "thread" && (prefersThreads || rows.getLocalBytes() <= mostStackBytes))
+    return setShape(rows, warp.kernel, 1, isUnfused);
+
+  if (way == "block" || (way != "warp" && rows.getCount() <= fillingWarps)) {
+    Sharing block{RowThreads(rows, /*isForBlock=*/true)};
+    if (!rows.takesRange() && !rows.getLive())
+      block.kernel.sliceLongRows();
+    block.tryRange(2 * warpThreads, mostThreadsPerRow);
+    double rival = costs::estimateLaunchTime(warp.kernel.rows(), 1);
+    if (!prefersThreads && !warp.kernel.spreading().loops.empty()) {
+      warp.kernel.spreadOver(warpThreads);
+      rival = costs::estimateLaunchTime(warp.kernel.rows(), warpThreads);
+    }
+    // A block's barriers are the least certain of the estimates, and keep it out of most joins.
+    if (block.threads > 0 && (way == "block" || 1.25 * block.time + costs::memoryDelay < rival))
+      return setShape(rows, block.kernel, block.threads, isUnfused);
+  }
+  if (prefersThreads && way != "warp")
+    return setShape(rows, warp.kernel, 1, isUnfused);
+  warp.kernel.rows().setStep(chooseRowsPerWarp(warp.kernel.rows(), warp.kernel.spreading()));
+  // With more than two steps, the threads of a warp would read too many short pieces of memory.
+  int64_t least = partsPerThread;
+  for (Operation *sweep : warp.kernel.spreading().loops)
+    least = std::max<int64_t>(
+        least, llvm::PowerOf2Ceil(llvm::divideCeil(extentOf(sweep), 2 * partsPerThread)));
+  warp.tryRange(std::min(least, warpThreads), warpThreads);
+  setShape(rows, warp.kernel, std::max<int64_t>(warp.threads, 1), isUnfused);
 }
+
+} // namespace
 
 EVOC_PASS(ScheduleCudaPass) {
-  getOperation().walk(expandSort);
-  getOperation().walk([&](RowsOp rows) { dealToThreads(rows, getOperation().getUnfused()); });
+  ProgramOp program = getOperation();
+  program.walk(expandSort);
+  for (Operation *step : stepsOf(program))
+    if (auto rows = dyn_cast<RowsOp>(step))
+      dealToThreads(rows, way, program.getUnfused());
 }
 
 } // namespace evoc::transforms

@@ -6,8 +6,9 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -16,8 +17,13 @@ from kit import Finished, Kit
 
 PASSED, FAILED, NOT_RUN = "passed", "FAILED", "not run"
 SANITIZER_TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
-# More runs than are made at once.
-BATCH = ("--runs", "12")
+# The ways whose runs are compared with the CPU's only at their ends, and what a difference means.
+WHOLE_RUNS = {
+    "batch": "the runs of a batch end in other states than the CPU's",
+    "evaluations": "a run with --evaluations ends in another state than the CPU's",
+    "measure": "a run that measures schedules ends in another state than the CPU's",
+}
+EVALUATIONS = 100
 ABANDON_SECONDS = 60
 
 
@@ -49,14 +55,14 @@ def compare_generations(cpu: Path, gpu: Path, generations: int, what: str) -> Ve
     return Verdict(PASSED)
 
 
-def check_resume(kit: Kit, case: Case, folder: Path, deadline: float) -> Verdict:
+def check_resume(kit: Kit, case: Case, schedule: str, folder: Path, deadline: float) -> Verdict:
     seed, checkpoint = case.seeds[0], str(folder / "checkpoint")
     for generations, option in (
         (case.generations // 2, "--checkpoint"),
         (case.generations, "--resume"),
     ):
         finished = kit.run(
-            deadline, [*kit.command(case, "cuda", generations, seed), option, checkpoint]
+            deadline, [*kit.command(case, "cuda", generations, seed, schedule), option, checkpoint]
         )
         if finished.status != 0:
             return unsuccessful(finished)
@@ -66,24 +72,42 @@ def check_resume(kit: Kit, case: Case, folder: Path, deadline: float) -> Verdict
     return Verdict(PASSED)
 
 
-def hashes_of_runs(summary: str) -> str:
-    return " ".join(run["state_hash"] for run in json.loads(summary)["runs"])
+def whole_run_command(kit: Kit, case: Case, way: str, target: str, schedule: str = "") -> list[str]:
+    options = {
+        "batch": ["--runs", str(case.batch_runs)],
+        "evaluations": ["--evaluations", str(EVALUATIONS)],
+        "measure": [],
+    }
+    generations = case.long_generations or case.generations
+    return kit.command(case, target, generations, case.seeds[0], schedule) + options[way]
 
 
-def check_batch(kit: Kit, case: Case, _: Path, deadline: float) -> Verdict:
-    seed = case.seeds[0]
-    finished = kit.run(deadline, [*kit.command(case, "cuda", case.generations, seed), *BATCH])
+def ends_of_runs(summary: str) -> list[str]:
+    """A line for each run in what `evo-run --json` printed."""
+    whole = json.loads(summary)
+    keys = ("state_hash", "generations", "evaluations", "stopped_by", "tracks")
+    return [json.dumps([run[key] for key in keys]) for run in whole.get("runs", [whole])]
+
+
+def check_whole_runs(
+    way: str, kit: Kit, case: Case, schedule: str, _: Path, deadline: float
+) -> Verdict:
+    finished = kit.run(deadline, whole_run_command(kit, case, way, "cuda", schedule))
     if finished.status != 0:
         return unsuccessful(finished)
-    if hashes_of_runs(finished.stdout) != Path(f"{kit.expected(case, seed)}.runs").read_text():
-        return Verdict(FAILED, "the runs of a batch end in other states than the CPU's")
+    wanted = Path(f"{kit.expected(case, case.seeds[0])}.{way}").read_text().splitlines()
+    for run, (cpu, gpu) in enumerate(zip_longest(wanted, ends_of_runs(finished.stdout))):
+        if cpu != gpu:
+            return Verdict(FAILED, WHOLE_RUNS[way], f"run {run}\ncpu:  {cpu}\ncuda: {gpu}")
+    if way == "measure" and json.loads(finished.stdout)["cuda_schedule_source"] != "measured":
+        return Verdict(NOT_RUN, "the long run ended before it had measured a schedule")
     return Verdict(PASSED)
 
 
-def check_abandon(kit: Kit, case: Case, folder: Path, deadline: float) -> Verdict:
+def check_abandon(kit: Kit, case: Case, schedule: str, folder: Path, deadline: float) -> Verdict:
     """The case's generation 1 is endless."""
     trace = folder / "trace.csv"
-    command = [*kit.command(case, "cuda", 1, case.seeds[0]), "--trace", str(trace)]
+    command = [*kit.command(case, "cuda", 1, case.seeds[0], schedule), "--trace", str(trace)]
     limit = time.monotonic() + ABANDON_SECONDS
     finished = kit.run(min(limit, deadline), command, interrupt_at=trace)
     if finished.status is None and deadline < limit:
@@ -93,16 +117,35 @@ def check_abandon(kit: Kit, case: Case, folder: Path, deadline: float) -> Verdic
     return Verdict(PASSED)
 
 
-WAYS = {"resume": check_resume, "batch": check_batch, "abandon": check_abandon}
+WAYS: dict[str, Callable[[Kit, Case, str, Path, float], Verdict]] = {
+    "resume": check_resume,
+    "abandon": check_abandon,
+    **{way: partial(check_whole_runs, way) for way in WHOLE_RUNS},
+}
+
+
+def under(schedule: str, verdict: Verdict) -> Verdict:
+    """Names the schedule of a failure."""
+    if schedule and verdict.status == FAILED:
+        return replace(verdict, reason=f"{verdict.reason}, under {schedule}")
+    return verdict
 
 
 def check_bits(kit: Kit, case: Case, seed: int, deadline: float) -> Verdict:
+    schedules = case.schedules if seed == case.seeds[0] else case.schedules[:1]
+    return worst(
+        under(schedule, check_schedule(kit, case, seed, schedule, deadline))
+        for schedule in schedules
+    )
+
+
+def check_schedule(kit: Kit, case: Case, seed: int, schedule: str, deadline: float) -> Verdict:
     """Runs twice, since the kernels that hash could hide a race between the others."""
     expected = kit.expected(case, seed)
     for option, suffix, what in (("--record", "jsonl", "a hash"), ("--trace", "csv", "a track")):
         with tempfile.TemporaryDirectory() as folder:
             output = Path(folder) / f"cuda.{suffix}"
-            command = kit.command(case, "cuda", case.generations, seed)
+            command = kit.command(case, "cuda", case.generations, seed, schedule)
             finished = kit.run(deadline, [*command, option, str(output)])
             if finished.status != 0:
                 return unsuccessful(finished)
@@ -114,9 +157,8 @@ def check_bits(kit: Kit, case: Case, seed: int, deadline: float) -> Verdict:
             return Verdict(FAILED, f"seed {seed}: the final state differs from the CPU's")
     ways = case.ways if seed == case.seeds[0] else ()
     with tempfile.TemporaryDirectory() as folder:
-        return worst(
-            [Verdict(PASSED), *(WAYS[way](kit, case, Path(folder), deadline) for way in ways)]
-        )
+        verdicts = [WAYS[way](kit, case, schedule, Path(folder), deadline) for way in ways]
+    return worst([Verdict(PASSED), *verdicts])
 
 
 def find_sanitizer() -> str | None:
@@ -145,6 +187,13 @@ def sanitize(kit: Kit, case: Case, tool: str, deadline: float) -> Verdict:
     sanitizer = find_sanitizer()
     if not sanitizer:
         return Verdict(NOT_RUN, "compute-sanitizer was not found")
-    command = kit.command(case, "cuda", case.generations, case.seeds[0])
     options = ["--tool", tool, "--error-exitcode", "1"]
-    return judge_sanitizer(kit.run(deadline, [sanitizer, *options, *command]))
+    verdicts = []
+    for schedule in case.schedules:
+        commands = [kit.command(case, "cuda", case.generations, case.seeds[0], schedule)]
+        if "batch" in case.ways:
+            commands.append(whole_run_command(kit, case, "batch", "cuda", schedule))
+        for command in commands:
+            finished = kit.run(deadline, [sanitizer, *options, *command])
+            verdicts.append(under(schedule, judge_sanitizer(finished)))
+    return worst(verdicts)

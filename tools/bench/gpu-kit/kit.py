@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,9 +89,8 @@ class Kit:
     def evo_run(self) -> Path:
         return self.folder / "bin" / "evo-run"
 
-    def bundle(self, case: Case, apart: bool = False) -> Path:
-        """A timed case whose kernels share launches has a second bundle, which keeps them apart."""
-        return self.folder / "bundles" / f"{case.name}{'.apart' * apart}.evob"
+    def bundle(self, case: Case) -> Path:
+        return self.folder / "bundles" / f"{case.name}.evob"
 
     def extern(self, case: Case) -> Path:
         return self.folder / "lib" / f"{Path(case.extern).stem}.so"
@@ -108,17 +108,24 @@ class Kit:
         return cases
 
     def command(
-        self, case: Case, target: str, generations: int, seed: int, apart: bool = False
+        self, case: Case, target: str, generations: int, seed: int, schedule: str = ""
     ) -> list[str]:
         options = ["--target", target, "-g", str(generations), "--seed", str(seed), "--json"]
         if name := Path(case.extern).stem:
             options += ["--extern", f"{name}={self.extern(case)}:{name}"]
-        return [str(self.evo_run), str(self.bundle(case, apart)), *options]
+        if schedule:
+            options += ["--cuda-schedule", schedule]
+        return [str(self.evo_run), str(self.bundle(case)), *options]
 
     def run(
         self, deadline: float, command: list[str], interrupt_at: Path | None = None
     ) -> Finished:
-        """Runs a command with the kit's libraries. The peers must not see those."""
+        """Runs a command with the kit's libraries. The peers must not see those.
+
+        Its cache is empty, so that no run takes a schedule that another has measured.
+        """
         folders = [str(self.folder / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
         path = os.pathsep.join(filter(None, folders))
-        return run_until(deadline, command, {**os.environ, "LD_LIBRARY_PATH": path}, interrupt_at)
+        with tempfile.TemporaryDirectory() as cache:
+            environment = {**os.environ, "LD_LIBRARY_PATH": path, "EVOC_CACHE_DIR": cache}
+            return run_until(deadline, command, environment, interrupt_at)

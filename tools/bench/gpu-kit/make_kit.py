@@ -8,11 +8,10 @@ import re
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 from cases import CASES, Case
-from checks import BATCH, hashes_of_runs
+from checks import WHOLE_RUNS, ends_of_runs, whole_run_command
 from kit import MANIFEST, Kit
 
 HERE = Path(__file__).resolve().parent
@@ -69,36 +68,26 @@ def copy_programs(evo_run: Path, kit: Kit) -> None:
     shutil.copytree(HERE / "peers", kit.folder / "peers", ignore=shutil.ignore_patterns("__py*"))
 
 
-def write_without_joins(source: Path, target: Path) -> None:
-    """Writes nothing if the bundle has none."""
-    with zipfile.ZipFile(source) as old:
-        plan = json.loads(old.read("plan.json"))
-        if not plan["cuda_code"]["joins"]:
-            return
-        plan["cuda_code"]["joins"] = []
-        with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
-            for name in old.namelist():
-                new.writestr(name, json.dumps(plan) if name == "plan.json" else old.read(name))
-
-
 def add_case(evoc: Path, kit: Kit, case: Case) -> None:
     defines = [word for name, value in case.defines.items() for word in ("-D", f"{name}={value}")]
     options = [*defines, f"-O{case.level}", "-o", str(kit.bundle(case))]
     if case.memory_limit:
         options += ["--memory-limit", case.memory_limit]
+    if any(schedule.startswith("rows=") for schedule in case.schedules):
+        # Any one of the ways brings the code of all.
+        options += ["--cuda-schedule", "rows=warp"]
     call([str(evoc), "compile", case.source, "--precision", case.precision, *options])
     if case.extern:
         call(["cc", "-shared", "-fPIC", "-Iinclude", case.extern, "-o", str(kit.extern(case))])
-    if case.timing:
-        write_without_joins(kit.bundle(case), kit.bundle(case, apart=True))
     for seed in case.seeds:
         stem = kit.expected(case, seed)
         outputs = ["--record", f"{stem}.jsonl", "--trace", f"{stem}.csv"]
         summary = call(kit.command(case, "cpu", case.generations, seed) + outputs)
         Path(f"{stem}.hash").write_text(json.loads(summary)["state_hash"])
-        if "batch" in case.ways:
-            summary = call([*kit.command(case, "cpu", case.generations, seed), *BATCH])
-            Path(f"{stem}.runs").write_text(hashes_of_runs(summary))
+    for way in case.ways:
+        if way in WHOLE_RUNS:
+            ends = ends_of_runs(call(whole_run_command(kit, case, way, "cpu")))
+            Path(f"{kit.expected(case, case.seeds[0])}.{way}").write_text("\n".join(ends))
 
 
 def make_kit(binaries: Path, out: Path, cases: list[Case]) -> float:
@@ -129,7 +118,7 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return 2
     print(f"{options.out}: {len(cases)} cases, {size_mib:.1f} MiB.")
-    print("Copy it to a machine with a GPU, and there run: python3 run.py")
+    print("Copy it to a machine with a GPU, and there see: python3 run.py --help")
     return 0
 
 

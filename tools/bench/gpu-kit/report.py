@@ -20,11 +20,13 @@ class Row:
     def failed(self) -> bool:
         verdicts = [*self.bits.values(), *self.sanitizer.values()]
         crashed = any(speed.failed for speed in self.speeds.values())
-        return crashed or worst(verdicts).status == FAILED
+        return crashed or any(verdict.status == FAILED for verdict in verdicts)
 
     @property
-    def bits_unchecked(self) -> bool:
-        return any(verdict.status == NOT_RUN for verdict in self.bits.values())
+    def unchecked(self) -> bool:
+        """Of the bits; or of the sanitizer, where that is all that was asked for."""
+        verdicts = self.bits.values() if self.bits else self.sanitizer.values()
+        return any(verdict.status == NOT_RUN for verdict in verdicts)
 
 
 def speed_cell(row: Row, framework: str) -> str:
@@ -33,7 +35,10 @@ def speed_cell(row: Row, framework: str) -> str:
         return "-"
     if speed.generations_per_second is None:
         return FAILED if speed.failed else NOT_RUN
-    cell = f"{speed.generations_per_second:,.0f} ({speed.reached:.4g})"
+    cell = f"{speed.generations_per_second:,.0f}"
+    if speed.runs_per_second:
+        cell = f"{speed.runs_per_second:,.0f} runs/s"
+    cell += f" ({speed.reached:.4g})"
     own_rate = row.speeds["evoc"].generations_per_second
     if framework != "evoc" and own_rate:
         cell += f" {own_rate / speed.generations_per_second:.2f}x"
@@ -59,7 +64,8 @@ def render(device: str, rows: list[Row]) -> str:
     for row in rows:
         tools = [row.sanitizer[t].status if t in row.sanitizer else "-" for t in SANITIZER_TOOLS]
         speeds = [speed_cell(row, framework) for framework in frameworks]
-        table.append([row.case, worst(row.bits.values()).status, *tools, *speeds])
+        bits = worst(row.bits.values()).status if row.bits else "-"
+        table.append([row.case, bits, *tools, *speeds])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
 
     lines = [f"Device: {device}"]

@@ -3,6 +3,7 @@
 
 Exit status: 0 if all bits agree and nothing failed, 1 on a mismatch, a sanitizer's finding or a
 crash, and 2 if the bits could not all be checked. If OUT names a folder, results.json goes there.
+With only --part sanitizer, the status is 2 unless all of that ran.
 """
 
 import argparse
@@ -21,23 +22,46 @@ from kit import MANIFEST, Kit, share_of_time
 from report import EMULATOR, Row, render
 from timing import PEERS, time_cases
 
-RESULTS_VERSION = 1
-# Leaves a margin under 8 minutes.
-DEFAULT_SECONDS = 450
-# The most that each takes of the time then left. Timing has the rest.
+RESULTS_VERSION = 2
+# The most that each takes of the time then left, if timing is to follow.
 BITS_SHARE, SANITIZER_SHARE = 0.4, 0.3
 # Most of a check goes in starting the driver, which processes can do side by side.
 CORES = len(os.sched_getaffinity(0))
-WORKERS = min(4, CORES)
+WORKERS = min(8, CORES)
 # Most of a peer's time goes in compiling, on one core. Each holds GPU memory until it is timed.
 CASES_AT_ONCE = min(8, max(1, CORES // len(PEERS)))
 
-# Which cases each takes. The first times nothing.
-PARTS: dict[str, Callable[[Case], bool]] = {
-    "checks": lambda _: True,
-    "peers": lambda case: bool(case.timing and case.timing.has_peers),
-    "alone": lambda case: bool(case.timing and not case.timing.has_peers),
-    "all": lambda _: True,
+# From this size on, a timed case is one of those that fill the GPU.
+LARGE_POPULATION = 8192
+
+
+@dataclasses.dataclass(frozen=True)
+class Part:
+    seconds: float
+    takes: Callable[[Case], bool]
+    checks_bits: bool = True
+    sanitizes: bool = False
+    times: bool = True
+
+
+def is_sanitized(case: Case) -> bool:
+    return case.small or case.medium
+
+
+def has_peers(case: Case, large: bool) -> bool:
+    if not case.timing or not case.timing.has_peers:
+        return False
+    return (case.defines["N"] >= LARGE_POPULATION) == large
+
+
+# The most valuable first. Each is under 8 minutes, and the first five come to 25.
+PARTS = {
+    "bits": Part(240, lambda _: True, times=False),
+    "peers": Part(420, lambda case: has_peers(case, large=False)),
+    "sanitizer": Part(300, is_sanitized, checks_bits=False, sanitizes=True, times=False),
+    "large": Part(300, lambda case: has_peers(case, large=True)),
+    "alone": Part(240, lambda case: bool(case.timing and not case.timing.has_peers)),
+    "all": Part(450, lambda _: True, sanitizes=True),
 }
 
 Rows = list[tuple[Case, Row]]
@@ -54,7 +78,9 @@ def check_all_bits(kit: Kit, rows: Rows, deadline: float) -> None:
 
 def sanitize_all(kit: Kit, rows: Rows, deadline: float) -> None:
     print("Running compute-sanitizer...", file=sys.stderr)
-    jobs = [(case, row, tool) for tool in SANITIZER_TOOLS for case, row in rows if case.small]
+    jobs = [
+        (case, row, tool) for tool in SANITIZER_TOOLS for case, row in rows if is_sanitized(case)
+    ]
     with ThreadPoolExecutor(WORKERS) as pool:
         verdicts = pool.map(lambda job: sanitize(kit, job[0], job[2], deadline), jobs)
         for (_, row, tool), verdict in zip(jobs, verdicts, strict=True):
@@ -72,22 +98,20 @@ def time_all(kit: Kit, rows: Rows, deadline: float) -> None:
             row.speeds = speeds[case.name]
 
 
-def run_kit(kit: Kit, cases: list[Case], device: str, deadline: float, part: str) -> list[Row]:
+def run_kit(kit: Kit, cases: list[Case], device: str, deadline: float, part: Part) -> list[Row]:
     on_emulator = device == EMULATOR
     rows = [(case, Row(case.name)) for case in cases if case.small or not on_emulator]
     if on_emulator:
         check_all_bits(kit, rows, deadline)
         for _, row in rows:
             row.sanitizer = dict.fromkeys(SANITIZER_TOOLS, Verdict(NOT_RUN, "it needs a GPU"))
-    elif part == "checks":
-        check_all_bits(
-            kit, rows, share_of_time(deadline, BITS_SHARE / (BITS_SHARE + SANITIZER_SHARE))
-        )
-        sanitize_all(kit, rows, deadline)
     else:
-        check_all_bits(kit, rows, share_of_time(deadline, BITS_SHARE))
-        sanitize_all(kit, rows, share_of_time(deadline, SANITIZER_SHARE))
-        time_all(kit, rows, deadline)
+        if part.checks_bits:
+            check_all_bits(kit, rows, share_of_time(deadline, BITS_SHARE if part.times else 1))
+        if part.sanitizes:
+            sanitize_all(kit, rows, share_of_time(deadline, SANITIZER_SHARE if part.times else 1))
+        if part.times:
+            time_all(kit, rows, deadline)
     return [row for _, row in rows]
 
 
@@ -100,19 +124,20 @@ def write_results(folder: Path, device: str, rows: list[Row]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=DEFAULT_SECONDS, help="the time budget")
+    parser.add_argument("--seconds", type=float, help="the time budget, in place of the part's own")
     parser.add_argument(
-        "--part", choices=PARTS, default="all", help="a part has the whole budget to itself"
+        "--part", choices=PARTS, default="all", help="run them in this order; all is a short trial"
     )
     parser.add_argument("prefixes", nargs="*", help="only the cases whose names start so")
     options = parser.parse_args()
-    deadline = time.monotonic() + options.seconds
+    part = PARTS[options.part]
+    deadline = time.monotonic() + (part.seconds if options.seconds is None else options.seconds)
     kit = Kit(Path(__file__).resolve().parent)
     if not (kit.folder / MANIFEST).exists() or not kit.cases():
         print("error: this is not a finished kit: make one with tools/dev gpu-kit", file=sys.stderr)
         return 2
     cases = [case for case in kit.cases() if case.name.startswith(tuple(options.prefixes) or "")]
-    cases = list(filter(PARTS[options.part], cases))
+    cases = list(filter(part.takes, cases))
     if not cases:
         parser.error(f"no case is named so: choose from {', '.join(c.name for c in kit.cases())}")
     # Some ways of copying a folder lose the mode.
@@ -127,13 +152,13 @@ def main() -> int:
         return 2
     device = json.loads(probe.stdout)["device"]
 
-    rows = run_kit(kit, cases, device, deadline, options.part)
+    rows = run_kit(kit, cases, device, deadline, part)
     print(render(device, rows))
     if out := os.environ.get("OUT"):
         write_results(Path(out), device, rows)
     if any(row.failed for row in rows):
         return 1
-    return 2 if any(row.bits_unchecked for row in rows) else 0
+    return 2 if any(row.unchecked for row in rows) else 0
 
 
 if __name__ == "__main__":

@@ -4,14 +4,18 @@ import contextlib
 import json
 import statistics
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cases import Case, Timing
-from kit import Kit, share_of_time
+from checks import ends_of_runs
+from kit import Finished, Kit, share_of_time
 from peer_process import PEERS_FOLDER, PeerError, PeerProcess, work_arguments
 
 REPEATS = 3
 STRETCH_SECONDS = 0.25
+# In this time a run measures schedules. It begins after 0.25 s, and loses at most a tenth to them.
+MEASURING_SECONDS = 3
+MOST_GENERATIONS = 10**9
 # The most that a peer gets, once it is timed, to come to the end of a run.
 FINISHING_SECONDS = 1
 # The most that each takes of the time then left. Timing the peers has the rest.
@@ -23,7 +27,7 @@ SHARE_THE_GPU = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPIL
 
 @dataclass(frozen=True)
 class Speed:
-    # None if it was not run.
+    # None if it was not run. In a batch, those of all the runs.
     generations_per_second: float | None = None
     # The last value of the case's track.
     reached: float | None = None
@@ -31,42 +35,79 @@ class Speed:
     note: str = ""
     # It crashed, rather than being missing or out of time.
     failed: bool = False
+    # Only for a batch, where `reached` is the mean over the runs.
+    runs_per_second: float | None = None
+    # Only for one run of evoc: what was timed, and the speed of the estimated schedule.
+    schedule: str = ""
+    estimated_generations_per_second: float | None = None
+
+
+def speed_of(rate: float, reached: float, timing: Timing, note: str = "") -> Speed:
+    """`rate` is the generations that each run makes in a second."""
+    runs_per_second = rate * timing.runs / timing.generations if timing.runs > 1 else None
+    return Speed(rate * timing.runs, reached, note, runs_per_second=runs_per_second)
 
 
 def time_command(
-    kit: Kit, command: list[str], track: str, deadline: float, hashes: set[str]
+    kit: Kit, command: list[str], timing: Timing, deadline: float, ends: set[tuple[str, ...]]
 ) -> Speed:
-    """Adds each run's final state to `hashes`, where all must agree."""
+    """Adds how each run ended to `ends`, where all must agree."""
     summaries = []
     for _ in range(REPEATS):
         finished = kit.run(deadline, command)
         if finished.status != 0:
-            return Speed(note=finished.complaint, failed=finished.status is not None)
+            return unfinished(finished)
         summaries.append(json.loads(finished.stdout))
-    hashes.update(summary["state_hash"] for summary in summaries)
-    if len(hashes) > 1:
+        ends.add(tuple(ends_of_runs(finished.stdout)))
+    if len(ends) > 1:
         return Speed(note="runs with one seed ended in different states", failed=True)
+    if timing.runs > 1:
+        rate = statistics.median(timing.generations / each["run_seconds"] for each in summaries)
+        reached = statistics.fmean(run["tracks"][timing.track] for run in summaries[0]["runs"])
+        return speed_of(rate, reached, timing)
     rate = statistics.median(summary["generations_per_second"] for summary in summaries)
-    return Speed(rate, summaries[0]["tracks"][track])
+    speed = speed_of(rate, summaries[0]["tracks"][timing.track], timing)
+    return replace(speed, schedule=summaries[0]["cuda_schedule"])
+
+
+def unfinished(finished: Finished) -> Speed:
+    return Speed(note=finished.complaint, failed=finished.status is not None)
 
 
 def time_evoc(kit: Kit, case: Case, timing: Timing, deadline: float) -> Speed:
-    """Where kernels share launches, the note gives the speed with a launch for each."""
-    hashes: set[str] = set()
+    """A first run measures schedules. The timed runs are given its choice, and measure none."""
+    ends: set[tuple[str, ...]] = set()
 
-    def time_bundle(apart: bool) -> Speed:
-        command = kit.command(case, "cuda", timing.generations, 0, apart)
-        return time_command(kit, command, timing.track, deadline, hashes)
+    def time_schedule(schedule: str) -> Speed:
+        command = kit.command(case, "cuda", timing.generations, 0, schedule)
+        if timing.runs > 1:
+            command += ["--runs", str(timing.runs)]
+        return time_command(kit, command, timing, deadline, ends)
 
-    joined = time_bundle(apart=False)
-    if not joined.generations_per_second or not kit.bundle(case, apart=True).exists():
-        return joined
-    apart = time_bundle(apart=True)
-    if not (rate := apart.generations_per_second):
-        return apart if apart.failed else joined
-    gain = joined.generations_per_second / rate
-    note = f"{gain:.2f}x the {rate:,.0f} of a launch for each kernel"
-    return Speed(joined.generations_per_second, joined.reached, note)
+    if timing.runs > 1:
+        return time_schedule("")
+    command = kit.command(case, "cuda", MOST_GENERATIONS, 0)
+    finished = kit.run(deadline, [*command, "--seconds", str(MEASURING_SECONDS)])
+    if finished.status != 0:
+        return unfinished(finished)
+    warm_up = json.loads(finished.stdout)
+    chosen = time_schedule(warm_up["cuda_schedule"])
+    if not chosen.generations_per_second:
+        return chosen
+    note = f"{warm_up['cuda_schedule_source']} {chosen.schedule}"
+    estimated = time_schedule("estimated")
+    if estimated.failed:
+        return estimated
+    if rate := estimated.generations_per_second:
+        gain = chosen.generations_per_second / rate
+        note += f"; {gain:.2f}x the {rate:,.0f} of the estimated {estimated.schedule}"
+    return replace(chosen, note=note, estimated_generations_per_second=rate)
+
+
+def peers_of(timing: Timing) -> list[str]:
+    if not timing.has_peers:
+        return []
+    return ["jax.jit"] if timing.runs > 1 else list(PEERS)
 
 
 def start_peer(case: Case, timing: Timing, framework: str) -> PeerProcess:
@@ -74,6 +115,7 @@ def start_peer(case: Case, timing: Timing, framework: str) -> PeerProcess:
         *work_arguments(case.stem, case.defines, timing.generations),
         "--gpu",
         "--compiled",
+        f"--runs={timing.runs}",
     ]
     return PeerProcess(PEERS_FOLDER / PEERS[framework], arguments, SHARE_THE_GPU)
 
@@ -99,7 +141,9 @@ def time_peer(process: PeerProcess, timing: Timing, deadline: float) -> Speed:
         process.close()
     if generation < timing.generations:
         note += f"; the value is that of generation {generation}"
-    return Speed(statistics.median(rates), reached, note.removeprefix("; "))
+    if timing.runs > 1:
+        note += f"; jax.vmap over {timing.runs:,} runs"
+    return speed_of(statistics.median(rates), reached, timing, note.removeprefix("; "))
 
 
 def time_cases(kit: Kit, cases: list[Case], deadline: float) -> dict[str, dict[str, Speed]]:
@@ -110,12 +154,7 @@ def time_cases(kit: Kit, cases: list[Case], deadline: float) -> dict[str, dict[s
         limit = share_of_time(deadline, EVOC_SHARE / (len(timed) - done))
         speeds[case.name] = {"evoc": time_evoc(kit, case, timing, limit)}
 
-    jobs = [
-        (case, timing, framework)
-        for case, timing in timed
-        if timing.has_peers
-        for framework in PEERS
-    ]
+    jobs = [(case, timing, framework) for case, timing in timed for framework in peers_of(timing)]
     if not jobs:
         return speeds
     with contextlib.ExitStack() as stack:

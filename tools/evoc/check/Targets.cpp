@@ -3,6 +3,7 @@
 #include "compiler/reference/ReferenceExecutor.h"
 #include "compiler/report/Culprit.h"
 #include "runtime/cuda/CudaExecutor.h"
+#include "runtime/cuda/Schedule.h"
 #include "runtime/externs/Memo.h"
 #include "runtime/run/Executors.h"
 #include "runtime/run/Request.h"
@@ -19,10 +20,12 @@ namespace {
 struct Candidate {
   report::Suspect suspect;
   std::unique_ptr<Executor> executor;
+  /// On a GPU, unless it is just the estimated one.
+  std::string schedule;
 
   std::string name() const {
-    return fmt::format("-O{} {} ({})", suspect.plan->optimizationLevel, executor->target(),
-                       executor->device());
+    return fmt::format("-O{} {} ({}){}{}", suspect.plan->optimizationLevel, executor->target(),
+                       executor->device(), schedule.empty() ? "" : " with ", schedule);
   }
 };
 
@@ -45,28 +48,59 @@ Expected<Targets> findTargets(const RunOptions &options, std::string &withoutCud
   return targets;
 }
 
+/// For "all": the estimated one, and enough others for every way of every choice to run.
+std::vector<std::string> schedulesToCheck(const Plan &plan, const std::string &asked) {
+  if (asked != "all")
+    return {asked};
+  const std::vector<cuda::Choice> choices = cuda::choicesOf(plan);
+  std::vector<std::string> texts;
+  std::set<cuda::Schedule> seen;
+  for (const char *text :
+       {"", "launches=block", "launches=joined", "launches=apart",
+        "launches=apart,rows=thread,sort=count", "launches=apart,rows=warp,sort=merge",
+        "launches=apart,rows=block,sort=radix"})
+    if (auto schedule = cuda::parseSchedule(choices, text);
+        schedule && seen.insert(*schedule).second)
+      texts.emplace_back(text);
+  return texts;
+}
+
 /// `suspect` has all but a plan and a way to run it.
 Expected<void> addCandidates(std::vector<Candidate> &candidates, report::Suspect suspect, int level,
-                             Targets targets, int threads) {
+                             Targets targets, const RunOptions &given) {
+  const int threads = given.threads;
+  // The kernels of -O0 are other ones, and stand for no schedule but their own.
+  const std::string asked = level > 0 ? given.cudaSchedule : "";
+  targets.hasAllVariants = asked == "all" || cuda::needsAllVariants(asked);
   targets.lowering.memoryLimit = {suspect.memoryLimitBytes, /*isStrict=*/level > 0};
   Expected<std::shared_ptr<const Plan>> plan = compile(suspect.graph, level, targets);
   EVOC_TRY(plan);
   suspect.plan = *plan;
-  auto add = [&](const RunOptions &options) -> Expected<void> {
-    suspect.createExecutor = [options](std::shared_ptr<const Plan> compiled) {
-      return createUnboundExecutor(std::move(compiled), options.target, options);
+  auto add = [&](RunOptions options) -> Expected<void> {
+    const std::string schedule = options.cudaSchedule;
+    if (schedule.empty())
+      options.cudaSchedule = "estimated";
+    suspect.createExecutor = [own = options](std::shared_ptr<const Plan> compiled) mutable {
+      // The search for a culprit runs some of the steps, which one block cannot.
+      if (own.cudaSchedule.find("launches=block") != std::string::npos)
+        own.cudaSchedule = "estimated";
+      return createUnboundExecutor(std::move(compiled), own.target, own);
     };
-    Expected<std::unique_ptr<Executor>> executor = suspect.createExecutor(suspect.plan);
+    Expected<std::unique_ptr<Executor>> executor =
+        createUnboundExecutor(suspect.plan, options.target, options);
     EVOC_TRY(executor);
     (*executor)->externs = suspect.externs;
-    candidates.push_back({suspect, std::move(*executor)});
+    candidates.push_back({suspect, std::move(*executor), schedule});
     return {};
   };
   std::set<int> threadCounts = threads > 0 ? std::set{threads} : std::set{1, availableCores()};
   for (const codegen::Processor &processor : targets.processors)
     for (int count : threadCounts)
       EVOC_TRY(add({.target = "cpu", .threads = count, .cpu = processor.level}));
-  return targets.cuda ? add({.target = "cuda"}) : Expected<void>();
+  if (targets.cuda)
+    for (const std::string &schedule : schedulesToCheck(**plan, asked))
+      EVOC_TRY(add({.target = "cuda", .cudaSchedule = schedule}));
+  return {};
 }
 
 std::string describe(const Mismatch &mismatch) {
@@ -104,7 +138,7 @@ Expected<std::string> explain(const Candidate &candidate, const Difference &diff
       fmt::format("generation {}, {}\n", difference.generation, describe(difference));
   if (!*found)
     return text + "no kernel went wrong when that generation ran again: the fault is a race, or "
-                  "lies in a pass before fusion";
+                  "lies in a pass before fusion or in a whole run's block";
   const report::Culprit &culprit = **found;
   json["cause"] = {{"kernels", culprit.kernels},
                    {"source_lines", culprit.lines},
@@ -127,6 +161,8 @@ Expected<void> addCase(Finding &finding, const Candidate &candidate,
             {"device", candidate.executor->device()},
             {"optimization_level", candidate.suspect.plan->optimizationLevel},
             {"difference", nullptr}};
+  if (const std::optional<ScheduleChoice> schedule = candidate.executor->schedule())
+    json["cuda_schedule"] = schedule->text;
   if (difference) {
     Expected<std::string> message = explain(candidate, *difference, json["difference"]);
     EVOC_TRY(message);
@@ -165,7 +201,7 @@ Expected<Finding> checkTargets(const CommandOptions &options) {
                               .params = request->params,
                               .memoryLimitBytes = options.run.memoryLimitBytes.value_or(UINT64_MAX),
                               .externs = (*reference)->externs},
-                             level, *targets, options.run.threads));
+                             level, *targets, options.run));
 
   auto others =
       llvm::map_to_vector(candidates, [](const Candidate &each) { return each.executor.get(); });

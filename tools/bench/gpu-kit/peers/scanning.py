@@ -31,9 +31,23 @@ class Scan:
             )
             return (key, number + count, state), tracks
 
+        def begin_all(key: Any) -> Any:
+            keys, _, states = jax.vmap(begin)(jax.random.split(key, work.runs))
+            return keys, 1, states
+
+        def advance_all(carried: Any, count: int) -> Any:
+            """The runs share the generation's number. Gives the mean of their tracks."""
+            axes = (0, None, 0)
+            each = jax.vmap(lambda one: advance(one, count), in_axes=(axes,), out_axes=(axes, 0))
+            carried, tracks = each(carried)
+            return carried, tracks.mean(axis=0)
+
+        alone = work.runs == 1
         self.generator = generator
-        self.jitted_begin = jax.jit(begin)
-        self.jitted_advance = jax.jit(advance, static_argnums=1, donate_argnums=0)
+        self.jitted_begin = jax.jit(begin if alone else begin_all)
+        self.jitted_advance = jax.jit(
+            advance if alone else advance_all, static_argnums=1, donate_argnums=0
+        )
 
     def start(self) -> None:
         key = jax.random.key(0, impl=self.generator)

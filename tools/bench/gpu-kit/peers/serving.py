@@ -32,6 +32,8 @@ class Work:
     # What runs of evoc saved, for a peer that takes its data from them or is checked against them.
     saved: list[Path]
     processor_time: bool
+    # So many independent runs go in step. Only scanning.py takes more than one.
+    runs: int = 1
 
     @property
     def clock(self) -> Callable[[], float]:
@@ -164,6 +166,7 @@ def parse_work() -> Work:
     parser.add_argument("--compiled", action="store_true", help="where the peer has a choice")
     parser.add_argument("--saved", type=Path, nargs="*", default=[])
     parser.add_argument("--processor-time", action="store_true")
+    parser.add_argument("--runs", type=int, default=1)
     return Work(**vars(parser.parse_args()))
 
 
