@@ -5,13 +5,17 @@ give a `Program` that is written in Evo.
 """
 
 from ._errors import CompileError, Error, EvocWarning, InputError, RunError
+from ._front import Front
+from ._history import History
 from ._inspection import Inspection
 from ._library import algorithms
-from ._minimize import Result, minimize
+from ._minimize import minimize
 from ._objectives import jax_objective, torch_objective
 from ._optimizer import Optimizer
 from ._program import Program, compile, load
+from ._result import Result
 from ._run import Run
+from ._runs import Outcome, Runs
 from ._runtime import version as _version
 
 __version__ = _version
@@ -19,13 +23,17 @@ __all__ = [
     "CompileError",
     "Error",
     "EvocWarning",
+    "Front",
+    "History",
     "InputError",
     "Inspection",
     "Optimizer",
+    "Outcome",
     "Program",
     "Result",
     "Run",
     "RunError",
+    "Runs",
     "algorithms",
     "compile",
     "jax_objective",

@@ -1,63 +1,45 @@
 """Minimises a Python function, in the manner of SciPy."""
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
 
 from ._arguments import non_negative, whole_number
-from ._arrays import Array
 from ._auto import Portfolio
-from ._callbacks import read_callback
+from ._callbacks import Callback, read_callback
+from ._compiler import FilePath
 from ._constraints import read_constraints
 from ._convergence import Watch
 from ._errors import InputError
+from ._evaluator import Evaluator, Objective
+from ._fingerprint import describe, describe_code
+from ._front_trial import FrontTrial
+from ._journal import Journal
 from ._judge import Judge
 from ._optimizer import Optimizer
+from ._outcome import (
+    CONVERGED,
+    SPENT,
+    STALLED,
+    KeepingTheBest,
+    best_result,
+    front_result,
+    result_so_far,
+    summarise,
+)
 from ._probes import Ground
 from ._program import Precision, Target
+from ._progress import Bar
+from ._result import Result
 from ._setup import AUTO, add_first_steps, read_setup
 from ._space import Space
-from ._trial import Objective, Trial
+from ._trial import Trial
+from ._workers import Map
 
 _EVALUATIONS_PER_VARIABLE = 10_000
 _TOLERANCE = 1e-14
-
-_CONVERGED, _SPENT, _CALLED_OFF, _INFEASIBLE, _FAILED, _STALLED, _ON_PLATEAU = range(7)
-_MESSAGES = {
-    _CONVERGED: "The search has converged.",
-    _SPENT: "The budget of evaluations was spent before the search had settled.",
-    _CALLED_OFF: "The callback stopped the search.",
-    _INFEASIBLE: "No point met the constraints.",
-    _FAILED: "No point had a score below infinity.",
-    _STALLED: "The search has stalled, but not at a minimum, or not at its best point.",
-    _ON_PLATEAU: "The best point lies on a plateau, and there may be lower ground elsewhere.",
-}
-_SETTLED_AND_SPENT = "The search has settled at the best point, and the budget is spent."
-
-
-class Result(dict[str, Any]):
-    """What `minimize` gives. As in SciPy's `OptimizeResult`, its keys are also attributes."""
-
-    x: Array
-    fun: float
-    violation: float
-    nfev: int
-    nit: int
-    success: bool
-    status: int
-    message: str
-
-    def __init__(self, *items: Any, **fields: Any) -> None:
-        super().__init__(*items, **fields)
-        self.__dict__ = self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Result, (dict(self),)
-
-    def __repr__(self) -> str:
-        lines = (f"{key:>9}: {value}".replace("\n", "\n" + " " * 11) for key, value in self.items())
-        return "\n".join(lines)
 
 
 def minimize(
@@ -78,6 +60,11 @@ def minimize(
     precision: Precision = "f64",
     target: Target = "cpu",
     threads: int | None = None,
+    objectives: int = 1,
+    workers: int | Map = 1,
+    seconds: float | None = None,
+    checkpoint: FilePath | None = None,
+    progress: bool = False,
 ) -> Result:
     """Searches for the least `f(x, *args)`.
 
@@ -89,15 +76,24 @@ def minimize(
     points, by default 10,000 for each variable. A search ends once its points agree to the relative
     tolerance `tol`, or its scores but for rounding; None spends the whole budget. `callback` is
     called after each generation, in any of SciPy's forms, and ends the search by giving True or
-    raising StopIteration. The other arguments are those of `Optimizer`.
+    raising StopIteration.
+
+    With several `objectives`, the result holds the feasible front. `workers` is a number of
+    processes, -1 for all the cores, or a function like `map`. `seconds` limits the time, and
+    `progress` shows a bar. Each evaluation is added to the file `checkpoint`, and the same call
+    goes on from there. An exception, Ctrl-C too, gets the best so far as its `partial_result`.
+    The other arguments are those of `Optimizer`.
     """
     if not callable(f):
         raise InputError(f"`f` must be a function, not {f!r}")
     args = args if isinstance(args, tuple) else (args,)
-    objective = Objective(f, args, vectorized, read_constraints(constraints, vectorized))
+    objectives = whole_number("objectives", objectives, 1)
+    shape = (objectives,) if objectives > 1 else ()
+    objective = Objective(f, args, vectorized, read_constraints(constraints, vectorized), shape)
+    seconds = None if seconds is None else non_negative("seconds", seconds)
     tolerance = _TOLERANCE if tol is None else non_negative("tol", tol)
     report = None if callback is None else read_callback(callback)
-    found, arguments = read_setup(algorithm, bounds, x0, size, options)
+    found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives)
     add_first_steps(found, arguments)
     if evaluations is not None:
         evaluations = whole_number("evaluations", evaluations, 1, 2**63 - 1)
@@ -110,22 +106,43 @@ def minimize(
             name,
             seed=seed,
             options=options,
+            objectives=objectives,
             constraints=int(bool(objective.constraints)),
             precision=precision,
             target=target,
             threads=threads,
         )
 
-    optimizer = make(found.name, seed, arguments)
-    row = optimizer.ask()[0]
-    trial = Trial(
-        objective,
-        evaluations or _EVALUATIONS_PER_VARIABLE * row.size,
-        (lambda trial, convergence: report(_progress(trial), convergence)) if report else None,
-    )
-    stops = tol is not None and "restarts" not in optimizer.states
-    # Infinite bounds and scores are usual here.
-    with np.errstate(all="ignore"):
+    with ExitStack() as stack:
+        # First, so that workers fork before the search has threads.
+        evaluator = stack.enter_context(closing(Evaluator(objective, workers, seconds)))
+        optimizer = make(found.name, seed, arguments)
+        row = optimizer.ask()[0]
+        budget = evaluations or _EVALUATIONS_PER_VARIABLE * row.size
+        trial = _make_trial(evaluator, budget, report)
+        if checkpoint is not None:
+            settings = {
+                "algorithm": algorithm,
+                "seed": int(seed),
+                "evaluations": budget,
+                "tol": tol,
+                "precision": precision,
+                "objectives": objectives,
+                "constraints": [[each.lower, each.upper] for each in objective.constraints],
+                "args": dict(enumerate(args)),
+            }
+            settings |= {f"options.{name}": value for name, value in arguments.items()}
+            evaluator.journal = Journal(checkpoint, describe(settings), describe_code(f), shape)
+        if progress:
+            bar = stack.enter_context(closing(Bar(budget, lambda: summarise(trial))))
+            evaluator.on_scored = bar.add
+        stack.enter_context(KeepingTheBest(trial))
+        # Infinite bounds and scores are usual here.
+        stack.enter_context(np.errstate(all="ignore"))
+        if isinstance(trial, FrontTrial):
+            trial.run(optimizer)
+            return front_result(trial)
+        stops = tol is not None and "restarts" not in optimizer.states
         space = Space(arguments, row)
         judge = Judge(trial, space, tolerance)
         # A method that keeps a distribution evaluates only samples round its mean.
@@ -133,10 +150,18 @@ def minimize(
             trial.evaluate(space.start[None])
         if algorithm == AUTO:
             portfolio = Portfolio(trial, space, judge, make, int(seed), tolerance)
-            status = _CONVERGED if portfolio.run(optimizer, stops) else _SPENT
+            status = CONVERGED if portfolio.run(optimizer, stops) else SPENT
         else:
             status = _search(optimizer, trial, Watch(space, tolerance), judge, stops)
-        return _result(trial, judge.ground, status)
+        return best_result(trial, judge.ground, status)
+
+
+def _make_trial(evaluator: Evaluator, budget: int, report: Callback | None) -> Trial | FrontTrial:
+    def calls_off(trial: Trial | FrontTrial, convergence: float = 0.0) -> bool:
+        return report is not None and report(result_so_far(trial), convergence)
+
+    kind = FrontTrial if evaluator.objective.shape else Trial
+    return kind(evaluator, budget, calls_off if report else None)
 
 
 def _search(optimizer: Optimizer, trial: Trial, watch: Watch, judge: Judge, stops: bool) -> int:
@@ -145,40 +170,16 @@ def _search(optimizer: Optimizer, trial: Trial, watch: Watch, judge: Judge, stop
     while trial.advance(optimizer, watch):
         if stops and watch.has_collapsed:
             if not watch.is_at(trial.best):
-                return _STALLED
+                return STALLED
             judge.examine(watch)
             if judge.ground is Ground.MINIMUM:
-                return _CONVERGED
-            return _SPENT if trial.is_over else _STALLED
+                return CONVERGED
+            return SPENT if trial.is_over else STALLED
         if stops and watch.is_tied and trial.spent >= next_look and watch.is_at(trial.best):
             judge.examine(watch)
             # Among few possible values, a population of copies still finds better ones by mutation.
             if judge.ground is Ground.MINIMUM and trial.best.x.dtype.kind == "f":
-                return _CONVERGED
+                return CONVERGED
             next_look = 2 * trial.spent
         judge.examine_if_last_chance(watch)
-    return _SPENT
-
-
-def _result(trial: Trial, ground: Ground | None, status: int) -> Result:
-    if trial.is_called_off:
-        status = _CALLED_OFF
-    elif not trial.best.score < np.inf:
-        status = _FAILED
-    elif trial.best.violation != 0:
-        status = _INFEASIBLE
-    elif ground is Ground.PLATEAU:
-        status = _ON_PLATEAU
-    success = status in (_CONVERGED, _SPENT) and ground is Ground.MINIMUM
-    message = _SETTLED_AND_SPENT if success and status == _SPENT else _MESSAGES[status]
-    return Result(message=message, success=success, status=status, **_progress(trial))
-
-
-def _progress(trial: Trial) -> Result:
-    return Result(
-        fun=trial.best.score,
-        x=trial.best.x.copy(),
-        violation=trial.best.violation,
-        nit=max(trial.generation, 0),
-        nfev=trial.spent,
-    )
+    return SPENT

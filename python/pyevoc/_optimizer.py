@@ -1,17 +1,23 @@
 """Ask and tell, for any algorithm of the library."""
 
 import functools
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._arguments import whole_number
-from ._arrays import Array, to_scores
+from ._arrays import Array, to_numpy, to_scores
+from ._batch_file import OpenBatch, read_batch, write_batch
 from ._compiler import FilePath
 from ._errors import LOCATED, Error, InputError, RunError
+from ._fingerprint import check_same, describe
+from ._front import Front, find_front, read_population
 from ._program import Precision, Program, Target, compile
+from ._replay import Replay
 from ._run import Run
 from ._search import Search
 from ._setup import AUTO, add_first_steps, count_variables, gaussian_size, read_setup
@@ -62,21 +68,40 @@ class Optimizer:
         self._algorithm = found.name
         search = Search(found, arguments, **self._columns)
         shapes = tuple((name, array.shape) for name, array in search.inputs.items())
-        with self._without_places():
-            program = _compile(search.source, shapes, precision, target)
-            self._run = Run(program._bundle, program._target, threads, history=False)
-            self._run._prepare(search.params, search.inputs)
-            if resume is None:
-                self._run._start(seed)
-            else:
-                self._run._resume(resume)
+        self._without_places = _WithoutPlaces(found.name)
         self._source = search.source
+        self._arguments = {"algorithm": found.name, "precision": precision, **self._columns}
+        self._arguments |= {f"options.{name}": describe(value) for name, value in arguments.items()}
+        # The size of the batch that has been asked, and its results if they come in parts.
         self._rows: int | None = None
+        self._parts: _Parts | None = None
         self._behaviours: Array | None = None
 
+        def make_run() -> Run:
+            run = Run(program._bundle, program._target, threads, history=False)
+            run._prepare(search.params, search.inputs)
+            return run
+
+        with self._without_places:
+            program = _compile(search.source, shapes, precision, target)
+            if resume is None:
+                self._replay = Replay(make_run, seed, None)
+                self._run = self._replay.open()
+            elif batch := read_batch(os.fspath(resume)):
+                check_same(
+                    os.fspath(resume), batch.arguments, json.loads(json.dumps(self._arguments))
+                )
+                self._replay = Replay(make_run, batch.seed, batch.base)
+                self._run = self._replay.open()
+                self._reopen(batch, os.fspath(resume))
+            else:
+                self._run = make_run()
+                self._run._resume(resume)
+                self._replay = Replay(make_run, self._run.seed, Path(resume).read_bytes())
+
     def ask(self) -> Array:
-        """The next candidates, one to a row. Until `tell`, it gives the same ones again."""
-        with self._without_places():
+        """The next candidates, one to a row. Until all are told, it gives the same ones again."""
+        with self._without_places:
             self._describe()
             rows = self._run.ask()
             # A handler of SIGINT that raises nothing wants the search to go on.
@@ -87,31 +112,65 @@ class Optimizer:
         self._rows = len(rows)
         return rows
 
-    def tell(self, fitness: Any, constraints: Any = None, descriptors: Any = None) -> None:
+    def tell(
+        self, fitness: Any, constraints: Any = None, descriptors: Any = None, *, rows: Any = None
+    ) -> None:
         """Takes the results, in the order of the rows. NaN marks a failed row.
 
-        A row is feasible if all its constraints are at most 0.
+        `rows` is the position of one row in the batch, or those of several. The search goes on
+        once every row has been told. A row is feasible if all its constraints are at most 0.
         """
         if self._rows is None:
             raise InputError("nothing has been asked, so there is nothing to tell")
-        parts = {}
+        positions = None if rows is None else self._read_positions(rows, self._rows)
+        count = self._rows if positions is None else positions.size
+        results, start = np.empty((count, sum(self._columns.values()))), 0
         given = (fitness, constraints, descriptors)
         for (kind, columns), values in zip(self._columns.items(), given, strict=True):
             if columns and values is not None:
-                shape = (self._rows, columns) if columns > 1 else (self._rows,)
                 what = "the scores" if kind == "objectives" else f"the {kind}"
-                parts[kind] = to_scores(values, shape, what)
+                if positions is not None and not positions.ndim:
+                    values = to_numpy(values, what)[None]
+                scores = to_scores(values, (count, columns) if columns > 1 else (count,), what)
+                results[:, start : start + columns] = scores.reshape(count, columns)
+                start += columns
             elif columns or values is not None:
                 verb = "needs" if columns else "takes no"
                 raise InputError(f"the optimizer has {kind}={columns}, so tell {verb} {kind}")
-        self._rows, self._behaviours = None, parts.pop("descriptors", None)
-        with self._without_places():
-            self._run.tell(np.column_stack(list(parts.values())))
+        if positions is not None:
+            parts = self._parts = self._parts or self._no_parts(self._rows)
+            parts.told[positions.ravel()] = results
+            if np.count_nonzero(parts.is_told) + count < self._rows:
+                parts.is_told[positions.ravel()] = True
+                return
+            results = parts.told
+        self._rows = self._parts = None
+        if descriptors is not None:
+            split = results.shape[1] - self._columns["descriptors"]
+            results, self._behaviours = results[:, :split], results[:, split:]
+        with self._without_places:
+            self._answer(results)
             self._describe()
 
     def checkpoint(self, path: FilePath, /) -> None:
-        """Writes a checkpoint, between generations."""
-        self._run.checkpoint(path)
+        """Writes a checkpoint. In mid-batch, it keeps the results that have been told."""
+        if not self.asking:
+            self._run.checkpoint(path)
+            return
+        was_asked = self._rows
+        rows = self.ask()
+        self._rows = was_asked
+        parts = self._parts or self._no_parts(len(rows))
+        base, answers = self._replay.last_checkpoint(), self._replay.answers
+        batch = OpenBatch(self._arguments, self._run.seed, base, answers, rows, *parts)
+        write_batch(os.fspath(path), batch)
+
+    @property
+    def pending(self) -> Array:
+        """The positions of the rows that have been asked and not yet told."""
+        if self._parts:
+            return np.flatnonzero(~self._parts.is_told)
+        return np.arange(self._rows or 0)
 
     @property
     def asking(self) -> bool:
@@ -148,6 +207,11 @@ class Optimizer:
         return self._run._states()._within("s.")
 
     @property
+    def front(self) -> Front:
+        """With several objectives, the population's feasible points that no other dominates."""
+        return find_front(*read_population(self.states))
+
+    @property
     def source(self) -> str:
         """The Evo program that it runs."""
         return self._source
@@ -158,22 +222,72 @@ class Optimizer:
     def _describe(self) -> None:
         """The program asks for the descriptors after the scores, and Ctrl-C may come between."""
         if self._behaviours is not None and self._run.asking == "describe":
-            self._run.tell(self._behaviours)
+            self._answer(self._behaviours)
+
+    def _answer(self, results: Array) -> None:
+        run, replay = self._run, self._replay
+        replay.answers.append(results)
+        try:
+            run.tell(results)
+        except BaseException:
+            replay.recover(run)
+            raise
+        if run.stopped_by is not None:
+            replay.end_generation(run)
+
+    def _read_positions(self, rows: Any, count: int) -> Array:
+        positions = to_numpy(rows, "`rows`")
+        if positions.ndim > 1 or (positions.size and positions.dtype.kind not in "iu"):
+            raise InputError(
+                f"`rows` must be a row's position in the batch, or a list of them, not {rows!r}"
+            )
+        seen: set[int] = set()
+        for position in positions.ravel().tolist():
+            if not 0 <= position < count:
+                raise InputError(f"there is no row {position}; the batch has {count}")
+            if position in seen or (self._parts and self._parts.is_told[position]):
+                raise InputError(f"row {position} has been told already")
+            seen.add(position)
+        return positions.astype(np.intp)
+
+    def _no_parts(self, rows: int) -> "_Parts":
+        return _Parts(np.full((rows, sum(self._columns.values())), np.nan), np.zeros(rows, bool))
+
+    def _reopen(self, batch: OpenBatch, path: str) -> None:
+        for answer in batch.answers:
+            self._run.ask()
+            self._answer(answer)
+        rows = self.ask()
+        if not np.array_equal(rows, batch.rows, equal_nan=True):
+            raise InputError(
+                f"'{path}' waits for other rows than {self._algorithm} asks for. It was written by "
+                "a release that searches differently; finish its batch with that one"
+            )
+        self._parts = _Parts(batch.told, batch.is_told)
 
     def _best(self, name: str) -> Array:
         if self._columns["objectives"] > 1:
-            raise InputError("several objectives have no best; see states['x'] and ['fitness']")
+            raise InputError("several objectives have no best; see `front`")
         return self._run.tracks[name]
 
-    @contextmanager
-    def _without_places(self) -> Iterator[None]:
-        """The library's checks point at a line that the user did not write."""
-        try:
-            yield
-        except Error as error:
-            if place := LOCATED.match(str(error)):
-                raise InputError(f"{self._algorithm}: {place['reason']}") from None
-            raise
+
+class _Parts(NamedTuple):
+    told: Array
+    is_told: Array
+
+
+class _WithoutPlaces:
+    """The library's checks point at a line that the user did not write."""
+
+    def __init__(self, algorithm: str) -> None:
+        self._algorithm = algorithm
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Error) and (place := LOCATED.match(str(error))):
+            raise InputError(f"{self._algorithm}: {place['reason']}") from None
 
 
 @functools.lru_cache(maxsize=32)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _runtime
@@ -11,6 +11,8 @@ from ._compiler import FilePath, Recipe
 from ._errors import InputError
 from ._inspection import Inspection
 from ._run import Budget, Externs, Run
+from ._runs import Runner, Runs, plan_runs
+from ._workers import Map, count_cores
 
 Target = Literal["auto", "cpu", "cuda"]
 Precision = Literal["f32", "f64"]
@@ -76,7 +78,7 @@ class Program:
         inputs: Mapping[str, Any] | None = None,
         externs: Externs | None = None,
         threads: int | None = None,
-        workers: int | None = None,
+        workers: int | Map | None = None,
         extern_timeout: float | None = None,
         history: bool = True,
     ) -> Run:
@@ -93,6 +95,47 @@ class Program:
             run._advance(budget)
         return run
 
+    def run_many(
+        self,
+        runs: int,
+        generations: int | None = None,
+        *,
+        evaluations: int | None = None,
+        seconds: float | None = None,
+        seed: int = 0,
+        sweep: Mapping[str, Iterable[Any]] | None = None,
+        params: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, Any] | None = None,
+        externs: Externs | None = None,
+        threads: int | None = None,
+        workers: int | Map | None = None,
+        extern_timeout: float | None = None,
+        history: bool = True,
+        states: bool = True,
+    ) -> Runs:
+        """Makes `runs` runs from `seed` on, for each combination of the values in `sweep`.
+
+        Each has the bits of `run` with its seed and params. One that fails keeps its `error`, and
+        the others go on. `states=False` keeps no final states.
+        """
+        budget = Budget.of(generations, evaluations, seconds)
+        plan = plan_runs(runs, seed, sweep or {}, params or {})
+        total = count_cores() if threads is None else whole_number("threads", threads, 1, 4096)
+        # A function need not be safe on threads, and the workers of a command fill the cores.
+        at_once = 1 if externs else min(total, len(plan))
+        with Run(self._bundle, self._target, 1, history=False) as probe:
+            at_once = at_once if probe.target == "cpu" else 1
+
+        def prepare(swept: Mapping[str, Any]) -> Run:
+            run = Run(self._bundle, self._target, total // at_once, history)
+            with run._closed_on_error():
+                run._prepare({**(params or {}), **swept}, inputs, externs, workers, extern_timeout)
+                run._check_bound()
+                run._plan_over(budget)
+            return run
+
+        return Runner(prepare, budget, states, history).run(plan, at_once)
+
     def start(
         self,
         *,
@@ -101,7 +144,7 @@ class Program:
         inputs: Mapping[str, Any] | None = None,
         externs: Externs | None = None,
         threads: int | None = None,
-        workers: int | None = None,
+        workers: int | Map | None = None,
         extern_timeout: float | None = None,
         history: bool = True,
     ) -> Run:
@@ -109,8 +152,9 @@ class Program:
 
         `inputs` replaces those that were compiled in with arrays of the same sizes. `externs` binds
         each name to a function of a batch, or to text as `--extern` takes it; one that is left out
-        is served by `ask` and `tell`. `workers` and `extern_timeout` are for commands. `history`
-        keeps the tracks of every generation.
+        is served by `ask` and `tell`. `workers` share the rows of a function, as in `minimize`, or
+        of a command. `extern_timeout` is for commands. `history` keeps the tracks of every
+        generation.
         """
         with Run(self._bundle, self._target, threads, history)._closed_on_error() as run:
             run._prepare(params, inputs, externs, workers, extern_timeout)
@@ -125,7 +169,7 @@ class Program:
         inputs: Mapping[str, Any] | None = None,
         externs: Externs | None = None,
         threads: int | None = None,
-        workers: int | None = None,
+        workers: int | Map | None = None,
         extern_timeout: float | None = None,
         history: bool = True,
     ) -> Run:

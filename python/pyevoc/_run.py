@@ -1,6 +1,7 @@
 """One run of a program."""
 
 import ctypes
+import functools
 import os
 import re
 import threading
@@ -16,6 +17,9 @@ from ._arguments import check_known, describe_unknown, non_negative, whole_numbe
 from ._arrays import Array, TensorType, flatten, from_bytes, to_bytes, to_scores
 from ._compiler import FilePath
 from ._errors import InputError, warn
+from ._front import Front, find_front, read_population
+from ._history import History
+from ._workers import Map, Workers, read_workers
 
 Externs = Mapping[str, Callable[[Array], Any] | str]
 
@@ -100,6 +104,7 @@ class Run:
         }
         self._takes_budget = bool(self._types["params"].pop(_BUDGET_PARAM, None))
         self._externs: Externs = {}
+        self._workers: dict[str, Workers] = {}
         self._stopped_by: str | None = None
         self._lock = threading.Lock()
         self._process = os.getpid()
@@ -151,10 +156,12 @@ class Run:
             session.checkpoint(os.fspath(path))
 
     def close(self) -> None:
-        """Ends the commands' workers and frees the memory. Arrays that were read stay valid."""
+        """Ends the workers and frees the memory. Arrays that were read stay valid."""
         if self._session:
             with self._alone():
                 self._session, self._externs = None, {}
+                while self._workers:
+                    self._workers.popitem()[1].close()
 
     def __enter__(self) -> "Run":
         return self
@@ -173,7 +180,7 @@ class Run:
         return self._arrays("track", _runtime.Session.track)
 
     @property
-    def history(self) -> dict[str, Array]:
+    def history(self) -> History:
         """`generation`, `evaluations` and each track, with a row for each generation."""
         with self._alone() as session:
             if not session.keeps_history:
@@ -183,10 +190,25 @@ class Run:
         types = {"generation": count, "evaluations": count}
         for name, type in self._types["tracks"].items():
             types[f"track.{name}" if name in types else name] = type
-        return {
-            name: from_bytes(column, element, (-1, *shape))
+        return History(
+            (name, from_bytes(column, element, (-1, *shape)))
             for (name, (element, shape)), column in zip(types.items(), columns, strict=True)
-        }
+        )
+
+    @property
+    def front(self) -> Front:
+        """That of the state that is a record with a matrix `fitness`, as `--front` writes it."""
+        records = [
+            name.removesuffix("fitness")
+            for name, (_, shape) in self._types["states"].items()
+            if name.endswith(".fitness") and len(shape) == 2
+        ]
+        if len(records) != 1:
+            raise InputError(
+                "a front needs one state that is a record with a matrix `fitness`, "
+                f"and there are {len(records)}"
+            )
+        return find_front(*read_population(self._states()._within(records[0])))
 
     @property
     def generation(self) -> int:
@@ -270,10 +292,10 @@ class Run:
         params: Mapping[str, Any] | None,
         inputs: Mapping[str, Any] | None,
         externs: Externs | None = None,
-        workers: int | None = None,
+        workers: int | Map | None = None,
         timeout: float | None = None,
     ) -> None:
-        workers = 0 if workers is None else whole_number("workers", workers, 1, 4096)
+        workers = 0 if workers is None else read_workers(workers)
         if timeout is not None and non_negative("extern_timeout", timeout) == 0:
             raise InputError("`extern_timeout` must be above 0")
         self._externs = dict(externs or {})
@@ -284,9 +306,17 @@ class Run:
             for name, code in self._externs.items():
                 check_known("extern objective", name, self._types["extern_x"])
                 if isinstance(code, str):
+                    if callable(workers):
+                        raise InputError(
+                            f"'{name}' is not a function, so `workers` must be a number"
+                        )
                     session.bind_code(name, code, workers, timeout)
                 elif callable(code):
                     session.bind_callable(name)
+                    if workers not in (0, 1):
+                        shape = self._types["extern_y"][name][1]
+                        score = functools.partial(_score, code, name, shape)
+                        self._workers[name] = Workers(workers, score)
                 else:
                     raise InputError(f"'{name}' must be bound to a function or a str, not {code!r}")
 
@@ -341,6 +371,15 @@ class Run:
     def _dispatch(self, name: str, data: bytearray) -> bytes:
         function, rows = self._externs[name], self._rows(name, data)
         assert not isinstance(function, str)
+        if workers := self._workers.get(name):
+            parts = workers.split(rows)
+
+            def take(position: int, scores: Array) -> bool:
+                parts[position] = scores
+                return True
+
+            workers.call(list(parts), take)
+            return np.concatenate(parts).tobytes()
         return self._scores(name, len(rows), function(rows))
 
     def _rows(self, name: str, data: bytearray) -> Array:
@@ -360,6 +399,13 @@ class Run:
                 return read(session, name)
 
         return Arrays(kind, self._types[kind + "s"], read_alone)
+
+
+def _score(
+    function: Callable[[Array], Any], name: str, shape: tuple[int, ...], rows: Array
+) -> Array:
+    """What a worker does with its part of a batch."""
+    return to_scores(function(rows), (len(rows), *shape), f"the scores of '{name}'")
 
 
 def _disown_runs() -> None:
