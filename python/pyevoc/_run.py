@@ -1,6 +1,5 @@
 """One run of a program."""
 
-import ctypes
 import functools
 import os
 import re
@@ -19,6 +18,7 @@ from ._compiler import FilePath
 from ._errors import InputError, warn
 from ._front import Front, find_front, read_population
 from ._history import History
+from ._sessions import Session
 from ._workers import Map, Workers, read_workers
 
 Externs = Mapping[str, Callable[[Array], Any] | str]
@@ -95,7 +95,7 @@ class Run:
         self, bundle: _runtime.Bundle, target: str, threads: int | None, history: bool
     ) -> None:
         threads = 0 if threads is None else whole_number("threads", threads, 1, 4096)
-        session = _runtime.Session(bundle, target, threads)
+        session = Session(bundle, target, threads)
         session.keeps_history = bool(history)
         self._session: _runtime.Session | None = session
         self._types = {
@@ -409,11 +409,9 @@ def _score(
 
 
 def _disown_runs() -> None:
-    """Leaks the sessions: to free one would wait for threads that only the parent has."""
+    """In the child of a fork, a run counts as closed."""
     for run in _RUNS:
-        if run._session:
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(run._session))
-            run._session = None
+        run._session = None
 
 
 os.register_at_fork(after_in_child=_disown_runs)

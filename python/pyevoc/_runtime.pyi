@@ -19,7 +19,6 @@ class Bundle:
     def values(self) -> dict[str, list[_Value]]:
         """Under params, inputs, states, tracks, extern_x and extern_y; the last two for one row."""
 
-@final
 class Session:
     """For one call at a time, `interrupt` aside. runtime/embed/Session.h gives the rules."""
 

@@ -110,10 +110,26 @@ def test_a_crash_is_an_error_and_does_not_wait_for_the_others():
         with calls.get_lock():
             calls.value += 1
             is_first = calls.value == 1
-        time.sleep(600) if is_first else os._exit(1)
+        time.sleep(100) if is_first else os._exit(1)
 
+    began = time.monotonic()
     with pytest.raises(pyevoc.RunError, match="crashed"):
         pyevoc.minimize(f, BOX, **DE, workers=2)
+    assert time.monotonic() - began < 100
+
+
+def test_a_worker_can_collect_a_session_that_only_a_traceback_holds():
+    script = f"""
+import gc, pyevoc
+program = pyevoc.compile({CLIMB!r}, target="cpu")
+gc.disable()
+try:
+    program.run(1, externs={{"f": lambda x: 1 / 0}}, threads=2)
+except ZeroDivisionError as error:
+    error.cycle = error
+program.run(1, externs={{"f": lambda x: gc.collect() + x[:, 0]}}, workers=2)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=20)
 
 
 def test_workers_keep_the_handling_of_numpys_errors():
