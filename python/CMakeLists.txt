@@ -12,7 +12,7 @@ target_link_options(EvocPython PRIVATE LINKER:--exclude-libs,ALL)
 # The package as it is installed, made of links, so that PYTHONPATH=build/python imports it.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/pyevoc)
 set_target_properties(EvocPython PROPERTIES OUTPUT_NAME _runtime LIBRARY_OUTPUT_DIRECTORY ${package})
-file(GLOB files CONFIGURE_DEPENDS pyevoc/*.py pyevoc/*.pyi pyevoc/py.typed)
+file(GLOB files CONFIGURE_DEPENDS pyevoc/*.py pyevoc/*.pyi pyevoc/py.typed pyevoc/_tracing)
 file(MAKE_DIRECTORY ${package})
 foreach(path ${files} ${PROJECT_BINARY_DIR}/bin)
   cmake_path(GET path FILENAME name)

@@ -4,7 +4,7 @@
 give a `Program` that is written in Evo.
 """
 
-from ._errors import CompileError, Error, EvocWarning, InputError, RunError
+from ._errors import CompileError, Error, EvocWarning, InputError, RunError, TraceError
 from ._front import Front
 from ._history import History
 from ._inspection import Inspection
@@ -17,6 +17,8 @@ from ._result import Result
 from ._run import Run
 from ._runs import Outcome, Runs
 from ._runtime import version as _version
+from ._tracing.control import branch, loop
+from ._tracing.traced import Traced, trace
 
 __version__ = _version
 __all__ = [
@@ -34,10 +36,15 @@ __all__ = [
     "Run",
     "RunError",
     "Runs",
+    "TraceError",
+    "Traced",
     "algorithms",
+    "branch",
     "compile",
     "jax_objective",
     "load",
+    "loop",
     "minimize",
     "torch_objective",
+    "trace",
 ]

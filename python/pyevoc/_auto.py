@@ -10,11 +10,10 @@ import numpy as np
 from ._arrays import Array
 from ._convergence import Watch
 from ._judge import Judge
-from ._optimizer import Optimizer
 from ._probes import Ground
 from ._setup import gaussian_method, gaussian_size
 from ._space import Space
-from ._trial import Trial
+from ._trial import Searcher, Trial
 
 # So many searches must end at the best point. They would probably have met a basin of a tenth.
 _AGREEING = 20
@@ -26,8 +25,8 @@ _HOPELESS = 1e4
 # A search within this share of each variable's size of a known minimum would only find it again.
 _BASIN = 1e-2
 
-# Makes an `Optimizer` from an algorithm's name, a seed and options.
-Maker = Callable[[str, int, dict[str, Any]], Optimizer]
+# Makes a search from an algorithm's name, a seed and options.
+Maker = Callable[[str, int, dict[str, Any]], Searcher]
 
 
 class Portfolio:
@@ -38,7 +37,7 @@ class Portfolio:
         self._tolerance = tolerance
         self._random = np.random.default_rng(seed)
 
-    def run(self, first: Optimizer, stops: bool) -> bool:
+    def run(self, first: Searcher, stops: bool) -> bool:
         """Gives whether it has stopped because the searches agreed."""
         trial, judge = self._trial, self._judge
         spent = dict.fromkeys([self._evolution, self._broad_search, self._local_search], 0)
@@ -124,7 +123,7 @@ class Portfolio:
             x = trial.best.x.astype(float)
             watch = self._gaussian(x, share * np.where(x == 0, space.unit, space.size(x)))
 
-    def _follow(self, optimizer: Optimizer, budget: int | None = None) -> Watch:
+    def _follow(self, optimizer: Searcher, budget: int | None = None) -> Watch:
         """Runs one search to its end. One with no budget of its own ends when it stops gaining."""
         trial, space = self._trial, self._space
         watch, began = Watch(space, self._tolerance), trial.spent
@@ -170,7 +169,7 @@ class Portfolio:
         name = gaussian_method(self._space.variables)
         return self._follow(self._start(name, {"mean": mean, "sigma": sigma, **options}))
 
-    def _start(self, name: str, options: dict[str, Any]) -> Optimizer:
+    def _start(self, name: str, options: dict[str, Any]) -> Searcher:
         if self._space.genes in ("real", "integer"):
             options |= {"lower": self._space.lower, "upper": self._space.upper}
         return self._make(name, int(self._random.integers(2**63)), options)

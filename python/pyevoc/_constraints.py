@@ -7,6 +7,7 @@ import numpy as np
 
 from ._arrays import Array, to_numpy
 from ._errors import InputError
+from ._tracing.traced import Traced
 
 
 class Constraint(NamedTuple):
@@ -16,6 +17,8 @@ class Constraint(NamedTuple):
     lower: Any
     upper: Any
     is_vectorized: bool
+    # The same function of one point, if it may be traced.
+    traceable: Callable[[Any], Any] | None = None
 
     def violations(self, rows: Array) -> Array:
         """For each row, the sum of the distances to the range."""
@@ -29,11 +32,13 @@ class Constraint(NamedTuple):
                 f"a constraint must give a row for each of the {len(rows)} points, "
                 f"not the shape {values.shape}"
             )
-        values = values.reshape(len(rows), -1)
+        return np.asarray(self.distances(values.reshape(len(rows), -1)).sum(axis=1))
+
+    def distances(self, values: Any) -> Any:
         with np.errstate(invalid="ignore"):
             below = np.where(values >= self.lower, 0, self.lower - values)
             above = np.where(values <= self.upper, 0, values - self.upper)
-        return np.asarray((below + above).sum(axis=1))
+        return below + above
 
 
 def read_constraints(given: Any, vectorized: bool) -> list[Constraint]:
@@ -45,16 +50,22 @@ def read_constraints(given: Any, vectorized: bool) -> list[Constraint]:
 
 
 def _read(item: Any, vectorized: bool) -> Constraint:
+    def of(function: Any, args: Any, lower: Any, upper: Any) -> Constraint:
+        if isinstance(function, Traced):
+            traced = function.with_args(tuple(args))
+            return Constraint(traced, lower, upper, False, traced)
+        return Constraint(lambda x: function(x, *args), lower, upper, vectorized)
+
     if callable(item):
-        return Constraint(item, -np.inf, 0.0, vectorized)
+        return of(item, (), -np.inf, 0.0)
     if isinstance(item, Mapping) and item.get("type") in ("eq", "ineq") and "fun" in item:
-        upper = 0.0 if item["type"] == "eq" else np.inf
-        return Constraint(lambda x: item["fun"](x, *item.get("args", ())), 0.0, upper, vectorized)
+        return of(item["fun"], item.get("args", ()), 0.0, 0.0 if item["type"] == "eq" else np.inf)
     if hasattr(item, "lb") and hasattr(item, "ub"):
         limits = np.asarray(item.lb, float), np.asarray(item.ub, float)
         if hasattr(item, "fun"):
-            return Constraint(item.fun, *limits, vectorized)
+            return of(item.fun, (), *limits)
         if hasattr(item, "A"):
-            return Constraint(lambda x: (item.A @ x.T).T, *limits, is_vectorized=True)
-        return Constraint(lambda x: x, *limits, is_vectorized=True)
+            dense = item.A.toarray if hasattr(item.A, "toarray") else lambda: item.A
+            return Constraint(lambda x: (item.A @ x.T).T, *limits, True, lambda x: dense() @ x)
+        return Constraint(lambda x: x, *limits, True, lambda x: x)
     raise InputError(f"a constraint must be a function or one of SciPy's, not {item!r}")

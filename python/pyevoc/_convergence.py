@@ -36,7 +36,7 @@ def best_of(rows: Array, scores: Array, violations: Array) -> Point:
     return Point(rows[i].copy(), float(scores[i]), float(violations[i]))
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
     best: Point
     # Of the valid scores; NaN if there are none.
     median: float
@@ -53,9 +53,11 @@ class Watch:
 
     def __init__(self, space: Space, tolerance: float) -> None:
         self._space, self._tolerance = space, max(tolerance, 2 * space.rounding)
-        self._batches: deque[_Batch] = deque(maxlen=CALM_BATCHES)
+        self._batches: deque[Batch] = deque(maxlen=CALM_BATCHES)
         self._record = (math.inf, math.inf)
         self._idle_batches = 0
+        # Not if its batches are survivors, from whose copies mutation still makes other points.
+        self.can_collapse = True
         # The best point of the recent batches, and how far their usual scores lie above it.
         self.leader = Point(np.zeros(space.variables), math.nan, math.nan)
         self.scatter = math.inf
@@ -64,9 +66,14 @@ class Watch:
         valid = np.sort(scores[(scores < np.inf) & (violations == 0)])
         median = float(valid[valid.size // 2]) if valid.size else math.nan
         best = best_of(rows, scores, violations)
-        self._batches.append(_Batch(best, median, rows.min(axis=0), rows.max(axis=0), len(rows)))
-        self._idle_batches = 0 if best.rank < self._record else self._idle_batches + 1
-        self._record = min(self._record, best.rank)
+        self.add_batches([Batch(best, median, rows.min(axis=0), rows.max(axis=0), len(rows))])
+
+    def add_batches(self, batches: list[Batch]) -> None:
+        for batch in batches:
+            self._batches.append(batch)
+            rank = batch.best.rank
+            self._idle_batches = 0 if rank < self._record else self._idle_batches + 1
+            self._record = min(self._record, rank)
 
         self.leader = min((batch.best for batch in self._batches), key=lambda point: point.rank)
         medians = [batch.median for batch in self._batches if not math.isnan(batch.median)]
@@ -91,6 +98,8 @@ class Watch:
     @property
     def has_collapsed(self) -> bool:
         """Whether the points have gathered, and the search has nothing more to gain."""
+        if not self.can_collapse:
+            return False
         if self.is_tied or (self._idle_batches >= CALM_BATCHES and self._scores_agree(_NOISE)):
             return self.is_gathered
         # One batch is quicker to look at, and usually decides.

@@ -42,6 +42,16 @@ class CompileError(InputError):
         self.source_line: str = place["source"] if place else ""
 
 
+class TraceError(InputError):
+    """What `trace` cannot turn into Evo. `file` and `line` are the Python's, if known."""
+
+    __module__ = "pyevoc"
+
+    def __init__(self, message: str, file: str = "", line: int = 0) -> None:
+        super().__init__(message)
+        self.file, self.line = file, line
+
+
 class EvocWarning(UserWarning):
     """A warning of the compiler, or of a command that is bound to an extern."""
 

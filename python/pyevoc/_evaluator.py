@@ -77,6 +77,13 @@ class Evaluator:
             if self.objective.constraints:
                 self._constrain(batch, first, count)
 
+    def seconds_left(self) -> float | None:
+        """For a search that evaluates its own points."""
+        if self._seconds is None:
+            return None
+        self._deadline = self._deadline or time.monotonic() + self._seconds
+        return max(self._deadline - time.monotonic(), 0.0)
+
     def close(self) -> None:
         self._workers.close()
         if self.journal:

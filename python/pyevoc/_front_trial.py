@@ -9,7 +9,8 @@ from ._arrays import Array
 from ._evaluator import Batch, Evaluator
 from ._front import Front, find_front, read_population
 from ._optimizer import Optimizer
-from ._trial import Account
+from ._tracing.search import CompiledSearch
+from ._trial import Account, Searcher
 
 
 class FrontTrial(Account):
@@ -29,7 +30,37 @@ class FrontTrial(Account):
     def front(self) -> Front:
         return find_front(*map(np.concatenate, zip(*self._candidates, strict=True)))
 
-    def run(self, optimizer: Optimizer) -> None:
+    def run(self, search: Searcher) -> None:
+        if isinstance(search, CompiledSearch):
+            self._run_compiled(search)
+        else:
+            self._run_in_steps(search)
+
+    def _run_compiled(self, search: CompiledSearch) -> None:
+        """No algorithm of several objectives evaluates more than its rows in a generation."""
+        while not self.is_over and (search.generation < 0 or self.left >= search.rows):
+            made = search.evaluations
+            if search.generation < 0:
+                search.start()
+            else:
+                room = 0 if self._calls_off else self.left - search.rows + 1
+                search.advance(room, self._evaluator.seconds_left())
+            x, scores, violations = read_population(search.states)
+            if search.evaluations - made > self.left:
+                self.evaluate(x)
+                return
+            self._candidates = []
+            self._note(x, scores, violations)
+            self.generation = search.generation
+            self._charge(search.evaluations - made)
+            self._report()
+
+    def _report(self) -> None:
+        if self._calls_off:
+            with np.errstate(**self._users_errors):
+                self.is_called_off = self._calls_off(self)
+
+    def _run_in_steps(self, optimizer: Optimizer) -> None:
         while not self.is_over:
             rows, before = optimizer.ask(), self.spent
             scores, violations = self.evaluate(rows)
@@ -39,11 +70,12 @@ class FrontTrial(Account):
             if not optimizer.asking:
                 self._candidates = [read_population(optimizer.states)]
                 self.generation += 1
-                if self._calls_off:
-                    with np.errstate(**self._users_errors):
-                        self.is_called_off = self._calls_off(self)
+                self._report()
 
     def _keep(self, batch: Batch) -> None:
-        self._candidates.append((batch.rows, batch.scores, batch.violations))
-        is_sound = ~(np.isnan(batch.scores).any(axis=1) | np.isnan(batch.violations))
-        self.violation = float(batch.violations[is_sound].min(initial=self.violation))
+        self._note(batch.rows, batch.scores, batch.violations)
+
+    def _note(self, rows: Array, scores: Array, violations: Array) -> None:
+        self._candidates.append((rows, scores, violations))
+        is_sound = ~(np.isnan(scores).any(axis=1) | np.isnan(violations))
+        self.violation = float(violations[is_sound].min(initial=self.violation))

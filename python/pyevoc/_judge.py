@@ -12,8 +12,8 @@ class Judge:
     def __init__(self, trial: Trial, space: Space, tolerance: float) -> None:
         self._trial, self._space, self._share = trial, space, min(max(NEAR, tolerance), 0.1)
         self._finding: Finding | None = None
-        # Evaluations that must be left for probes: of level ground, and of a smooth minimum.
-        self._reserves = [usual_cost(space) + 100 * space.variables, usual_cost(space)]
+        # For probes of level ground, and of a smooth minimum.
+        trial.reserves = [usual_cost(space) + 100 * space.variables, usual_cost(space)]
 
     @property
     def finding(self) -> Finding | None:
@@ -38,9 +38,9 @@ class Judge:
 
     def examine_if_last_chance(self, watch: Watch) -> None:
         """Call it after each generation. A best point that still moves is not worth probing."""
-        trial, reserves = self._trial, self._reserves
-        self._reserves = [each for each in reserves if trial.left - trial.generation_size >= each]
-        if self._reserves == reserves or self.finding or len(trial.recent_bests) < CALM_BATCHES:
+        trial, reserves = self._trial, self._trial.reserves
+        trial.reserves = [each for each in reserves if trial.left - trial.generation_size >= each]
+        if trial.reserves == reserves or self.finding or len(trial.recent_bests) < CALM_BATCHES:
             return
         if self._space.is_near(trial.best.x, trial.recent_bests[0].x, 100 * NEAR):
             self.examine(watch)

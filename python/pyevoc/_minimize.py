@@ -35,7 +35,10 @@ from ._progress import Bar
 from ._result import Result
 from ._setup import AUTO, add_first_steps, read_setup
 from ._space import Space
-from ._trial import Trial
+from ._tracing.objective import CompiledObjective
+from ._tracing.search import CompiledSearch
+from ._tracing.traced import Traced
+from ._trial import Searcher, Trial
 from ._workers import Map
 
 _EVALUATIONS_PER_VARIABLE = 10_000
@@ -71,6 +74,8 @@ def minimize(
     "auto" runs several of the library's algorithms, and may do so differently in a later release.
     `success` tells whether the search has settled at the `x` that it gives.
 
+    What `trace` gives is compiled into the search.
+
     `x` is one point, or if `vectorized` a batch with a point in each row. A constraint is one of
     SciPy's, or a function whose values must be at most 0. `f` never gets more than `evaluations`
     points, by default 10,000 for each variable. A search ends once its points agree to the relative
@@ -101,7 +106,20 @@ def minimize(
         if "budget" in found.start:
             arguments.setdefault("budget", evaluations)
 
-    def make(name: str, seed: int, options: dict[str, Any]) -> Optimizer:
+    described, compiled = objective, None
+    if isinstance(f, Traced):
+        compiled = CompiledObjective(objective, arguments, precision, threads)
+        objective, workers = compiled.objective, 1
+        # A checkpoint holds every score, and the stopping rule needs the whole population.
+        if not compiled.is_whole or checkpoint is not None or not arguments.get("keep_x", True):
+            compiled = None
+
+    def make(name: str, seed: int, options: dict[str, Any]) -> Searcher:
+        if compiled:
+            is_fixed = (objectives > 1 or (tol is None and algorithm != AUTO)) and not progress
+            return CompiledSearch(
+                name, seed, options, compiled, precision, target, threads, is_fixed
+            )
         return Optimizer(
             name,
             seed=seed,
@@ -117,7 +135,7 @@ def minimize(
         # First, so that workers fork before the search has threads.
         evaluator = stack.enter_context(closing(Evaluator(objective, workers, seconds)))
         optimizer = make(found.name, seed, arguments)
-        row = optimizer.ask()[0]
+        row = optimizer.row if isinstance(optimizer, CompiledSearch) else optimizer.ask()[0]
         budget = evaluations or _EVALUATIONS_PER_VARIABLE * row.size
         trial = _make_trial(evaluator, budget, report)
         if checkpoint is not None:
@@ -128,11 +146,16 @@ def minimize(
                 "tol": tol,
                 "precision": precision,
                 "objectives": objectives,
-                "constraints": [[each.lower, each.upper] for each in objective.constraints],
+                "constraints": [[each.lower, each.upper] for each in described.constraints],
                 "args": dict(enumerate(args)),
             }
             settings |= {f"options.{name}": value for name, value in arguments.items()}
-            evaluator.journal = Journal(checkpoint, describe(settings), describe_code(f), shape)
+            evaluator.journal = Journal(
+                checkpoint,
+                describe(settings),
+                describe_code(f.function if isinstance(f, Traced) else f),
+                shape,
+            )
         if progress:
             bar = stack.enter_context(closing(Bar(budget, lambda: summarise(trial))))
             evaluator.on_scored = bar.add
@@ -164,7 +187,7 @@ def _make_trial(evaluator: Evaluator, budget: int, report: Callback | None) -> T
     return kind(evaluator, budget, calls_off if report else None)
 
 
-def _search(optimizer: Optimizer, trial: Trial, watch: Watch, judge: Judge, stops: bool) -> int:
+def _search(optimizer: Searcher, trial: Trial, watch: Watch, judge: Judge, stops: bool) -> int:
     """Runs one algorithm. So long as its points are apart, it may yet leave a plateau."""
     next_look = 0
     while trial.advance(optimizer, watch):

@@ -66,6 +66,7 @@ class Program:
     ) -> None:
         self._bundle, self._target = bundle, target
         self._recipe, self._digest = recipe, digest
+        self._last_traces: tuple[object, _runtime.Bundle, Externs] | None = None
 
     def run(
         self,
@@ -87,7 +88,8 @@ class Program:
         With no budget, that is 100 generations. The other arguments are those of `start`.
         """
         budget = Budget.of(generations, evaluations, seconds)
-        with Run(self._bundle, self._target, threads, history)._closed_on_error() as run:
+        bundle, externs = self._with_traces(externs)
+        with Run(bundle, self._target, threads, history)._closed_on_error() as run:
             run._prepare(params, inputs, externs, workers, extern_timeout)
             run._check_bound()
             run._plan_over(budget)
@@ -121,13 +123,14 @@ class Program:
         budget = Budget.of(generations, evaluations, seconds)
         plan = plan_runs(runs, seed, sweep or {}, params or {})
         total = count_cores() if threads is None else whole_number("threads", threads, 1, 4096)
+        bundle, externs = self._with_traces(externs)
         # A function need not be safe on threads, and the workers of a command fill the cores.
         at_once = 1 if externs else min(total, len(plan))
-        with Run(self._bundle, self._target, 1, history=False) as probe:
+        with Run(bundle, self._target, 1, history=False) as probe:
             at_once = at_once if probe.target == "cpu" else 1
 
         def prepare(swept: Mapping[str, Any]) -> Run:
-            run = Run(self._bundle, self._target, total // at_once, history)
+            run = Run(bundle, self._target, total // at_once, history)
             with run._closed_on_error():
                 run._prepare({**(params or {}), **swept}, inputs, externs, workers, extern_timeout)
                 run._check_bound()
@@ -156,7 +159,8 @@ class Program:
         of a command. `extern_timeout` is for commands. `history` keeps the tracks of every
         generation.
         """
-        with Run(self._bundle, self._target, threads, history)._closed_on_error() as run:
+        bundle, externs = self._with_traces(externs)
+        with Run(bundle, self._target, threads, history)._closed_on_error() as run:
             run._prepare(params, inputs, externs, workers, extern_timeout)
             run._start(seed)
         return run
@@ -174,7 +178,8 @@ class Program:
         history: bool = True,
     ) -> Run:
         """Gives the run at a checkpoint's generation, with its seed and params."""
-        with Run(self._bundle, self._target, threads, history)._closed_on_error() as run:
+        bundle, externs = self._with_traces(externs)
+        with Run(bundle, self._target, threads, history)._closed_on_error() as run:
             run._prepare(None, inputs, externs, workers, extern_timeout)
             run._resume(checkpoint)
         return run
@@ -193,9 +198,29 @@ class Program:
             raise InputError("this needs the source, and the program was loaded from a bundle")
         return self._recipe
 
-    def _call(self, command: str, *options: str) -> str:
+    def _unchanged_source(self) -> Recipe:
         recipe = self._source()
         if recipe.build(self._target, warns=False)[1] != self._digest:
             raise InputError("a file of this program has changed since; compile it again")
+        return recipe
+
+    def _call(self, command: str, *options: str) -> str:
         with tempfile.TemporaryDirectory() as scratch:
-            return recipe.call(scratch, command, *options)
+            return self._unchanged_source().call(scratch, command, *options)
+
+    def _with_traces(self, externs: Externs | None) -> tuple[_runtime.Bundle, Externs]:
+        """The code with the traced functions in it, and the externs that are left to bind."""
+        # The tracer compiles its own programs with this module.
+        from ._tracing.externs import bind_traces, trace_externs
+
+        models, others = trace_externs(self._bundle, externs or {})
+        if not models:
+            return self._bundle, others
+        last = self._last_traces
+        if not last or last[0] != models:
+            recipe = self._unchanged_source() if self._recipe else None
+            last = self._last_traces = (
+                models,
+                *bind_traces(self._bundle, recipe, self._target, models),
+            )
+        return last[1], {**others, **last[2]}

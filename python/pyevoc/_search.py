@@ -57,7 +57,7 @@ class Search:
         self.inputs: dict[str, Array] = {}
         self._modules = {algorithm.name}
         self._has_integers = str(arguments.get("genes")) == "integer"
-        self._lines = _objective(objectives, constraints)
+        self._lines: list[str] = []
         start, step = ["f"], ["s"]
         if descriptors:
             if "descriptor" not in algorithm.start:
@@ -72,14 +72,18 @@ class Search:
                 for name in names
                 if name in arguments
             ]
-        self._lines += [
-            f"state s = {algorithm.name}.start({', '.join(start)})",
-            f"generation {{ s = {algorithm.name}.step({', '.join(step)}) }}",
-        ]
+        self._lines.append(f"state s = {algorithm.name}.start({', '.join(start)})")
+        self._step = f"s = {algorithm.name}.step({', '.join(step)})"
+        self.source = self.write(_objective(objectives, constraints))
         if objectives == 1:
             fields = ["best_x", "best_fitness"] + ["best_violation"] * bool(constraints)
-            self._lines += [f"track {field} = s.{field}" for field in fields]
-        self.source = "\n".join([f"import {', '.join(sorted(self._modules))}", *self._lines, ""])
+            self.source += "".join(f"track {field} = s.{field}\n" for field in fields)
+
+    def write(self, objective: list[str], more: str = "", after_a_step: str = "") -> str:
+        """The program with that definition of `f`, and with `more` declarations."""
+        imports = f"import {', '.join(sorted(self._modules))}"
+        generation = f"{more}generation {{ {self._step}{after_a_step} }}"
+        return "\n".join([imports, *objective, *self._lines, generation, ""])
 
     def _spell(self, name: str, value: Any, of_step: bool) -> str:
         what, variable = f"the option `{name}`", f"given_{name}"

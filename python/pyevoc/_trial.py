@@ -10,6 +10,9 @@ from ._arrays import Array
 from ._convergence import CALM_BATCHES, Point, Watch, best_of
 from ._evaluator import Batch, Evaluator
 from ._optimizer import Optimizer
+from ._tracing.search import MOST_POPULATIONS, CompiledSearch
+
+Searcher = Optimizer | CompiledSearch
 
 
 class Account:
@@ -40,6 +43,15 @@ class Account:
                 self.left, self.is_out_of_time = 0, True
         return batch.scores, batch.violations
 
+    def _charge(self, count: int) -> None:
+        """For the evaluations that a compiled search has made."""
+        self.left -= count
+        self.spent += count
+        if self._evaluator.on_scored:
+            self._evaluator.on_scored(count, False)
+        if self._evaluator.seconds_left() == 0 and self.left:
+            self.left, self.is_out_of_time = 0, True
+
     def _keep(self, batch: Batch) -> None:
         """Notes what a batch has found, even one that an exception has cut short."""
         raise NotImplementedError
@@ -60,6 +72,8 @@ class Trial(Account):
         super().__init__(evaluator, budget)
         self._calls_off = calls_off
         self.generation_size = 0
+        # Numbers of evaluations, the largest first. `advance` returns before fewer are left.
+        self.reserves: list[int] = []
         self._best: Point | None = None
         self.recent_bests: deque[Point] = deque(maxlen=CALM_BATCHES)
         # The evaluations, the score and the violation, each time that the best point has changed.
@@ -74,10 +88,21 @@ class Trial(Account):
         assert self._best is not None
         return self._best
 
-    def advance(self, optimizer: Optimizer, watch: Watch) -> bool:
-        """Runs a generation of a search, and gives whether the trial goes on."""
+    def advance(self, search: Searcher, watch: Watch) -> bool:
+        """Runs a generation, or some if the search is compiled. Gives whether the trial goes on."""
         if self.is_over:
             return False
+        if isinstance(search, CompiledSearch):
+            self._leap(search, watch)
+        else:
+            self._step(search, watch)
+        if self._calls_off:
+            convergence = watch.convergence
+            with np.errstate(**self._users_errors):
+                self.is_called_off = self._calls_off(self, convergence)
+        return not self.is_over
+
+    def _step(self, optimizer: Optimizer, watch: Watch) -> None:
         before, is_under_way = self.spent, True
         while is_under_way:
             rows = optimizer.ask()
@@ -88,11 +113,35 @@ class Trial(Account):
         self.generation += 1
         self.generation_size = self.spent - before
         self.recent_bests.append(self.best)
-        if self._calls_off:
-            convergence = watch.convergence
-            with np.errstate(**self._users_errors):
-                self.is_called_off = self._calls_off(self, convergence)
-        return not self.is_over
+
+    def _leap(self, search: CompiledSearch, watch: Watch) -> None:
+        """What the search has found in a generation that passes the budget is not used."""
+        generation, made, earlier = search.generation, search.evaluations, self._best
+        try:
+            if generation < 0:
+                watch.can_collapse = not search.has_fixed_mutation
+                search.start(closing=0 if self._calls_off else self.left - max([0, *self.reserves]))
+            else:
+                kept = [each + self.generation_size - 1 for each in self.reserves]
+                room = self.left - max([MOST_POPULATIONS * search.rows, *kept])
+                search.advance(0 if self._calls_off else room, self._evaluator.seconds_left())
+        finally:
+            if search.generation > generation and search.evaluations - made <= self.left:
+                self.generation += search.generation - generation
+                self.generation_size = (search.evaluations - made) // (
+                    search.generation - generation
+                )
+                self._charge(search.evaluations - made)
+                self._offer(search.best)
+            elif search.generation > generation:
+                if generation < 0:
+                    self.evaluate(search.states["x"])
+                self.left = 0
+        if summaries := search.new_summaries():
+            watch.add_batches([batch for batch, _ in summaries])
+            self.recent_bests.extend(
+                earlier if earlier and earlier.rank <= best.rank else best for _, best in summaries
+            )
 
     def _keep(self, batch: Batch) -> None:
         if not batch.count:
@@ -100,7 +149,9 @@ class Trial(Account):
         rows, scores, violations = batch.rows, batch.scores, batch.violations
         if batch.count < len(rows):
             rows, scores, violations = (a[batch.is_scored] for a in (rows, scores, violations))
-        found = best_of(rows, scores, violations)
+        self._offer(best_of(rows, scores, violations))
+
+    def _offer(self, found: Point) -> None:
         if self._best is None or found.rank < self._best.rank:
             self._best = found
             self.gains.append((self.spent, found.score, found.violation))

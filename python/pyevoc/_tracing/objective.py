@@ -1,0 +1,112 @@
+"""Compiles the objective of `minimize`, with its constraints if they are traced too."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._arguments import whole_number
+from .._arrays import Array, to_numpy
+from .._constraints import Constraint
+from .._errors import InputError, warn
+from .._evaluator import Objective
+from .._program import Precision
+from .._setup import count_variables
+from .checking import points_round
+from .graph import kind_of
+from .traced import Traced
+
+
+class CompiledObjective:
+    """`arguments` are the algorithm's. `objective` calls the compiled code on batches.
+
+    If it `is_whole`, a search can run with no help from Python.
+    """
+
+    def __init__(
+        self,
+        given: Objective,
+        arguments: Mapping[str, Any],
+        precision: Precision,
+        threads: int | None,
+    ) -> None:
+        assert isinstance(given.f, Traced)
+        f = given.f.with_args(given.args)
+        self.is_whole = all(each.traceable for each in given.constraints)
+        self.has_constraints = self.is_whole and bool(given.constraints)
+        if not self.is_whole:
+            warn("a constraint is not traced, so each generation of the search waits for Python")
+        points = _points_within(arguments)
+        real = np.float32 if precision == "f32" else np.float64
+        self.row = points[0].astype({"f": real, "i": np.int32, "b": bool}[kind_of(points)])
+        self.model = (_joined(f, given.constraints) if self.has_constraints else f).model_for(
+            points
+        )
+        self._shape, self._run = given.shape, self.model.open(precision, threads)
+        self._scores = max(given.shape, default=1)
+        if (found := int(np.prod(self.model.result_shape)) - self.has_constraints) != self._scores:
+            raise InputError(f"f gives {found} numbers, but `objectives` is {self._scores}")
+        constraints = given.constraints
+        if self.has_constraints:
+            constraints = [Constraint(lambda x: self._evaluate(x)[:, -1], -np.inf, 0.0, True)]
+        self.objective = Objective(self._score, (), True, constraints, given.shape)
+
+    def definition(self) -> list[str]:
+        """Of the objective `f` in Evo, with the inputs of `model.inputs("traced_")`."""
+        declaration, functions, call = self.model.text("traced_")
+        fitness = f"y[:{self._scores}]" if self._shape else "y[0]"
+        result = f"{{fitness: {fitness}, constraints: y[-1:]}}" if self.has_constraints else fitness
+        body = [f"  let y = reshape({call}, [-1])", f"  return {result}"]
+        return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
+
+    def _evaluate(self, rows: Array) -> Array:
+        return self.model.evaluate_on(self._run, rows).reshape(len(rows), -1)
+
+    def _score(self, rows: Array) -> Array:
+        return self._evaluate(rows)[:, : self._scores]
+
+
+def _joined(f: Traced, constraints: list[Constraint]) -> Traced:
+    """Gives the scores, and then the violation."""
+
+    @functools.wraps(f.function, updated=())
+    def scores_and_violation(x: Any) -> Any:
+        violation: Any = 0.0
+        for each in constraints:
+            assert each.traceable
+            values = np.ravel(np.asarray(each.traceable(x.copy())))
+            violation = violation + np.sum(each.distances(values))
+        return np.append(np.asarray(f(x)), violation)
+
+    return Traced(scores_and_violation)
+
+
+def _points_within(arguments: Mapping[str, Any]) -> Array:
+    """Some that the search may evaluate, at which the trace is checked."""
+    size = count_variables(arguments)
+    size = whole_number("length", arguments.get("length", size), 1)
+    random, genes = np.random.default_rng(0), arguments.get("genes", "real")
+    if genes == "permutation":
+        return random.permuted(np.tile(np.arange(size), (5, 1)), axis=1)
+    if genes == "binary":
+        return random.random((5, size)) < 0.5
+    try:
+        lower, upper, start = (
+            np.broadcast_to(np.atleast_2d(to_numpy(value, "the bounds and `x0`"))[0], size)
+            for value in (
+                arguments.get("lower", -np.inf),
+                arguments.get("upper", np.inf),
+                arguments.get("mean", arguments.get("population", 1.0)),
+            )
+        )
+    except (ValueError, IndexError):
+        raise InputError("the bounds and the start must have a number for each variable") from None
+    shares = random.random((5, size))
+    with np.errstate(invalid="ignore"):
+        points = (1 - shares) * lower + shares * upper
+    if not np.isfinite(points).all():
+        points = np.where(np.isfinite(points), points, points_round(start.astype(float)))
+    if genes == "integer":
+        return np.asarray(np.clip(np.rint(points), np.ceil(lower), np.floor(upper)).astype(int))
+    return np.asarray(np.clip(points, lower, upper))

@@ -1,0 +1,133 @@
+"""A search whose objective is compiled into it, so that Python looks at it only now and then."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib import resources
+from typing import Any
+
+from .._convergence import CALM_BATCHES, Batch, Point
+from .._errors import LOCATED, Error, InputError, RunError
+from .._library import find_algorithm
+from .._program import Precision, Target
+from .._run import Budget, Run
+from .._search import Search
+from .objective import CompiledObjective
+from .programs import compile_for
+
+# Between two looks a search grows longer by so many sixths, so it may run that far past its end.
+_GROWTH, _GROWTH_TO_A_FIXED_END = 1, 18
+# No algorithm evaluates more than so many populations in a generation.
+MOST_POPULATIONS = 4
+
+_WATCH = resources.files(__package__).joinpath("watch.evo").read_text()
+_WATCHING = f"""
+param closing: i64 = 0
+param growth: int = 1
+state look = i64({CALM_BATCHES - 1})
+state summaries = stack(summary(s, 0))[zeros([{CALM_BATCHES}], int)]
+"""
+_AFTER_A_STEP = f"""
+  if gen > look - {CALM_BATCHES} or evaluations + {CALM_BATCHES + 2} * s.fitness.size >= closing {{
+    summaries[gen % {CALM_BATCHES}] = summary(s, gen)
+  }}
+  if gen == look {{ look = look + maximum({CALM_BATCHES}, look * growth // 6) }}
+"""
+
+
+class CompiledSearch:
+    """It keeps summaries of the generations before each look, and of all from `closing` on."""
+
+    def __init__(
+        self,
+        algorithm: str,
+        seed: int,
+        arguments: Mapping[str, Any],
+        objective: CompiledObjective,
+        precision: Precision,
+        target: Target,
+        threads: int | None,
+        has_fixed_end: bool,
+    ) -> None:
+        self._growth = _GROWTH_TO_A_FIXED_END if has_fixed_end else _GROWTH
+        self._algorithm, self._seed, self.row = algorithm, seed, objective.row
+        self.has_fixed_mutation = algorithm in ("ga", "map_elites")
+        self._has_constraints = objective.has_constraints
+        objectives = max(objective.objective.shape, default=1)
+        search = Search(find_algorithm(algorithm), arguments, objectives, 0, 0)
+        self._is_watched = objectives == 1
+        watching = (_WATCH + _WATCHING, _AFTER_A_STEP) if self._is_watched else ("", "")
+        source = search.write(objective.definition(), *watching)
+        self._params = search.params
+        self._inputs = {**search.inputs, **objective.model.inputs("traced_")}
+        with self._explained():
+            program = compile_for(source, self._inputs, precision, target)
+        self._run = Run(program._bundle, program._target, threads, history=False)
+        self.states = self._run._states()._within("s.")
+        self.rows = self._run._types["states"]["s.fitness"][1][0]
+        self.generation, self.evaluations = -1, 0
+        self.best = Point(self.row, math.nan, math.nan)
+        self._look, self._seen = CALM_BATCHES - 1, -1
+
+    def start(self, closing: int = 0) -> None:
+        """`closing` counts this search's evaluations."""
+        watching = {"closing": closing, "growth": self._growth}
+        params = self._params | (watching if self._is_watched else {})
+        with self._explained():
+            self._run._prepare(params, self._inputs)
+            self._run._start(self._seed)
+        self._read_progress()
+
+    def advance(self, evaluations: int, seconds: float | None) -> None:
+        """To the next look, or by about so many evaluations; but by a generation at least."""
+        if self._look <= self.generation:
+            self._look += max(CALM_BATCHES, self._look * self._growth // 6)
+        try:
+            with self._explained():
+                if evaluations > 0:
+                    most = min(self._look - self.generation, 2**30)
+                    self._run._advance(Budget(most, self.evaluations + evaluations, seconds))
+                if self._run.generation == self.generation:
+                    self._run._advance(Budget(1, None, None))
+        except KeyboardInterrupt:
+            # A generation that was abandoned has taken the states with it.
+            with suppress(InputError):
+                self._read_progress()
+            raise
+        self._read_progress()
+
+    def new_summaries(self) -> list[tuple[Batch, Point]]:
+        """Of each generation that has one since the last call, with the best point up to there."""
+        table = self._run.states["summaries"]
+        points = table[:, 7:].reshape(len(table), 4, -1).astype(self.row.dtype, copy=False)
+        found = []
+        numbers = table[:, :7].tolist()
+        for row in table[:, 0].argsort().tolist():
+            generation, rows, median, score, violation, best_score, best_violation = numbers[row]
+            if generation > self._seen:
+                self._seen = generation
+                leader, best, low, high = points[row]
+                batch = Batch(Point(leader, score, violation), median, low, high, int(rows))
+                found.append((batch, Point(best, best_score, best_violation)))
+        return found
+
+    def _read_progress(self) -> None:
+        if self._is_watched:
+            states = self.states
+            violation = float(states["best_violation"]) if self._has_constraints else 0.0
+            self.best = Point(states["best_x"], float(states["best_fitness"]), violation)
+        self.generation, self.evaluations = self._run.generation, self._run.evaluations
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Messages point at a program that the user did not write."""
+        try:
+            yield
+        except Error as error:
+            if not (place := LOCATED.match(str(error))):
+                raise
+            if f"{self._algorithm}.st" in place["source"]:
+                raise InputError(f"{self._algorithm}: {place['reason']}") from None
+            raise RunError(
+                f"the traced function has failed: {place['reason']}\n{place['source']}"
+            ) from None

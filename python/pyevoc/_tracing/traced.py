@@ -1,0 +1,151 @@
+"""`trace`, and the function that it gives."""
+
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._arguments import whole_number
+from .._arrays import Array, to_numpy
+from .._compiler import FilePath
+from .._errors import InputError, RunError
+from .checking import call, check, evaluate_where_defined, points_round
+from .graph import ACTIVE, kind_of
+from .model import Model
+from .models import read_model
+from .stand_ins import as_captured
+
+
+def trace(f: Any, example: Any = None, *, args: tuple[Any, ...] = ()) -> "Traced":
+    """Makes `f(x, *args)`, a NumPy function of one individual, part of the compiled search.
+
+    `example` is a point or the number of variables. Without it, `f` is traced when it is first
+    used, which tells the size. `f` may also be a trained model: an ONNX file or `ModelProto`, a
+    `torch.nn.Module`, which needs `example`, or a fitted scikit-learn estimator.
+    """
+    if trained := read_model(f, None if example is None else _read_example(example)):
+        f, example = trained
+    if isinstance(f, Traced):
+        f, args = f.function, (*args, *f._args)
+    if not callable(f):
+        raise InputError(f"`f` must be a function, not {f!r}")
+    traced = Traced(f, args if isinstance(args, tuple) else (args,))
+    if example is not None:
+        traced.model_for(points_round(_read_example(example)))
+    return traced
+
+
+def _usual_point(shape: tuple[int, ...]) -> Array:
+    return np.random.default_rng(1).uniform(0.2, 1, shape)
+
+
+def _read_example(example: Any) -> Array:
+    if isinstance(example, int | np.integer):
+        return _usual_point((whole_number("example", example, 1),))
+    point = to_numpy(example, "`example`")
+    if point.size == 0 or point.ndim == 0:
+        raise InputError("`example` must be a point, or the number of variables")
+    # A list such as [1, 2] seldom means that the variables are integers.
+    is_real = point.dtype.kind == "f" or isinstance(example, list | tuple)
+    return point.astype(float) if is_real else point
+
+
+class _Checked(NamedTuple):
+    model: Model
+    points: Array
+    results: Array
+
+
+class Traced:
+    """A function that `minimize`, its constraints and `externs` compile into the search."""
+
+    def __init__(self, function: Callable[..., Any], args: tuple[Any, ...] = ()) -> None:
+        self.function, self._args = function, args
+        self._checked: dict[tuple[object, ...], _Checked] = {}
+        self._last: _Checked | None = None
+
+    def __call__(self, x: Any, *args: Any) -> Any:
+        """Calls the function itself, in Python."""
+        return self.function(x, *as_captured((*args, *self._args)))
+
+    def evaluate(self, rows: Any) -> Array:
+        """What the compiled function gives for each row, in 64 bits."""
+        rows = to_numpy(rows, "the rows")
+        if rows.ndim < 2 or rows.size == 0:
+            raise InputError(f"the rows must have a point in each, and not the shape {rows.shape}")
+        rows = rows.astype(float) if rows.dtype.kind == "f" else rows
+        return self.model_for(rows[:5]).evaluate(rows)
+
+    @property
+    def source(self) -> str:
+        """An Evo module with the function `f(x)`; or `f(x, data)`, if it has captured arrays."""
+        return self._present().source
+
+    @property
+    def data(self) -> dict[str, Array]:
+        """The captured arrays, which are the fields of that record."""
+        return {name: array.copy() for name, array in self._present().data.items()}
+
+    def save(self, path: FilePath, /) -> None:
+        """Writes the module, and beside it the data as a `.npz` file if there is any."""
+        model, module = self._present(), Path(path)
+        if module.suffix != ".evo":
+            raise InputError(f"the name of a module must end in .evo, unlike {os.fspath(path)!r}")
+        data = module.with_suffix(".npz")
+        if not _is_ours(module) and (module.exists() or (model.data and data.exists())):
+            taken = module if module.exists() else data
+            raise InputError(f"{taken} exists, and is not from a trace; choose another name")
+        try:
+            if model.data:
+                np.savez(data, **model.data)  # type: ignore[arg-type]
+            module.write_text(model.source, encoding="utf-8")
+        except OSError as error:
+            raise RunError(f"cannot write {error.filename}: {error.strerror}") from None
+
+    def with_args(self, args: tuple[Any, ...]) -> "Traced":
+        return Traced(self.function, (*args, *self._args)) if args else self
+
+    def model_of_type(self, shape: tuple[int, ...], kind: str) -> Model:
+        """Checked where it was before, if it has been used on such points."""
+        if checked := self._checked.get((shape, kind)):
+            return self.model_for(checked.points)
+        numbers = np.arange(math.prod(shape)).reshape(shape)
+        example = {"i": numbers, "b": numbers % 2 == 0}.get(kind)
+        return self.model_for(points_round(_usual_point(shape) if example is None else example))
+
+    def model_for(self, points: Array) -> Model:
+        """The trace for such points. It is made again if the function has since changed."""
+        if ACTIVE.get():
+            raise InputError("a traced function cannot start a search or a trace of its own")
+        key = (points.shape[1:], kind_of(points))
+        checked = self._checked.get(key)
+        if not checked or not self._still_gives(checked):
+            points, results = evaluate_where_defined(self, points)
+            model = Model(self, self.function, points[0])
+            check(model, self, points, results)
+            checked = self._checked[key] = _Checked(model, points, results)
+        self._last = checked
+        return checked.model
+
+    def __repr__(self) -> str:
+        return f"<traced {self.function!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Traced, (self.function, self._args)
+
+    def _still_gives(self, checked: _Checked) -> bool:
+        results = (call(self, point) for point in checked.points)
+        pairs = zip(results, checked.results, strict=True)
+        return all(np.array_equal(now, then, equal_nan=True) for now, then in pairs)
+
+    def _present(self) -> Model:
+        if not self._last:
+            raise InputError("the size of x is not known yet; give it, as in trace(f, 10)")
+        return self.model_for(self._last.points)
+
+
+def _is_ours(module: Path) -> bool:
+    return module.is_file() and module.read_bytes().startswith(b"# Traced from ")

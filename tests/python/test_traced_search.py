@@ -1,0 +1,151 @@
+"""Traced functions as the objectives and constraints of searches."""
+
+from pathlib import Path
+
+import numpy as np
+import pyevoc
+import pytest
+import scipy.optimize
+from pyevoc import minimize, trace
+from pyevoc._run import Run
+from pyevoc._tracing.search import MOST_POPULATIONS
+from support import ROOT, code_blocks
+
+BOX = [(-5, 5)] * 6
+GOAL = np.array([1.0, -2, 0.5, 3, 0, -1])
+
+
+def bowl(x):
+    return np.sum((x - GOAL) ** 2)
+
+
+def test_the_manual_runs(in_tmp_path, capsys):
+    page, names = ROOT / "docs" / "tracing.md", {"__name__": "manual"}
+    for block in code_blocks(page, "python"):
+        exec(block, names)
+    assert capsys.readouterr().out.strip() == code_blocks(page, "text")[0].strip()
+
+
+def test_the_defaults_solve_scipys_rosen_with_few_calls_of_python(monkeypatch):
+    advances, advance = [], Run._advance
+    monkeypatch.setattr(Run, "_advance", lambda *args: advances.append(advance(*args)))
+    result = minimize(trace(scipy.optimize.rosen), BOX)
+    assert result.success and np.allclose(result.x, 1, atol=1e-6)
+    assert 0 < len(advances) < result.nit / 8
+
+
+@pytest.mark.parametrize("algorithm", ["cmaes", "de", "lshade", "pso"])
+def test_a_search_stops_at_the_minimum(algorithm):
+    result = minimize(trace(bowl), BOX, algorithm, evaluations=150_000)
+    assert result.success and result.nfev < 150_000
+    assert np.allclose(result.x, GOAL, atol=1e-6)
+    assert result.fun == pytest.approx(bowl(result.x), abs=1e-25)
+
+
+@pytest.mark.parametrize("algorithm", ["code", "ode"])
+def test_the_result_is_that_of_the_generations_within_the_budget(algorithm):
+    def distance(x):
+        return np.max(abs(x - GOAL))
+
+    optimizer, bests = pyevoc.Optimizer(algorithm, BOX, size=20, seed=3), {}
+    while optimizer.evaluations < 1000:
+        before = optimizer.evaluations
+        optimizer.tell([distance(x) for x in optimizer.ask()])
+        if not optimizer.asking:
+            assert optimizer.evaluations - before <= MOST_POPULATIONS * 20
+            bests[optimizer.evaluations] = optimizer.best_fitness
+    for budget in (40, 333, 590, 999):
+        result = minimize(trace(distance), BOX, algorithm, 3, size=20, evaluations=budget)
+        made = max(count for count in bests if count <= budget)
+        assert (result.nfev, result.fun) == (made, bests[made])
+    assert minimize(trace(distance), BOX, algorithm, size=20, evaluations=7).nfev == 7
+
+
+def test_a_genetic_algorithm_goes_on_when_its_survivors_are_alike():
+    result = minimize(trace(lambda x: np.sum((x - 1.5) ** 2)), [(-5, 5)] * 4, "ga")
+    assert result.status == 1 and result.nfev > 39_000
+
+
+def test_constraints_of_each_form_are_compiled_in():
+    constraints = [
+        trace(lambda x: x[0] - 0.5),
+        {"type": "ineq", "fun": trace(lambda x, least: x[1] - least), "args": (-1,)},
+        scipy.optimize.NonlinearConstraint(trace(lambda x: x[3] ** 2), 0, 4),
+        scipy.optimize.LinearConstraint([[0, 0, 1, 0, 1, 0]], 1.5, np.inf),
+    ]
+    result = minimize(trace(bowl), BOX, "de", constraints=constraints)
+    assert result.violation == 0
+    assert np.allclose(result.x, [0.5, -1, 1, 2, 0.5, -1], atol=1e-3)
+
+
+def test_a_constraint_that_is_not_traced_is_not_passed_over_in_silence():
+    with pytest.warns(pyevoc.EvocWarning, match="not traced"):
+        result = minimize(trace(bowl), BOX, "cmaes", constraints=lambda x: x[0], evaluations=3000)
+    assert -1e-2 < result.x[0] <= 0
+
+
+def test_args_callbacks_and_changed_data():
+    goal, seen = GOAL.copy(), []
+    f = trace(lambda x, shift: np.sum((x - goal - shift) ** 2))
+    result = minimize(f, BOX, "cmaes", args=(1,), callback=lambda r: seen.append(r.nit))
+    assert np.allclose(result.x, GOAL + 1) and seen == list(range(result.nit + 1))
+    f = trace(f, args=(0,))
+    for goal[0] in (2, 3):
+        assert minimize(f, BOX, "cmaes").x[0] == pytest.approx(goal[0])
+
+
+def test_a_tour():
+    angles = np.random.default_rng(0).permutation(12) * np.pi / 6
+    distances = 2 * abs(np.sin((angles[:, None] - angles) / 2))
+    f = trace(lambda tour: distances[tour, np.roll(tour, 1)].sum())
+    result = minimize(f, options={"genes": "permutation", "length": 12})
+    assert result.fun == pytest.approx(24 * np.sin(np.pi / 12))
+
+
+def test_several_objectives():
+    f = trace(lambda x: (np.sum(x**2), np.sum((x - 1) ** 2)))
+    result = minimize(f, [(-2, 2)] * 2, objectives=2, evaluations=5050)
+    assert 4900 < result.nfev <= 5050 and len(result.x) > 50
+    assert np.allclose(np.sqrt(result.fun).sum(axis=1), np.sqrt(2), atol=0.1)
+
+
+def test_a_time_limit_and_a_checkpoint(in_tmp_path):
+    f = trace(bowl)
+    assert minimize(f, BOX, "de", evaluations=10**12, tol=None, seconds=0.05).status == 7
+    first, again = (minimize(f, BOX, "de", evaluations=500, checkpoint="a.ckpt") for _ in "12")
+    assert first.fun == again.fun
+
+
+def test_errors_name_their_cause():
+    with pytest.raises(pyevoc.InputError, match="f gives 6 numbers"):
+        minimize(trace(lambda x: x * x), BOX)
+    with pytest.raises(pyevoc.InputError, match="de: differential evolution needs at least 4"):
+        minimize(trace(bowl), BOX, "de", size=2)
+    with pytest.raises(pyevoc.RunError, match=r"traced function has failed: .*index"):
+        minimize(trace(lambda x: bowl(x) + GOAL[int(1e-3 / (bowl(x) + 1e-5))]), BOX, "cmaes")
+
+
+SEARCH = """import de
+extern objective f(x: real[6]) -> real  # The bowl.
+state s = de.start(f, lower = fill([6], -5), upper = 5)
+generation { s = de.step(s) }
+"""
+
+
+def test_an_extern_has_the_bits_of_the_same_objective_in_evo(in_tmp_path):
+    body = f"objective f(x: [6]) = sum((x - {GOAL.tolist()}) ** 2)"
+    expected = pyevoc.compile(SEARCH.replace("extern objective f(x: real[6]) -> real", body)).run(
+        20
+    )
+    Path("search.evo").write_text(SEARCH)
+    program, externs = pyevoc.compile("search.evo"), {"f": trace(bowl)}
+    run = program.run(10, externs=externs)
+    assert run.extern_counts == {}
+    run.checkpoint("half.ckpt")
+    assert (
+        program.resume("half.ckpt", externs=externs).advance(10).state_hash == expected.state_hash
+    )
+
+    program.save("search.evob")
+    with pytest.warns(pyevoc.EvocWarning, match="on batches"):
+        assert pyevoc.load("search.evob").run(20, externs=externs).state_hash == expected.state_hash
