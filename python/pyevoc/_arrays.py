@@ -59,6 +59,11 @@ def _on_host(value: Any) -> Any:
     return value
 
 
+def widened(points: Array) -> Array:
+    """Integer genes have 32 bits, in which a user's arithmetic would soon wrap."""
+    return points.astype(np.int64) if points.dtype.kind == "i" else points
+
+
 def to_scores(value: Any, shape: tuple[int, ...], what: str) -> Array:
     """A column will do for a vector, and the reverse."""
     scores = to_numpy(value, what)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Array, to_numpy
+from ._arrays import Array, to_numpy, widened
 from ._errors import InputError
 from ._tracing.traced import Traced
 
@@ -22,7 +22,7 @@ class Constraint(NamedTuple):
 
     def violations(self, rows: Array) -> Array:
         """For each row, the sum of the distances to the range."""
-        given = rows.copy()
+        given = widened(rows.copy())
         results = self.function(given) if self.is_vectorized else [self.function(x) for x in given]
         values = to_numpy(results, "the values of a constraint")
         if values.dtype == bool:

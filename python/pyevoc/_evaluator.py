@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Array, to_numpy, to_scores
+from ._arrays import Array, to_numpy, to_scores, widened
 from ._constraints import Constraint
 from ._errors import InputError
 from ._journal import Journal
@@ -163,7 +163,7 @@ class _Call:
         self._f, self._args, self._is_vectorized, self._shape = f, args, is_vectorized, shape
 
     def __call__(self, x: Array) -> Any:
-        score = self._f(x, *self._args)
+        score = self._f(widened(x), *self._args)
         if self._is_vectorized:
             return to_scores(score, (len(x), *self._shape), "the scores of f")
         if isinstance(score, float) and not self._shape:

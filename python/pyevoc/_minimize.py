@@ -106,13 +106,13 @@ def minimize(
         if "budget" in found.start:
             arguments.setdefault("budget", evaluations)
 
-    described, compiled = objective, None
+    described, traced, compiled = objective, None, None
     if isinstance(f, Traced):
-        compiled = CompiledObjective(objective, arguments, precision, threads)
-        objective, workers = compiled.objective, 1
+        traced = CompiledObjective(objective, arguments, precision, threads)
+        objective, workers = traced.objective, 1
         # A checkpoint holds every score, and the stopping rule needs the whole population.
-        if not compiled.is_whole or checkpoint is not None or not arguments.get("keep_x", True):
-            compiled = None
+        if traced.is_whole and checkpoint is None and arguments.get("keep_x", True):
+            compiled = traced
 
     def make(name: str, seed: int, options: dict[str, Any]) -> Searcher:
         if compiled:
@@ -176,6 +176,8 @@ def minimize(
             status = CONVERGED if portfolio.run(optimizer, stops) else SPENT
         else:
             status = _search(optimizer, trial, Watch(space, tolerance), judge, stops)
+        if traced and trial.best.is_valid:
+            traced.check_at(trial.best.x)
         return best_result(trial, judge.ground, status)
 
 

@@ -149,3 +149,41 @@ def test_an_extern_has_the_bits_of_the_same_objective_in_evo(in_tmp_path):
     program.save("search.evob")
     with pytest.warns(pyevoc.EvocWarning, match="on batches"):
         assert pyevoc.load("search.evob").run(20, externs=externs).state_hash == expected.state_hash
+
+
+def test_a_programs_own_names_do_not_reach_the_trace():
+    program = pyevoc.compile("""
+        fn mean(v) = sum(v)
+        const inf = 1000.0
+        param max = 3
+        extern objective f(x: real[2]) -> real
+        state y = f([[1.0, 2000]])
+    """)
+    f = trace(lambda x: np.mean(x[:, None]) + np.max(np.minimum(x, np.inf)))
+    assert program.run(0, externs={"f": f}).states["y"] == [3000.5]
+
+
+def test_a_penalty_that_is_raised_between_searches():
+    f = trace(lambda x: np.sum((x - 10) ** 2) + weight * np.maximum(x[0] - 9.99, 0) ** 2)
+    for weight in (1e-3, 1e3):
+        best = (10 + 9.99 * weight) / (1 + weight)
+        assert minimize(f, [(0, 10)] * 2, "cmaes").x[0] == pytest.approx(best)
+
+
+def test_a_trace_that_is_wrong_at_the_result_is_refused():
+    def f(x):
+        return bowl(x) + (bowl(x) < 1e-3 if isinstance(x, np.ndarray) else 0)
+
+    with pytest.raises(pyevoc.TraceError, match="but the function gives"):
+        minimize(trace(f), BOX, "cmaes")
+
+
+def test_numbers_beyond_f32():
+    f = trace(lambda x: np.nan_to_num(np.log(x[0]) ** 2, nan=1e300))
+    assert minimize(f, [(-5, 5)], "cmaes", precision="f32").x == pytest.approx([1], abs=1e-3)
+
+
+@pytest.mark.parametrize("wrap", [trace, lambda f: f])
+def test_integer_genes_do_not_wrap(wrap):
+    f = wrap(lambda x: np.sum((x * 20_000 - 7) ** 2))
+    assert minimize(f, [(-9, 9)] * 2, options={"genes": "integer"}).fun == 98

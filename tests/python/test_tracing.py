@@ -1,6 +1,7 @@
 """Traced functions give what NumPy gives, and what cannot be traced is refused at its line."""
 
 import inspect
+import itertools
 import math
 import threading
 
@@ -171,9 +172,9 @@ def leaks_from_a_loop(x):
 
 def hides_the_refusal(x):
     try:
-        return math.gamma(x[0] ** 2)  # refused
+        return 100.0 if math.gamma(x[0] ** 2) > 1e9 else x[1]  # refused
     except Exception:
-        return 1e9
+        return x[1]
 
 
 def unrolls_too_far(x):
@@ -260,5 +261,67 @@ def test_a_saved_trace_serves_the_command_line(in_tmp_path):
         main.write("track y = fit.f([1, 0.5, 2, 0.1], data)\n")
     result = evoc_json("run", "main.evo", "-g", 0, "--precision", "f64")
     assert result["tracks"]["y"] == pytest.approx(f(np.array([1, 0.5, 2, 0.1])), rel=1e-12)
-    with pytest.raises(pyevoc.InputError, match="not from a trace"):
+    with pytest.raises(pyevoc.InputError, match="not as a trace saved it"):
         traced.save("main.evo")
+
+
+def test_saving_replaces_nothing_of_the_users(in_tmp_path):
+    np.savez("m.npz", mine=TIMES)
+    plain = pyevoc.trace(lambda x: x @ x, 2)
+    plain.save("m.evo")
+    with pytest.raises(pyevoc.InputError, match="npz is not from a trace"):
+        pyevoc.trace(lambda x: x @ TIMES, 12).save("m.evo")
+    with open("m.evo", "a") as module:
+        module.write("const mine = 1\n")
+    with pytest.raises(pyevoc.InputError, match="not as a trace saved it"):
+        plain.save("m.evo")
+
+
+def cut_through(view):
+    def f(x):
+        z = view(x, x.reshape(2, 3))
+        z[z > 3] = 3
+        return x.sum() + z.sum()
+
+    return f
+
+
+def changes_through_a_helper(x):
+    def add(cost):
+        cost += np.maximum(x - 3, 0)
+
+    cost = TIMES[:6] * 2
+    add(cost)
+    return cost.sum()
+
+
+def masks_a_long_computation_twice(x):
+    def simulate(y):
+        for _ in range(60):
+            y = y + 0.01 * np.sin(y)
+        return y
+
+    z = np.zeros(6)
+    z[simulate(x) > 3] = 2 * x[simulate(x) > 3]
+    return z
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: np.where(x > 3, 2 * 10**9, 0).sum() + np.where(x[0] > 3, 50_000, 0) ** 2,
+        lambda x: np.argmax(x > 3) * 10**9 + sum((v > 3) * 2_000_000_000 for v in x),
+        lambda x: pyevoc.loop(lambda total, i: total + (x[0] > 3) * (i * i * i), 0, 2000),
+        lambda x: x[0] if isinstance(x[0], float) and any(k > 5 for k in itertools.count()) else 0,
+        cut_through(lambda x, m: x[::2].ravel()),
+        cut_through(lambda x, m: x[::2].reshape(3, 1)),
+        cut_through(lambda x, m: m[::-1].reshape(-1)),
+        cut_through(lambda x, m: m.T.T.ravel()),
+        cut_through(lambda x, m: np.ascontiguousarray(x[::2])),
+        cut_through(lambda x, m: pyevoc.branch(x[0] > 0, lambda: x, lambda: -x)),
+        changes_through_a_helper,
+        masks_a_long_computation_twice,
+    ],
+)
+def test_what_differs_only_far_from_the_points_of_the_check(f):
+    assert_matches(f, 5 * POINTS)

@@ -1,5 +1,6 @@
 """Compares a trace with the function that it was made from."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -51,13 +52,17 @@ def check(model: Model, function: Callable[[Any], Any], points: Array, expected:
             "hint: a trace would keep one draw of its random numbers, or one value of its state; "
             "draw them outside it, or give the function without pyevoc.trace"
         )
+    compare(model, function, points, expected)
+
+
+def compare(model: Model, function: Callable[[Any], Any], points: Array, expected: Array) -> None:
     try:
         found = model.evaluate(points)
     except RunError as error:
         raise TraceError(f"the trace fails at a point where the function works: {error}") from None
     for point, ours, theirs in zip(points, found, expected, strict=True):
         if ours.shape != theirs.shape or not _agree(function, point, ours, theirs):
-            raise model.swallowed or TraceError(
+            raise TraceError(
                 f"at {point}, the trace gives {ours} but the function gives {theirs}\n"
                 "hint: it may change an array from outside it, or treat an ndarray specially; "
                 "give the function without pyevoc.trace"
@@ -68,7 +73,7 @@ def _agree(function: Callable[[Any], Any], point: Array, ours: Array, theirs: Ar
     allowed = _ROUNDING * abs(np.where(np.isfinite(theirs), theirs, 0))
     random = np.random.default_rng(0)
     # Sums that cancel, and chaotic simulations, magnify rounding. A nudge shows by how much.
-    for _ in range(4):
+    for _ in range(16):
         with np.errstate(invalid="ignore"):
             is_same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
             if np.all(is_same | (abs(ours - theirs) <= allowed)):
@@ -78,6 +83,9 @@ def _agree(function: Callable[[Any], Any], point: Array, ours: Array, theirs: Ar
             nudged = point + _NUDGE * np.where(point == 0, 1, point) * random.normal(
                 size=point.shape
             )
-            change = np.nan_to_num(abs(call(function, nudged) - theirs), posinf=0)
+            # The nudge may leave the function's domain.
+            change = np.zeros(theirs.shape)
+            with contextlib.suppress(ArithmeticError, ValueError, IndexError):
+                change = np.nan_to_num(abs(call(function, nudged) - theirs), posinf=0)
         allowed = np.maximum(allowed, _NUDGES * change)
     return False

@@ -9,7 +9,18 @@ import numpy as np
 from .._arguments import whole_number
 from .._errors import InputError
 from .graph import ACTIVE, Branch, Kind, Loop, Node, Shape, Value, active, kind_of, refuse
-from .tracer import DTYPES, Tracer, cast, is_traced, leaves, lift, map_leaves, traced, value_of
+from .tracer import (
+    DTYPES,
+    Tracer,
+    cast,
+    emit,
+    is_traced,
+    leaves,
+    lift,
+    map_leaves,
+    traced,
+    value_of,
+)
 
 State = TypeVar("State")
 Type = tuple[Shape, Kind]
@@ -48,9 +59,10 @@ def loop(
 
 
 def branch(condition: Any, if_true: Callable[[], State], if_false: Callable[[], State]) -> State:
-    """Gives what one of the two functions gives. Unlike with `np.where`, the other is not run."""
+    """Gives a copy of what one of the functions gives. The compiled code skips the other."""
     if not is_traced(condition):
-        return if_true() if condition else if_false()
+        chosen: State = map_leaves(copy.copy, if_true() if condition else if_false())
+        return chosen
     graph, test = active(), value_of(cast(condition, "b").reshape(()))
     assert isinstance(test, Node)
     blocks, results, values = [], [], []
@@ -71,7 +83,7 @@ def _items(over: Any) -> tuple[int, Callable[[Any], Any]]:
     if is_traced(over) and isinstance(over, Tracer) and not over.ndim:
         raise refuse("a loop's count cannot be a traced value", "give the most, and `until`")
     if not isinstance(over, tuple | Tracer) and np.ndim(lift(over)) == 0:
-        return whole_number("over", over), lambda i: i
+        return whole_number("over", over), _widened
     hold = traced if ACTIVE.get() else np.asarray
     arrays = [hold(each) for each in (over if isinstance(over, tuple) else [over])]
     counts = {each.shape[:1] for each in arrays}
@@ -80,6 +92,10 @@ def _items(over: Any) -> tuple[int, Callable[[Any], Any]]:
     if isinstance(over, tuple):
         return len(arrays[0]), lambda i: tuple(each[i].copy() for each in arrays)
     return len(arrays[0]), lambda i: arrays[0][i].copy()
+
+
+def _widened(counter: Any) -> Any:
+    return emit("i64({})", [counter], (), "i") if isinstance(counter, Tracer) else counter
 
 
 def _traced_loop(

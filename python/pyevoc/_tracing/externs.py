@@ -73,6 +73,13 @@ def _with_body(recipe: Recipe, name: str, model: Model, y: TensorType) -> Recipe
     prefix = f"traced_{name}_"
     data, functions, call = model.text(prefix)
     body = f"objective {name}(x: {list(model.shape)}) = {y[0]}(reshape({call}, {list(y[1])}))"
+    # The program may have given a built-in's name to something else.
+    built_in = rf"(?<![\w.])(?!{prefix})(?=\w+\(|(?:inf|nan|none|true|false|real|i64|f64|bool)\b)"
+    head, _, value = body.partition(" = ")
+    functions, body = (
+        re.sub(built_in, "core.", functions),
+        f"{head} = {re.sub(built_in, 'core.', value)}",
+    )
     before, after = recipe.source[: declaration.start()], recipe.source[declaration.end() :]
     source = before + data + "\n" * declaration[0].count("\n") + f"{after}\n{functions}\n{body}\n"
     arrays = Recipe.of(source, {}, model.inputs(prefix), []).arrays

@@ -15,8 +15,11 @@ def _read(array: Tracer, key: Any) -> Any:
     if _is_whole_mask(array, items):
         return Selection(array.copy(), items[0])
     if not any(map(_is_array, items)):
+        layout = array.layout[tuple(0 if isinstance(each, Tracer) else each for each in items)]
         return array.viewed(
-            lambda base: _part(base, items), lambda base, new: _write(base, key, new)
+            lambda base: _part(base, items),
+            lambda base, new: _write(base, tuple(items), new),
+            layout,
         )
     return _part(array, items)
 
@@ -130,7 +133,8 @@ def _at(ufunc: np.ufunc, array: Any, key: Any, values: Any) -> None:
     places = Tracer(np.arange(array.size).reshape(array.shape))[key]
     values = np.broadcast_to(cast(ufunc(0, lift(values)), kind_of(array)), np.shape(places))
     operands = [np.ravel(each) for each in (array, places, values)]
-    total = emit("scatter_add({}, {}, {})", operands, (array.size,), kind_of(array))
+    form = "scatter_add(i64({}), {}, {})" if kind_of(array) == "i" else "scatter_add({}, {}, {})"
+    total = emit(form, operands, (array.size,), kind_of(array))
     array.replace(total.reshape(array.shape))
 
 

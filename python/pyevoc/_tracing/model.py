@@ -43,7 +43,8 @@ class Model:
         finally:
             ACTIVE.reset(token)
             graph.root.is_open = False
-        self.swallowed = graph.refusal
+        if graph.refusal:
+            raise graph.refusal
         self.result_shape: Shape = result.shape
         if 0 in result.shape:
             raise TraceError("the traced function gives an empty array")
@@ -52,6 +53,12 @@ class Model:
         self.source, self.data = printer.source, printer.data
         self._rows = min(_BATCH_ROWS, max(_BATCH_ELEMENTS // point.size, 1))
         self._programs: dict[Precision, Program] = {}
+
+    def is_like(self, other: "Model") -> bool:
+        return self.source == other.source and all(
+            np.array_equal(array, other.data[name], equal_nan=True)
+            for name, array in self.data.items()
+        )
 
     def text(self, prefix: str) -> tuple[str, str, str]:
         """For a program that holds the source itself, with its names after that prefix.

@@ -13,9 +13,10 @@ from .._errors import InputError, warn
 from .._evaluator import Objective
 from .._program import Precision
 from .._setup import count_variables
-from .checking import points_round
+from .checking import call, compare, points_round
 from .graph import kind_of
 from .traced import Traced
+from .tracer import DTYPES
 
 
 class CompiledObjective:
@@ -40,9 +41,8 @@ class CompiledObjective:
         points = _points_within(arguments)
         real = np.float32 if precision == "f32" else np.float64
         self.row = points[0].astype({"f": real, "i": np.int32, "b": bool}[kind_of(points)])
-        self.model = (_joined(f, given.constraints) if self.has_constraints else f).model_for(
-            points
-        )
+        self._traced = _joined(f, given.constraints) if self.has_constraints else f
+        self.model = self._traced.model_for(points)
         self._shape, self._run = given.shape, self.model.open(precision, threads)
         self._scores = max(given.shape, default=1)
         if (found := int(np.prod(self.model.result_shape)) - self.has_constraints) != self._scores:
@@ -59,6 +59,11 @@ class CompiledObjective:
         result = f"{{fitness: {fitness}, constraints: y[-1:]}}" if self.has_constraints else fitness
         body = [f"  let y = reshape({call}, [-1])", f"  return {result}"]
         return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
+
+    def check_at(self, x: Array) -> None:
+        """A search finds the places where a trace is wrong, if those score well."""
+        point = x.astype(DTYPES[kind_of(x)])
+        compare(self.model, self._traced, point[None], call(self._traced, point)[None])
 
     def _evaluate(self, rows: Array) -> Array:
         return self.model.evaluate_on(self._run, rows).reshape(len(rows), -1)

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 import re
 from collections import Counter
 from importlib import resources
@@ -27,6 +28,8 @@ from .graph import (
 _TYPES: dict[Kind, str] = {"f": "real", "i": "i64", "b": "bool"}
 # An expression that is longer gets a name.
 _LONGEST_INLINE = 60
+# In `f32`, larger numbers are cut to this.
+_LARGEST_F32 = float(np.finfo(np.float32).max)
 # Evo's keywords, and what the forms and the prelude call.
 _RESERVED = """and as const crossover else extern false fn for generation if import in input let
 mutation none not objective or param require return seed selection state stop track true var when
@@ -49,7 +52,7 @@ class Printer:
         self._graph = graph
         self._uses: Counter[Node] = Counter()
         self._used_within: set[Node] = set()
-        self._calls = {"fill", "zeros", "arange"}
+        self._calls = {"fill", "zeros", "arange", "where"}
         self._note(result, graph.root)
         self._count(graph.root)
         self._taken = Counter(_RESERVED.split() + list(self._calls))
@@ -194,6 +197,11 @@ class Printer:
     def _constant(self, array: Array) -> tuple[str, int]:
         if not array.ndim:
             text = literal(array, "a constant")
+            if kind_of(array) == "f" and _LARGEST_F32 < abs(float(array)) < math.inf:
+                return (
+                    f"real(where(real == f64, f64({text}), {math.copysign(_LARGEST_F32, array)}))",
+                    ATOM,
+                )
             return text, NEGATION if text.startswith("-") else ATOM
         first = array.flat[0]
         if np.all(array == first) and np.all(np.signbit(array) == np.signbit(first)):

@@ -78,10 +78,16 @@ class Selection(NDArrayOperatorsMixin):
     __array__ = __len__ = __iter__ = __getitem__ = __bool__ = _refuse
 
 
-def _are_same(a: Value, b: Value) -> bool:
+def _are_same(first: Value, second: Value) -> bool:
     """Also if the same mask was computed twice."""
-    if a is b or not (isinstance(a, Node) or isinstance(b, Node)):
-        return a is b or np.array_equal(a, b)  # type: ignore[arg-type]
-    if not (isinstance(a, Node) and isinstance(b, Node) and a.form and a.form == b.form):
-        return False
-    return all(map(_are_same, a.operands, b.operands))
+    pairs, seen = [(first, second)], set()
+    while pairs:
+        a, b = pairs.pop()
+        if a is b or (id(a), id(b)) in seen:
+            continue
+        seen.add((id(a), id(b)))
+        if isinstance(a, Node) and isinstance(b, Node) and a.form and a.form == b.form:
+            pairs += zip(a.operands, b.operands, strict=True)
+        elif isinstance(a, Node) or isinstance(b, Node) or not np.array_equal(a, b):
+            return False
+    return True

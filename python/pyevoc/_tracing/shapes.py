@@ -27,28 +27,32 @@ def _transposed(a: Any, axes: list[int]) -> Any:
 @rule(np.reshape, keeps_identity=True)
 def _reshape(a: Tracer, shape: Any, order: str = "C") -> Any:
     wanted = np.empty(a.shape, []).reshape(known(shape)).shape
-    if order != "C":
+    if order not in ("C", "F"):
+        raise refuse(f"the order {order!r} cannot be traced", 'give "C" or "F"')
+    if order == "F":
         return a.T.reshape(wanted[::-1]).T
-    # As in NumPy, it is a copy if the elements do not lie in order.
-    result = a.viewed(
-        lambda base: _reshaped(base, wanted), lambda base, new: _reshaped(new, a.shape)
+    return a.viewed(
+        lambda base: _reshaped(base, wanted),
+        lambda base, new: _reshaped(new, a.shape),
+        a.layout.reshape(wanted),
     )
-    return result if a.is_in_order or not wanted or _only_ones(a.shape, wanted) else result.copy()
 
 
-def _only_ones(a: tuple[int, ...], b: tuple[int, ...]) -> bool:
-    return [size for size in a if size != 1] == [size for size in b if size != 1]
+@rule(np.ravel, keeps_identity=True)
+def _ravel(a: Tracer, order: str = "C") -> Any:
+    is_in_order = a.layout.flags.c_contiguous if order == "C" else a.layout.flags.f_contiguous
+    return (a if is_in_order else a.copy()).reshape(-1, order=order)
 
 
 @rule(np.transpose, keeps_identity=True)
 def _transpose(a: Tracer, axes: Any = None) -> Any:
     order = [int(i) % a.ndim for i in (range(a.ndim)[::-1] if axes is None else axes)]
     back = [order.index(i) for i in range(a.ndim)]
-    result = a.viewed(
-        lambda base: _transposed(base, order), lambda base, new: _transposed(new, back)
+    return a.viewed(
+        lambda base: _transposed(base, order),
+        lambda base, new: _transposed(new, back),
+        a.layout.transpose(order),
     )
-    result.is_in_order = a.is_in_order and order == sorted(order)
-    return result
 
 
 def _as_reshape(function: Callable[..., Any]) -> None:
@@ -107,7 +111,6 @@ for _function in (np.split, np.array_split, np.vsplit):
     _as_views(_function, lambda ndim: 0)
 _as_views(np.hsplit, lambda ndim: int(ndim > 1))
 
-rule(np.ravel, keeps_identity=True)(lambda a, order="C": a.reshape(-1, order=order))
 rule(np.copy)(lambda a: a.copy())
 rule(np.shape)(lambda a: a.shape)
 rule(np.ndim)(lambda a: a.ndim)

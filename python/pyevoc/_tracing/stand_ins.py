@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from .graph import ACTIVE, kind_of
+from .graph import ACTIVE, kind_of, refuse
 from .indexing import take
 from .tracer import FUNCTIONS, Tracer, cast, is_traced, known, lift, traced, value_of
 from .ufuncs import elementwise
@@ -46,7 +46,10 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
 
 _NUMPY: dict[str, Callable[..., Any]] = {
     "array": _converter(copies=True),
-    **dict.fromkeys(["asarray", "asanyarray", "ascontiguousarray"], _converter(copies=False)),
+    **dict.fromkeys(["asarray", "asanyarray"], _converter(copies=False)),
+    "ascontiguousarray": lambda a, dtype=None: (
+        _converter(False)(a, dtype).ravel().reshape(np.shape(lift(a)) or 1)
+    ),
     "full": _full,
     "take": take,
     "linspace": FUNCTIONS[np.linspace],
@@ -103,13 +106,19 @@ class _Captured(np.ndarray[Any, Any]):
         return np.dot(self, other)
 
     def copy(self, order: Any = "C") -> Any:
-        """The user's code may assign a traced value into it."""
-        graph = ACTIVE.get()
-        is_users = graph and graph.is_users(sys._getframe(1)) and self.dtype.kind in "fiub"
-        return traced(self) if is_users and self.ndim else super().copy(order)
+        return _traced_for_users(super().copy(order))
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array.view(_Captured) if array.ndim else np.asarray(array)[()]
+        if array is self or not array.ndim:
+            return array if array.ndim else np.asarray(array)[()]
+        return _traced_for_users(array.view(_Captured))
+
+
+def _traced_for_users(array: Any) -> Any:
+    """Of a new array that the caller's caller has made. The user's code may assign into it."""
+    graph = ACTIVE.get()
+    is_users = graph and graph.is_users(sys._getframe(2)) and array.dtype.kind in "fiub"
+    return traced(array) if is_users and array.ndim else array
 
 
 def _on_lists(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -141,11 +150,36 @@ def _extreme(is_better: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     return choose
 
 
+def _deciding(original: Any, reduce: Callable[..., Any], decider: bool) -> Callable[..., Any]:
+    """`any` or `all`, which still end at the first known item that decides."""
+
+    def stand_in(items: Any) -> Any:
+        if not ACTIVE.get():
+            return original(items)
+        undecided = []
+        for item in items:
+            if is_traced(item):
+                undecided.append(item.reshape(()))
+            elif bool(item) == decider:
+                return decider
+        return reduce(traced(undecided)) if undecided else not decider
+
+    return stand_in
+
+
+def _sorted(items: Any, reverse: bool = False) -> list[Any]:
+    if (numbers := traced(items)).ndim != 1:
+        raise refuse("only single numbers can be sorted in a trace", "index with np.argsort(keys)")
+    return list(np.sort(numbers)[:: -1 if reverse else 1])
+
+
 def _number_type(original: type) -> type:
     """It must still serve as a dtype, and in `isinstance`."""
 
     class Meta(type):
         def __instancecheck__(cls, value: object) -> bool:
+            if isinstance(value, Tracer) and not value.ndim:
+                value = value.dtype.type()
             return isinstance(value, original)
 
         def __call__(cls, *args: Any, **keywords: Any) -> Any:
@@ -180,9 +214,9 @@ _MATH: dict[str, Callable[..., Any]] = {
 _BUILTINS: dict[str, Any] = {
     "min": _unless_traced(min, _extreme(np.less)),
     "max": _unless_traced(max, _extreme(np.greater)),
-    "any": _unless_traced(any, lambda items: np.any(traced(items))),
-    "all": _unless_traced(all, lambda items: np.all(traced(items))),
-    "sorted": _unless_traced(sorted, lambda items: list(np.sort(traced(items)))),
+    "any": _deciding(any, np.any, decider=True),
+    "all": _deciding(all, np.all, decider=False),
+    "sorted": _unless_traced(sorted, _sorted),
     "float": _number_type(float),
     "int": _number_type(int),
 }

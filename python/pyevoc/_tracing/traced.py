@@ -1,5 +1,6 @@
 """`trace`, and the function that it gives."""
 
+import hashlib
 import math
 import os
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from .._arguments import whole_number
 from .._arrays import Array, to_numpy
 from .._compiler import FilePath
 from .._errors import InputError, RunError
-from .checking import call, check, evaluate_where_defined, points_round
+from .checking import check, evaluate_where_defined, points_round
 from .graph import ACTIVE, kind_of
 from .model import Model
 from .models import read_model
@@ -56,7 +57,6 @@ def _read_example(example: Any) -> Array:
 class _Checked(NamedTuple):
     model: Model
     points: Array
-    results: Array
 
 
 class Traced:
@@ -95,13 +95,17 @@ class Traced:
         if module.suffix != ".evo":
             raise InputError(f"the name of a module must end in .evo, unlike {os.fspath(path)!r}")
         data = module.with_suffix(".npz")
-        if not _is_ours(module) and (module.exists() or (model.data and data.exists())):
-            taken = module if module.exists() else data
-            raise InputError(f"{taken} exists, and is not from a trace; choose another name")
+        earlier = _unedited(module)
+        if earlier is None and module.exists():
+            raise InputError(
+                f"{module} is not as a trace saved it; remove it, or choose another name"
+            )
+        if model.data and data.exists() and ", data) {" not in (earlier or ""):
+            raise InputError(f"{data} is not from a trace; remove it, or choose another name")
         try:
             if model.data:
                 np.savez(data, **model.data)  # type: ignore[arg-type]
-            module.write_text(model.source, encoding="utf-8")
+            module.write_text(_sealed(model.source), encoding="utf-8")
         except OSError as error:
             raise RunError(f"cannot write {error.filename}: {error.strerror}") from None
 
@@ -117,16 +121,18 @@ class Traced:
         return self.model_for(points_round(_usual_point(shape) if example is None else example))
 
     def model_for(self, points: Array) -> Model:
-        """The trace for such points. It is made again if the function has since changed."""
+        """The trace for such points, of the function as it is now."""
         if ACTIVE.get():
             raise InputError("a traced function cannot start a search or a trace of its own")
         key = (points.shape[1:], kind_of(points))
         checked = self._checked.get(key)
-        if not checked or not self._still_gives(checked):
+        # Only a new trace shows whether what the function has captured has changed.
+        model = Model(self, self.function, checked.points[0]) if checked else None
+        if not (checked and model and model.is_like(checked.model)):
             points, results = evaluate_where_defined(self, points)
-            model = Model(self, self.function, points[0])
+            model = model or Model(self, self.function, points[0])
             check(model, self, points, results)
-            checked = self._checked[key] = _Checked(model, points, results)
+            checked = self._checked[key] = _Checked(model, points)
         self._last = checked
         return checked.model
 
@@ -136,16 +142,18 @@ class Traced:
     def __reduce__(self) -> tuple[Any, ...]:
         return Traced, (self.function, self._args)
 
-    def _still_gives(self, checked: _Checked) -> bool:
-        results = (call(self, point) for point in checked.points)
-        pairs = zip(results, checked.results, strict=True)
-        return all(np.array_equal(now, then, equal_nan=True) for now, then in pairs)
-
     def _present(self) -> Model:
         if not self._last:
             raise InputError("the size of x is not known yet; give it, as in trace(f, 10)")
         return self.model_for(self._last.points)
 
 
-def _is_ours(module: Path) -> bool:
-    return module.is_file() and module.read_bytes().startswith(b"# Traced from ")
+def _sealed(source: str) -> str:
+    digest = hashlib.sha256(source.encode()).hexdigest()[:16]
+    return f"{source}\n# By this hash, `save` tells whether the file was edited: {digest}\n"
+
+
+def _unedited(module: Path) -> str | None:
+    text = module.read_text("utf-8", errors="replace") if module.is_file() else ""
+    source = text.rpartition("\n# ")[0]
+    return source if text == _sealed(source) else None

@@ -1,5 +1,6 @@
 """The array that a traced function gets. NumPy hands it every ufunc and most functions."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -47,6 +48,7 @@ class View(NamedTuple):
     base: "Tracer"
     read: Callable[[Any], Any]
     write: Callable[[Any, Any], Any]
+    layout: Array
 
 
 class Tracer(NDArrayOperatorsMixin):
@@ -58,8 +60,6 @@ class Tracer(NDArrayOperatorsMixin):
     def __init__(self, value: Value, view: View | None = None) -> None:
         self._value, self._view = value, view
         self._seen = view.base.value if view else None
-        # Whether NumPy would keep its elements in order, so that a reshape of it is a view.
-        self.is_in_order = True
         self._block: Block = view.base._block if view else active().block
 
     @property
@@ -85,9 +85,20 @@ class Tracer(NDArrayOperatorsMixin):
         else:
             self._value = value_of(new)
 
-    def viewed(self, read: Callable[[Any], Any], write: Callable[[Any, Any], Any]) -> Any:
+    def viewed(
+        self, read: Callable[[Any], Any], write: Callable[[Any, Any], Any], layout: Any
+    ) -> Any:
+        """`layout` is what NumPy makes of this array's, and so tells whether it is a view."""
         part = read(Tracer(self.value))
-        return Tracer(value_of(part), View(self, read, write)) if np.ndim(part) else part
+        if not np.ndim(part):
+            return part
+        is_view = isinstance(layout, np.ndarray) and np.may_share_memory(layout, self.layout)
+        return Tracer(value_of(part), View(self, read, write, layout) if is_view else None)
+
+    @functools.cached_property
+    def layout(self) -> Array:
+        """An array with the strides that this one would have."""
+        return self._view.layout if self._view else np.ndarray(self.shape, np.int8)
 
     @property
     def shape(self) -> Shape:
@@ -219,13 +230,18 @@ class Tracer(NDArrayOperatorsMixin):
             result = HOOKS["ufunc"](ufunc, method, *map(lift, inputs), **keywords)
         else:
             result = _wrap(getattr(ufunc, method)(*known(inputs), **known(keywords)))
-        # `total += x` only binds the name again if `total` is a number, or no array of a trace.
+        # `total += x` only binds the name again if `total` is a number.
         if isinstance(out, Tracer) and out.ndim:
             out.replace(result)
             return out
         if isinstance(out, np.ndarray) and not is_traced(result):
             out[...] = known(result)
             return out
+        if isinstance(out, np.ndarray) and out.ndim:
+            raise refuse(
+                "an untraced array cannot be changed by a traced value",
+                "for `a += x`, write `a = a + x`; or first make `a = np.array(a)`",
+            )
         return result
 
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
@@ -356,6 +372,11 @@ def emit(
     graph = active()
     _note_names(with_globals=False)
     values = tuple(map(value_of, operands))
+    # NumPy's integers have 64 bits, and so has each that is traced. Evo's indices have 32.
+    keeps_width = bool(values) and isinstance(values[0], Node) and values[0].kind == "i"
+    is_wide = binds != ATOM or is_assignment or form.startswith("i64(")
+    if kind == "i" and not is_wide and not (keeps_width and not form.startswith("arg")):
+        form = f"i64({form})"
     needs = (*needs, *[OR] * (len(values) - len(needs)))
     node = Node(tuple(shape), kind, graph.block, form, values, needs, binds, is_assignment)
     graph.add(node)

@@ -124,7 +124,7 @@ def elementwise(name: str, kind: Kind, *inputs: Any) -> Any:
         inputs = tuple(cast(each, "b") for each in inputs)
     elif kind == "f" or "f" in kinds:
         inputs = tuple(_as_real(each, inputs) for each in inputs)
-    elif kinds == {"b"}:
+    elif "b" in kinds:
         inputs = tuple(cast(each, "i") for each in inputs)
     if name in _OPERATORS:
         sign, binds = _OPERATORS[name]
