@@ -94,7 +94,8 @@ def minimize(
     args = args if isinstance(args, tuple) else (args,)
     objectives = whole_number("objectives", objectives, 1)
     shape = (objectives,) if objectives > 1 else ()
-    objective = Objective(f, args, vectorized, read_constraints(constraints, vectorized), shape)
+    limits = read_constraints(constraints, vectorized)
+    objective = Objective(f, args, vectorized, limits, shape)
     seconds = None if seconds is None else non_negative("seconds", seconds)
     tolerance = _TOLERANCE if tol is None else non_negative("tol", tol)
     report = None if callback is None else read_callback(callback)
@@ -106,7 +107,7 @@ def minimize(
         if "budget" in found.start:
             arguments.setdefault("budget", evaluations)
 
-    described, traced, compiled = objective, None, None
+    traced, compiled = None, None
     if isinstance(f, Traced):
         traced = CompiledObjective(objective, arguments, precision, threads)
         objective, workers = traced.objective, 1
@@ -146,7 +147,7 @@ def minimize(
                 "tol": tol,
                 "precision": precision,
                 "objectives": objectives,
-                "constraints": [[each.lower, each.upper] for each in described.constraints],
+                "constraints": [[each.lower, each.upper] for each in limits],
                 "args": dict(enumerate(args)),
             }
             settings |= {f"options.{name}": value for name, value in arguments.items()}

@@ -1,6 +1,5 @@
 """Ask and tell, for any algorithm of the library."""
 
-import functools
 import json
 import os
 from collections.abc import Mapping
@@ -16,7 +15,8 @@ from ._compiler import FilePath
 from ._errors import LOCATED, Error, InputError, RunError
 from ._fingerprint import check_same, describe
 from ._front import Front, find_front, read_population
-from ._program import Precision, Program, Target, compile
+from ._program import Precision, Target
+from ._program_cache import compile_for
 from ._replay import Replay
 from ._run import Run
 from ._search import Search
@@ -67,7 +67,6 @@ class Optimizer:
                 arguments.setdefault("max_size", _GROWTH * first)
         self._algorithm = found.name
         search = Search(found, arguments, **self._columns)
-        shapes = tuple((name, array.shape) for name, array in search.inputs.items())
         self._without_places = _WithoutPlaces(found.name)
         self._source = search.source
         self._arguments = {"algorithm": found.name, "precision": precision, **self._columns}
@@ -83,7 +82,7 @@ class Optimizer:
             return run
 
         with self._without_places:
-            program = _compile(search.source, shapes, precision, target)
+            program = compile_for(search.source, search.inputs, precision, target)
             if resume is None:
                 self._replay = Replay(make_run, seed, None)
                 self._run = self._replay.open()
@@ -288,15 +287,3 @@ class _WithoutPlaces:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, Error) and (place := LOCATED.match(str(error))):
             raise InputError(f"{self._algorithm}: {place['reason']}") from None
-
-
-@functools.lru_cache(maxsize=32)
-def _compile(
-    source: str,
-    shapes: tuple[tuple[str, tuple[int, ...]], ...],
-    precision: Precision,
-    target: Target,
-) -> Program:
-    """Even a hit in the compile cache takes a process, which is longer than many a search."""
-    inputs = {name: np.zeros(shape, np.float32) for name, shape in shapes}
-    return compile(source, inputs=inputs, precision=precision, target=target)

@@ -45,9 +45,9 @@ def bind_traces(
         else:
             warn(f"the program's own source does not declare '{name}', so it is called on batches")
             functions[name] = functools.partial(_evaluate, model, y)
-    return fused.build(target, warns=False)[
-        0
-    ] if fused and fused is not recipe else bundle, functions
+    if fused and fused is not recipe:
+        bundle, _ = fused.build(target, warns=False)
+    return bundle, functions
 
 
 def _evaluate(model: Model, y: TensorType, rows: Array) -> Array:
@@ -72,14 +72,11 @@ def _with_body(recipe: Recipe, name: str, model: Model, y: TensorType) -> Recipe
         return None
     prefix = f"traced_{name}_"
     data, functions, call = model.text(prefix)
-    body = f"objective {name}(x: {list(model.shape)}) = {y[0]}(reshape({call}, {list(y[1])}))"
+    value = f"{y[0]}(reshape({call}, {list(y[1])}))"
     # The program may have given a built-in's name to something else.
     built_in = rf"(?<![\w.])(?!{prefix})(?=\w+\(|(?:inf|nan|none|true|false|real|i64|f64|bool)\b)"
-    head, _, value = body.partition(" = ")
-    functions, body = (
-        re.sub(built_in, "core.", functions),
-        f"{head} = {re.sub(built_in, 'core.', value)}",
-    )
+    functions, value = (re.sub(built_in, "core.", text) for text in (functions, value))
+    body = f"objective {name}(x: {list(model.shape)}) = {value}"
     before, after = recipe.source[: declaration.start()], recipe.source[declaration.end() :]
     source = before + data + "\n" * declaration[0].count("\n") + f"{after}\n{functions}\n{body}\n"
     arrays = Recipe.of(source, {}, model.inputs(prefix), []).arrays

@@ -18,6 +18,7 @@ from .._errors import TraceError
 # NumPy's letters for floats, integers and bools. Every float is Evo's `real`.
 Kind = Literal["f", "i", "b"]
 Shape = tuple[int, ...]
+EVO_TYPES: dict[Kind, str] = {"f": "real", "i": "i64", "b": "bool"}
 
 # How tightly an expression binds, in Evo's grammar.
 OR, AND, NOT, COMPARISON, SUM, PRODUCT, NEGATION, POWER, ATOM = range(9)

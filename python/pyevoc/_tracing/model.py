@@ -12,15 +12,14 @@ import numpy as np
 from .._arrays import Array
 from .._errors import InputError, TraceError
 from .._program import Precision, Program
+from .._program_cache import compile_for
 from .._run import Run
 from . import algebra, indexing, reductions, shapes  # noqa: F401 (They register their rules.)
-from .graph import ACTIVE, Graph, Kind, Node, Place, Shape, error_at, kind_of
+from .graph import ACTIVE, EVO_TYPES, Graph, Node, Place, Shape, error_at, kind_of
 from .printer import Printer
-from .programs import compile_for
 from .stand_ins import standing_in
 from .tracer import Tracer, value_of
 
-_ELEMENTS: dict[Kind, str] = {"f": "real", "i": "i64", "b": "bool"}
 # The rows of one call of the compiled code, unless they would hold more than so many numbers.
 _BATCH_ROWS, _BATCH_ELEMENTS = 128, 2**20
 
@@ -52,7 +51,6 @@ class Model:
         printer = Printer(graph, x, result, f"# Traced from {name}.")
         self.source, self.data = printer.source, printer.data
         self._rows = min(_BATCH_ROWS, max(_BATCH_ELEMENTS // point.size, 1))
-        self._programs: dict[Precision, Program] = {}
 
     def is_like(self, other: "Model") -> bool:
         return self.source == other.source and all(
@@ -69,7 +67,7 @@ class Model:
         source = re.sub(rf"(?<![\w.])({names})\(", rf"{prefix}\1(", self.source)
         source = source.replace("import nn", f"import nn as {prefix}nn")
         source = re.sub(r"(?<![\w.])nn\.", f"{prefix}nn.", source)
-        x = f"{_ELEMENTS[self.kind]}(x)"
+        x = f"{EVO_TYPES[self.kind]}(x)"
         if not self.data:
             return "", source, f"{prefix}f({x})"
         return f"input {prefix}data: record", source, f"{prefix}f({x}, {prefix}data)"
@@ -101,19 +99,17 @@ class Model:
         return results
 
     def _program(self, precision: Precision) -> Program:
-        if precision not in self._programs:
-            declaration, definitions, call = self.text("traced_")
-            lines = [
-                declaration,
-                definitions,
-                f"objective f(x: {list(self.shape)}) = {call}",
-                f"input rows: {_ELEMENTS[self.kind]}{[self._rows, *self.shape]}",
-                "param count: int = 0",
-                f"state results = f(rows, active = arange({self._rows}) < count)",
-            ]
-            inputs = {"rows": np.zeros((self._rows, *self.shape), bool), **self.inputs("traced_")}
-            self._programs[precision] = compile_for("\n".join(lines), inputs, precision, "cpu")
-        return self._programs[precision]
+        declaration, definitions, call = self.text("traced_")
+        lines = [
+            declaration,
+            definitions,
+            f"objective f(x: {list(self.shape)}) = {call}",
+            f"input rows: {EVO_TYPES[self.kind]}{[self._rows, *self.shape]}",
+            "param count: int = 0",
+            f"state results = f(rows, active = arange({self._rows}) < count)",
+        ]
+        inputs = {"rows": np.zeros((self._rows, *self.shape), bool), **self.inputs("traced_")}
+        return compile_for("\n".join(lines), inputs, precision, "cpu")
 
 
 def _modules_run_by(call: Callable[[], object], graph: Graph) -> list[dict[str, Any]]:

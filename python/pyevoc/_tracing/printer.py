@@ -13,6 +13,7 @@ from .._arrays import Array
 from .._compiler import literal
 from .graph import (
     ATOM,
+    EVO_TYPES,
     NEGATION,
     Block,
     Branch,
@@ -25,7 +26,6 @@ from .graph import (
     kind_of,
 )
 
-_TYPES: dict[Kind, str] = {"f": "real", "i": "i64", "b": "bool"}
 # An expression that is longer gets a name.
 _LONGEST_INLINE = 60
 # In `f32`, larger numbers are cut to this.
@@ -86,16 +86,18 @@ class Printer:
                     for operand in step.operands:
                         self._note(operand, block)
             elif any(self._uses[each] for each in step.variables):
-                is_loop = isinstance(step, Loop)
-                for value in step.first if isinstance(step, Loop) else [step.condition]:
+                if isinstance(step, Loop):
+                    inputs, arms = step.first, [(step.body, step.next)]
+                    # Each pass assigns them, even those that nothing reads afterwards.
+                    self._uses.update(step.variables)
+                else:
+                    inputs, arms = [step.condition], step.arms
+                for value in inputs:
                     self._note(value, block)
-                for inner, values in (
-                    [(step.body, step.next)] if isinstance(step, Loop) else step.arms
-                ):
+                for inner, values in arms:
                     for value in values:
                         self._note(value, inner)
                     self._count(inner)
-                self._uses.update(step.variables if is_loop else [])
 
     def _print(self, block: Block) -> None:
         for step in block.steps:
@@ -145,7 +147,7 @@ class Printer:
 
     def _print_branch(self, branch: Branch) -> None:
         for variable in branch.variables:
-            zeros = f"zeros({list(variable.shape)}, {_TYPES[variable.kind]})"
+            zeros = f"zeros({list(variable.shape)}, {EVO_TYPES[variable.kind]})"
             self._line(f"var {self._declare(variable, 'y')} = {zeros}")
         heads = (f"if {self._text(branch.condition)} {{", "} else {")
         for head, (block, values) in zip(heads, branch.arms, strict=True):
@@ -187,7 +189,7 @@ class Printer:
         """With that shape and type. Evo has two widths of integer, so theirs is always spelt."""
         text = self._text(value)
         if kind_of(value) != kind or kind == "i":
-            text = f"{_TYPES[kind]}({text})"
+            text = f"{EVO_TYPES[kind]}({text})"
         return text if value.shape == shape else f"fill({list(shape)}, {text})"
 
     def _text(self, value: Value, needs: int = 0) -> str:

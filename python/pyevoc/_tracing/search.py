@@ -10,10 +10,10 @@ from .._convergence import CALM_BATCHES, Batch, Point
 from .._errors import LOCATED, Error, InputError, RunError
 from .._library import find_algorithm
 from .._program import Precision, Target
+from .._program_cache import compile_for
 from .._run import Budget, Run
 from .._search import Search
 from .objective import CompiledObjective
-from .programs import compile_for
 
 # Between two looks a search grows longer by so many sixths, so it may run that far past its end.
 _GROWTH, _GROWTH_TO_A_FIXED_END = 1, 18

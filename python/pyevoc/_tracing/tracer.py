@@ -13,6 +13,7 @@ from .._arrays import Array
 from .graph import (
     ACTIVE,
     ATOM,
+    EVO_TYPES,
     OR,
     Block,
     Kind,
@@ -352,9 +353,7 @@ def cast(given: Any, kind: Kind) -> Any:
         return array
     if not is_traced(array):
         return known(array).astype(DTYPES[kind])
-    return emit(
-        {"f": "real({})", "i": "i64({})", "b": "bool({})"}[kind], [array], array.shape, kind
-    )
+    return emit(EVO_TYPES[kind] + "({})", [array], array.shape, kind)
 
 
 def emit(

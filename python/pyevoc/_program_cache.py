@@ -1,4 +1,7 @@
-"""Compiles the programs that hold a trace, once for all the values of their inputs."""
+"""Compiles the programs that pyevoc writes, once for all the values of their inputs.
+
+Even a hit in the compile cache takes a process, which is longer than many a search.
+"""
 
 import functools
 from collections.abc import Mapping
@@ -6,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import flatten
-from .._program import Precision, Program, Target, compile
+from ._arrays import flatten
+from ._program import Precision, Program, Target, compile
 
 _Types = tuple[tuple[str, tuple[int, ...], str], ...]
 
@@ -16,7 +19,11 @@ def compile_for(
     source: str, inputs: Mapping[str, Any], precision: Precision, target: Target
 ) -> Program:
     """Each run of it must be given the inputs."""
-    types = tuple((name, array.shape, array.dtype.str) for name, array in flatten(inputs))
+    # A declaration gives a tensor its type. Only a record's fields take theirs from the data.
+    types = tuple(
+        (name, array.shape, array.dtype.str if "." in name else "f4")
+        for name, array in flatten(inputs)
+    )
     return _compile(source, types, precision, target)
 
 
