@@ -38,7 +38,7 @@ def to_numpy(value: Any, what: str) -> Array:
         array = np.asarray(_on_host(value))
     except ValueError as error:
         raise InputError(f"{what} must be an array of numbers: {error}") from None
-    if array.dtype.name == "bfloat16":
+    if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
         return array.astype(np.float32)
     if array.dtype.kind not in "biuf":
         found = f"an array of {array.dtype}" if array.ndim else repr(value)

@@ -54,6 +54,7 @@ class Watch:
     def __init__(self, space: Space, tolerance: float) -> None:
         self._space, self._tolerance = space, max(tolerance, 2 * space.rounding)
         self._batches: deque[Batch] = deque(maxlen=CALM_BATCHES)
+        self._ranks: deque[tuple[float, float]] = deque(maxlen=CALM_BATCHES)
         self._record = (math.inf, math.inf)
         self._idle_batches = 0
         # Not if its batches are survivors, from whose copies mutation still makes other points.
@@ -71,11 +72,11 @@ class Watch:
     def add_batches(self, batches: list[Batch]) -> None:
         for batch in batches:
             self._batches.append(batch)
-            rank = batch.best.rank
+            self._ranks.append(rank := batch.best.rank)
             self._idle_batches = 0 if rank < self._record else self._idle_batches + 1
             self._record = min(self._record, rank)
 
-        self.leader = min((batch.best for batch in self._batches), key=lambda point: point.rank)
+        self.leader = self._batches[self._ranks.index(min(self._ranks))].best
         medians = [batch.median for batch in self._batches if not math.isnan(batch.median)]
         self.scatter = math.inf
         if medians and len(self._batches) == CALM_BATCHES:
@@ -102,11 +103,12 @@ class Watch:
             return False
         if self.is_tied or (self._idle_batches >= CALM_BATCHES and self._scores_agree(_NOISE)):
             return self.is_gathered
-        # One batch is quicker to look at, and usually decides.
+        # One batch is quicker to look at, and usually decides. So does its first variable.
         last = self._batches[-1]
-        if len(self._batches) < CALM_BATCHES or self._closeness(last.low, last.high) < 1:
+        low, high = float(last.low[0]), float(last.high[0])
+        if len(self._batches) < CALM_BATCHES or high - low > 2 * self._tolerance * max(abs(low), 1):
             return False
-        return self.convergence >= 1
+        return self._closeness(last.low, last.high) >= 1 and self.convergence >= 1
 
     @property
     def convergence(self) -> float:

@@ -32,7 +32,16 @@ def algorithms() -> list[str]:
 
 
 def find_algorithm(name: str) -> Algorithm:
-    members = signatures()[check_known("algorithm", name, algorithms())]
+    return _algorithms()[check_known("algorithm", name, _algorithms())]
+
+
+@functools.cache
+def _algorithms() -> dict[str, Algorithm]:
+    return {name: _read_algorithm(name) for name in algorithms()}
+
+
+def _read_algorithm(name: str) -> Algorithm:
+    members = signatures()[name]
     return Algorithm(name, _parameters(members["start"])[1:], _parameters(members["step"])[1:])
 
 

@@ -12,14 +12,14 @@ from ._arguments import whole_number
 from ._arrays import Array, to_numpy, to_scores
 from ._batch_file import OpenBatch, read_batch, write_batch
 from ._compiler import FilePath
-from ._errors import LOCATED, Error, InputError, RunError
+from ._errors import InputError, RunError
 from ._fingerprint import check_same, describe
 from ._front import Front, find_front, read_population
 from ._program import Precision, Target
 from ._program_cache import compile_for
 from ._replay import Replay
 from ._run import Run
-from ._search import Search
+from ._search import Search, WithoutPlaces
 from ._setup import AUTO, add_first_steps, count_variables, gaussian_size, read_setup
 
 # With "auto", CMA-ES's restarts double its population up to this many times the first.
@@ -67,7 +67,7 @@ class Optimizer:
                 arguments.setdefault("max_size", _GROWTH * first)
         self._algorithm = found.name
         search = Search(found, arguments, **self._columns)
-        self._without_places = _WithoutPlaces(found.name)
+        self._without_places = WithoutPlaces(found.name)
         self._source = search.source
         self._arguments = {"algorithm": found.name, "precision": precision, **self._columns}
         self._arguments |= {f"options.{name}": describe(value) for name, value in arguments.items()}
@@ -273,17 +273,3 @@ class Optimizer:
 class _Parts(NamedTuple):
     told: Array
     is_told: Array
-
-
-class _WithoutPlaces:
-    """The library's checks point at a line that the user did not write."""
-
-    def __init__(self, algorithm: str) -> None:
-        self._algorithm = algorithm
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Error) and (place := LOCATED.match(str(error))):
-            raise InputError(f"{self._algorithm}: {place['reason']}") from None

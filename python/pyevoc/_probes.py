@@ -136,7 +136,7 @@ class _Probes:
 
     def _dips(self, axes: Array, level: Array, risen: Array) -> bool:
         """Bisects between offsets whose scores tie with the centre's, and ones that are higher."""
-        for _ in range(_BISECTIONS):
+        for _ in range(_BISECTIONS if axes.size else 0):
             middle = level / 2 + risen / 2
             changes = self._along(axes, middle)
             if np.any(changes < 0):

@@ -13,7 +13,7 @@ import numpy as np
 from ._arguments import check_known, whole_number
 from ._arrays import Array, to_numpy
 from ._compiler import literal
-from ._errors import InputError
+from ._errors import LOCATED, Error, InputError, RunError
 from ._library import Algorithm, signatures
 
 # Arguments of `start` that fix no more than their own shape does.
@@ -125,6 +125,26 @@ class Search:
         check_known(f"function of {module}", function[2], signatures()[module])
         self._modules.add(module)
         return text
+
+
+class WithoutPlaces:
+    """Errors point at a line of that program, which the user did not write."""
+
+    def __init__(self, algorithm: str, holds_a_trace: bool = False) -> None:
+        self._algorithm, self._holds_a_trace = algorithm, holds_a_trace
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not (isinstance(error, Error) and (place := LOCATED.match(str(error)))):
+            return
+        # The library's checks are reported at the call of its `start` or `step`.
+        if self._holds_a_trace and f"{self._algorithm}.st" not in place["source"]:
+            raise RunError(
+                f"the traced function has failed: {place['reason']}\n{place['source']}"
+            ) from None
+        raise InputError(f"{self._algorithm}: {place['reason']}") from None
 
 
 def _objective(objectives: int, constraints: int) -> list[str]:

@@ -139,8 +139,9 @@ class Trial(Account):
                 self.left = 0
         if summaries := search.new_summaries():
             watch.add_batches([batch for batch, _ in summaries])
+            rank = earlier.rank if earlier else ()
             self.recent_bests.extend(
-                earlier if earlier and earlier.rank <= best.rank else best for _, best in summaries
+                earlier if earlier and rank <= best.rank else best for _, best in summaries
             )
 
     def _keep(self, batch: Batch) -> None:

@@ -1,5 +1,8 @@
 """Traced functions as the objectives and constraints of searches."""
 
+import itertools
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +11,7 @@ import pytest
 import scipy.optimize
 from pyevoc import minimize, trace
 from pyevoc._run import Run
+from pyevoc._tracing.batches import Batches
 from pyevoc._tracing.search import MOST_POPULATIONS
 from support import ROOT, code_blocks
 
@@ -168,6 +172,63 @@ def test_a_penalty_that_is_raised_between_searches():
     for weight in (1e-3, 1e3):
         best = (10 + 9.99 * weight) / (1 + weight)
         assert minimize(f, [(0, 10)] * 2, "cmaes").x[0] == pytest.approx(best)
+
+
+def test_a_later_search_opens_one_run_and_calls_python_once(monkeypatch):
+    calls, runs, make = [], [], Run.__init__
+
+    def f(x, shift):
+        calls.append(type(x))
+        return bowl(x - shift)
+
+    traced, limit = trace(f), trace(lambda x: x[0] - 4)
+    for _ in range(2):
+        minimize(traced, BOX, "cmaes", args=(1,), constraints=limit)
+    calls.clear()
+    monkeypatch.setattr(Run, "__init__", lambda *args, **more: runs.append(make(*args, **more)))
+    monkeypatch.setattr(Batches, "are_brief", lambda *_: True)
+    assert minimize(traced, BOX, "cmaes", args=(1,), constraints=limit).success
+    assert len(runs) == 1 and calls.count(np.ndarray) == 1
+
+
+def test_args_and_constraints_that_change_between_searches():
+    goal, limit = GOAL.copy(), [4.0]
+    f = trace(lambda x, shift: np.sum((x - goal - shift) ** 2))
+    below = trace(lambda x: x[0] - limit[0])
+    for goal[0], shift, limit[0] in [(1, 0, 4), (2, 0, 4), (2, 1, 4), (2, 1, 2.5), (1, 1, 2.5)]:
+        result = minimize(f, BOX, "cmaes", args=(np.full(6, shift),), constraints=below)
+        assert result.x[0] == pytest.approx(min(goal[0] + shift, limit[0]), abs=1e-5)
+
+
+def test_a_function_that_comes_to_run_another_module():
+    other = {"np": np}
+    exec("def cost(x):\n    y = np.zeros(2)\n    y[0] = x[1]\n    return max(y)", other)
+    costs = [np.sum]
+    f = trace(lambda x: costs[0](x), 2)
+    assert f.evaluate([[1.0, 2]]) == [3]
+    costs[0] = other["cost"]
+    assert f.evaluate([[1.0, 2]]) == [2]
+
+
+def test_a_trace_serves_threads_and_the_child_of_a_fork():
+    f = trace(bowl, 6)
+    rows = [np.full((3, 6), float(i)) for i in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        assert [y[0] for y in pool.map(f.evaluate, rows)] == [bowl(x[0]) for x in rows]
+    if not (child := os.fork()):
+        try:
+            os._exit(int(f.evaluate(rows[1])[0] != bowl(rows[1][0])))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_probes_under_constraints_are_evaluated_once(monkeypatch):
+    f, limit, counts, timed = trace(bowl), trace(lambda x: x[0] - 4), [], Batches._timed
+    minimize(f, BOX, "cmaes", constraints=limit)
+    monkeypatch.setattr(Batches, "_timed", lambda *args: counts.append(args[2]) or timed(*args))
+    assert minimize(f, BOX, "cmaes", constraints=limit).success and len(counts) > 3
+    assert not any(np.array_equal(a, b) for a, b in itertools.pairwise(counts))
 
 
 def test_a_trace_that_is_wrong_at_the_result_is_refused():

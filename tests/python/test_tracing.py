@@ -1,9 +1,12 @@
 """Traced functions give what NumPy gives, and what cannot be traced is refused at its line."""
 
+import errno
 import inspect
 import itertools
 import math
+import os
 import threading
+from pathlib import Path
 
 import numpy as np
 import pyevoc
@@ -275,6 +278,22 @@ def test_saving_replaces_nothing_of_the_users(in_tmp_path):
         module.write("const mine = 1\n")
     with pytest.raises(pyevoc.InputError, match="not as a trace saved it"):
         plain.save("m.evo")
+
+
+def test_a_save_that_fails_leaves_the_earlier_files(in_tmp_path, monkeypatch):
+    weights = TIMES.copy()
+    traced = pyevoc.trace(lambda x: x @ weights, 12)
+    traced.save("m.evo")
+    earlier = {path: path.read_bytes() for path in Path().iterdir()}
+
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    weights += 1
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(pyevoc.RunError, match=r"cannot write 'm\.npz'"):
+        traced.save("m.evo")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == earlier
 
 
 def cut_through(view):

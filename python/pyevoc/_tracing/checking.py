@@ -71,18 +71,16 @@ def compare(model: Model, function: Callable[[Any], Any], points: Array, expecte
 
 def _agree(function: Callable[[Any], Any], point: Array, ours: Array, theirs: Array) -> bool:
     allowed = _ROUNDING * abs(np.where(np.isfinite(theirs), theirs, 0))
-    random = np.random.default_rng(0)
     # Sums that cancel, and chaotic simulations, magnify rounding. A nudge shows by how much.
-    for _ in range(16):
+    for seed in range(16):
         with np.errstate(invalid="ignore"):
             is_same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
             if np.all(is_same | (abs(ours - theirs) <= allowed)):
                 return True
             if point.dtype.kind != "f":
                 break
-            nudged = point + _NUDGE * np.where(point == 0, 1, point) * random.normal(
-                size=point.shape
-            )
+            direction = np.random.default_rng(seed).normal(size=point.shape)
+            nudged = point + _NUDGE * np.where(point == 0, 1, point) * direction
             # The nudge may leave the function's domain.
             change = np.zeros(theirs.shape)
             with contextlib.suppress(ArithmeticError, ValueError, IndexError):

@@ -1,5 +1,6 @@
 """A function that has been traced for one type of individual: its Evo, and its compiled code."""
 
+import functools
 import re
 import sys
 import traceback
@@ -11,27 +12,34 @@ import numpy as np
 
 from .._arrays import Array
 from .._errors import InputError, TraceError
-from .._program import Precision, Program
-from .._program_cache import compile_for
-from .._run import Run
+from .._program import Precision
 from . import algebra, indexing, reductions, shapes  # noqa: F401 (They register their rules.)
+from .batches import Batches
 from .graph import ACTIVE, EVO_TYPES, Graph, Node, Place, Shape, error_at, kind_of
 from .printer import Printer
 from .stand_ins import standing_in
 from .tracer import Tracer, value_of
 
-# The rows of one call of the compiled code, unless they would hold more than so many numbers.
-_BATCH_ROWS, _BATCH_ELEMENTS = 128, 2**20
-
 
 class Model:
-    """`function` is called once on `point` and once on a tracer. `origin` is the user's own."""
+    """`function` is called once on `point` and once on a tracer. `origin` is the user's own.
 
-    def __init__(self, function: Callable[[Any], Any], origin: Any, point: Array) -> None:
+    The first call only finds the user's modules, so the `scopes` of an earlier model save it.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        origin: Any,
+        point: Array,
+        scopes: list[dict[str, Any]] | None = None,
+    ) -> None:
         self.shape: Shape = point.shape
         self.kind = kind_of(point)
         graph = Graph(package=str(getattr(origin, "__module__", "")).partition(".")[0])
-        scopes = _modules_run_by(lambda: function(point.copy()), graph)
+        if scopes is None:
+            scopes = _modules_run_by(lambda: function(point.copy()), graph)
+        self.scopes = scopes
         x = Node(self.shape, self.kind, graph.root)
         token = ACTIVE.set(graph)
         try:
@@ -50,7 +58,6 @@ class Model:
         name = re.sub(r"[^\w.]", "", str(getattr(origin, "__name__", type(origin).__name__)))
         printer = Printer(graph, x, result, f"# Traced from {name}.")
         self.source, self.data = printer.source, printer.data
-        self._rows = min(_BATCH_ROWS, max(_BATCH_ELEMENTS // point.size, 1))
 
     def is_like(self, other: "Model") -> bool:
         return self.source == other.source and all(
@@ -77,39 +84,11 @@ class Model:
 
     def evaluate(self, rows: Array, precision: Precision = "f64") -> Array:
         """The compiled function's results, which have the bits that they have in a search."""
-        # A thread takes longer to start than a few rows do.
-        with self.open(precision, threads=1 if len(rows) <= 64 else None) as run:
-            return self.evaluate_on(run, rows)
+        return self.batches.evaluate(rows, precision)
 
-    def open(self, precision: Precision, threads: int | None) -> Run:
-        program = self._program(precision)
-        run = Run(program._bundle, program._target, threads, history=False)
-        run._prepare(None, self.inputs("traced_"))
-        return run
-
-    def evaluate_on(self, run: Run, rows: Array) -> Array:
-        results = np.empty((len(rows), *self.result_shape))
-        batch = np.zeros((self._rows, *self.shape), rows.dtype)
-        for first in range(0, len(rows), self._rows):
-            count = min(self._rows, len(rows) - first)
-            batch[:count] = rows[first : first + count]
-            run._prepare({"count": count}, {"rows": batch})
-            run._start(0)
-            results[first : first + count] = run.states["results"][:count]
-        return results
-
-    def _program(self, precision: Precision) -> Program:
-        declaration, definitions, call = self.text("traced_")
-        lines = [
-            declaration,
-            definitions,
-            f"objective f(x: {list(self.shape)}) = {call}",
-            f"input rows: {EVO_TYPES[self.kind]}{[self._rows, *self.shape]}",
-            "param count: int = 0",
-            f"state results = f(rows, active = arange({self._rows}) < count)",
-        ]
-        inputs = {"rows": np.zeros((self._rows, *self.shape), bool), **self.inputs("traced_")}
-        return compile_for("\n".join(lines), inputs, precision, "cpu")
+    @functools.cached_property
+    def batches(self) -> Batches:
+        return Batches(self.text("traced_"), self.inputs("traced_"), self.shape, self.kind)
 
 
 def _modules_run_by(call: Callable[[], object], graph: Graph) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from .._constraints import Constraint
 from .._errors import InputError, warn
 from .._evaluator import Objective
 from .._program import Precision
+from .._run import Run
 from .._setup import count_variables
 from .checking import call, compare, points_round
 from .graph import kind_of
@@ -43,13 +44,16 @@ class CompiledObjective:
         self.row = points[0].astype({"f": real, "i": np.int32, "b": bool}[kind_of(points)])
         self._traced = _joined(f, given.constraints) if self.has_constraints else f
         self.model = self._traced.model_for(points)
-        self._shape, self._run = given.shape, self.model.open(precision, threads)
+        self._shape, self._precision, self._threads = given.shape, precision, threads
+        self._run: Run | None = None
+        # The last rows and their results, since the violations are asked for after the scores.
+        self._last: tuple[Array, Array] | None = None
         self._scores = max(given.shape, default=1)
         if (found := int(np.prod(self.model.result_shape)) - self.has_constraints) != self._scores:
             raise InputError(f"f gives {found} numbers, but `objectives` is {self._scores}")
         constraints = given.constraints
         if self.has_constraints:
-            constraints = [Constraint(lambda x: self._evaluate(x)[:, -1], -np.inf, 0.0, True)]
+            constraints = [Constraint(self._violations, -np.inf, 0.0, True)]
         self.objective = Objective(self._score, (), True, constraints, given.shape)
 
     def definition(self) -> list[str]:
@@ -66,10 +70,20 @@ class CompiledObjective:
         compare(self.model, self._traced, point[None], call(self._traced, point)[None])
 
     def _evaluate(self, rows: Array) -> Array:
-        return self.model.evaluate_on(self._run, rows).reshape(len(rows), -1)
+        batches = self.model.batches
+        if batches.are_brief(len(rows)):
+            return batches.evaluate(rows, self._precision).reshape(len(rows), -1)
+        self._run = self._run or batches.open(self._precision, self._threads)
+        return batches.evaluate_on(self._run, rows).reshape(len(rows), -1)
 
     def _score(self, rows: Array) -> Array:
-        return self._evaluate(rows)[:, : self._scores]
+        self._last = rows, self._evaluate(rows)
+        return self._last[1][:, : self._scores]
+
+    def _violations(self, rows: Array) -> Array:
+        if self._last and np.array_equal(rows, self._last[0]):
+            return self._last[1][:, -1]
+        return self._evaluate(rows)[:, -1]
 
 
 def _joined(f: Traced, constraints: list[Constraint]) -> Traced:
@@ -84,7 +98,7 @@ def _joined(f: Traced, constraints: list[Constraint]) -> Traced:
             violation = violation + np.sum(each.distances(values))
         return np.append(np.asarray(f(x)), violation)
 
-    return Traced(scores_and_violation)
+    return f.variant("constraints", scores_and_violation, ())
 
 
 def _points_within(arguments: Mapping[str, Any]) -> Array:

@@ -1,18 +1,18 @@
 """A search whose objective is compiled into it, so that Python looks at it only now and then."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from importlib import resources
 from typing import Any
 
 from .._convergence import CALM_BATCHES, Batch, Point
-from .._errors import LOCATED, Error, InputError, RunError
+from .._errors import InputError
 from .._library import find_algorithm
 from .._program import Precision, Target
 from .._program_cache import compile_for
 from .._run import Budget, Run
-from .._search import Search
+from .._search import Search, WithoutPlaces
 from .objective import CompiledObjective
 
 # Between two looks a search grows longer by so many sixths, so it may run that far past its end.
@@ -20,19 +20,21 @@ _GROWTH, _GROWTH_TO_A_FIXED_END = 1, 18
 # No algorithm evaluates more than so many populations in a generation.
 MOST_POPULATIONS = 4
 
-_WATCH = resources.files(__package__).joinpath("watch.evo").read_text()
-_WATCHING = f"""
-param closing: i64 = 0
+_SCHEDULE = f"""
 param growth: int = 1
 state look = i64({CALM_BATCHES - 1})
-state summaries = stack(summary(s, 0))[zeros([{CALM_BATCHES}], int)]
 """
-_AFTER_A_STEP = f"""
-  if gen > look - {CALM_BATCHES} or evaluations + {CALM_BATCHES + 2} * s.fitness.size >= closing {{
-    summaries[gen % {CALM_BATCHES}] = summary(s, gen)
-  }}
+_SCHEDULING = f"""
   if gen == look {{ look = look + maximum({CALM_BATCHES}, look * growth // 6) }}
 """
+_WATCH = f"""{resources.files(__package__).joinpath("watch.evo").read_text()}
+param closing: i64 = 0
+state summaries = stack(summary(s, 0))[zeros([{CALM_BATCHES}], int)]
+"""
+_WATCHING = f"""
+  if gen > look - {CALM_BATCHES} or evaluations + {CALM_BATCHES + 2} * s.fitness.size >= closing {{
+    summaries[gen % {CALM_BATCHES}] = summary(s, gen)
+  }}"""
 
 
 class CompiledSearch:
@@ -50,30 +52,34 @@ class CompiledSearch:
         has_fixed_end: bool,
     ) -> None:
         self._growth = _GROWTH_TO_A_FIXED_END if has_fixed_end else _GROWTH
-        self._algorithm, self._seed, self.row = algorithm, seed, objective.row
-        self.has_fixed_mutation = algorithm in ("ga", "map_elites")
+        self._seed, self.row = seed, objective.row
+        self._without_places = WithoutPlaces(algorithm, holds_a_trace=True)
+        found = find_algorithm(algorithm)
+        # An operator that the caller may replace takes its steps from no state of the search.
+        self.has_fixed_mutation = not {"mutation", "variation"}.isdisjoint(found.step)
         self._has_constraints = objective.has_constraints
         objectives = max(objective.objective.shape, default=1)
-        search = Search(find_algorithm(algorithm), arguments, objectives, 0, 0)
+        search = Search(found, arguments, objectives, 0, 0)
         self._is_watched = objectives == 1
-        watching = (_WATCH + _WATCHING, _AFTER_A_STEP) if self._is_watched else ("", "")
-        source = search.write(objective.definition(), *watching)
+        watch, watching = (_WATCH, _WATCHING) if self._is_watched else ("", "")
+        source = search.write(objective.definition(), _SCHEDULE + watch, watching + _SCHEDULING)
         self._params = search.params
         self._inputs = {**search.inputs, **objective.model.inputs("traced_")}
-        with self._explained():
+        with self._without_places:
             program = compile_for(source, self._inputs, precision, target)
         self._run = Run(program._bundle, program._target, threads, history=False)
-        self.states = self._run._states()._within("s.")
+        self._all_states = self._run._states()
+        self.states = self._all_states._within("s.")
         self.rows = self._run._types["states"]["s.fitness"][1][0]
         self.generation, self.evaluations = -1, 0
         self.best = Point(self.row, math.nan, math.nan)
-        self._look, self._seen = CALM_BATCHES - 1, -1
+        self._look, self._seen = 0, -1
 
     def start(self, closing: int = 0) -> None:
         """`closing` counts this search's evaluations."""
-        watching = {"closing": closing, "growth": self._growth}
-        params = self._params | (watching if self._is_watched else {})
-        with self._explained():
+        params = self._params | {"growth": self._growth}
+        params |= {"closing": closing} if self._is_watched else {}
+        with self._without_places:
             self._run._prepare(params, self._inputs)
             self._run._start(self._seed)
         self._read_progress()
@@ -81,13 +87,13 @@ class CompiledSearch:
     def advance(self, evaluations: int, seconds: float | None) -> None:
         """To the next look, or by about so many evaluations; but by a generation at least."""
         if self._look <= self.generation:
-            self._look += max(CALM_BATCHES, self._look * self._growth // 6)
+            self._look = int(self._all_states["look"])
         try:
-            with self._explained():
+            with self._without_places:
                 if evaluations > 0:
                     most = min(self._look - self.generation, 2**30)
                     self._run._advance(Budget(most, self.evaluations + evaluations, seconds))
-                if self._run.generation == self.generation:
+                if evaluations <= 0 or self._run.generation == self.generation:
                     self._run._advance(Budget(1, None, None))
         except KeyboardInterrupt:
             # A generation that was abandoned has taken the states with it.
@@ -98,17 +104,17 @@ class CompiledSearch:
 
     def new_summaries(self) -> list[tuple[Batch, Point]]:
         """Of each generation that has one since the last call, with the best point up to there."""
-        table = self._run.states["summaries"]
+        table = self._all_states["summaries"]
+        numbers = table[:, :7].tolist()
         points = table[:, 7:].reshape(len(table), 4, -1).astype(self.row.dtype, copy=False)
         found = []
-        numbers = table[:, :7].tolist()
         for row in table[:, 0].argsort().tolist():
             generation, rows, median, score, violation, best_score, best_violation = numbers[row]
             if generation > self._seen:
                 self._seen = generation
-                leader, best, low, high = points[row]
+                leader, low, high = points[row, 0], points[row, 2], points[row, 3]
                 batch = Batch(Point(leader, score, violation), median, low, high, int(rows))
-                found.append((batch, Point(best, best_score, best_violation)))
+                found.append((batch, Point(points[row, 1], best_score, best_violation)))
         return found
 
     def _read_progress(self) -> None:
@@ -117,17 +123,3 @@ class CompiledSearch:
             violation = float(states["best_violation"]) if self._has_constraints else 0.0
             self.best = Point(states["best_x"], float(states["best_fitness"]), violation)
         self.generation, self.evaluations = self._run.generation, self._run.evaluations
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        """Messages point at a program that the user did not write."""
-        try:
-            yield
-        except Error as error:
-            if not (place := LOCATED.match(str(error))):
-                raise
-            if f"{self._algorithm}.st" in place["source"]:
-                raise InputError(f"{self._algorithm}: {place['reason']}") from None
-            raise RunError(
-                f"the traced function has failed: {place['reason']}\n{place['source']}"
-            ) from None

@@ -248,13 +248,15 @@ def _stand_in_for(value: Any) -> Any:
 @contextlib.contextmanager
 def standing_in(users_globals: list[dict[str, Any]], function: Any) -> Iterator[None]:
     """But for attributes of `numpy` and `math`, it replaces only what the user's code sees."""
+    replaced: list[tuple[dict[str, Any], str, Any, Any]] = []
+
+    def replace(scope: dict[str, Any], name: str, stand_in: Any) -> None:
+        if (earlier := scope.get(name, _ABSENT)) is not stand_in:
+            replaced.append((scope, name, stand_in, earlier))
+            scope[name] = stand_in
+
     with _LOCK, contextlib.ExitStack() as undo:
-
-        def replace(scope: dict[str, Any], name: str, stand_in: Any) -> None:
-            if scope.get(name, _ABSENT) is not stand_in:
-                undo.callback(_put_back, scope, name, stand_in, scope.get(name, _ABSENT))
-                scope[name] = stand_in
-
+        undo.callback(_put_back, replaced)
         for module, name, stand_in in _ATTRIBUTES:
             replace(vars(module), name, stand_in)
         for scope in users_globals:
@@ -276,7 +278,8 @@ def standing_in(users_globals: list[dict[str, Any]], function: Any) -> Iterator[
         ]
         for scope in scopes:
             for name, value in list(scope.items()):
-                replace(scope, name, _stand_in_for(value))
+                if (new := _stand_in_for(value)) is not value:
+                    replace(scope, name, new)
         yield
 
 
@@ -288,10 +291,11 @@ def as_captured(args: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(map(_stand_in_for, args)) if ACTIVE.get() else args
 
 
-def _put_back(scope: dict[str, Any], name: str, stand_in: Any, earlier: Any) -> None:
-    """What the function has bound to the name meanwhile stays."""
-    if scope.get(name) is stand_in:
-        scope.pop(name) if earlier is _ABSENT else scope.update({name: earlier})
+def _put_back(replaced: list[tuple[dict[str, Any], str, Any, Any]]) -> None:
+    """What the function has bound to a name meanwhile stays."""
+    for scope, name, stand_in, earlier in reversed(replaced):
+        if scope.get(name) is stand_in:
+            scope.pop(name) if earlier is _ABSENT else scope.update({name: earlier})
 
 
 def _holders(function: Any, seen: dict[int, Any]) -> Iterator[types.CellType | dict[str, Any]]:

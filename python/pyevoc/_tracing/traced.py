@@ -1,6 +1,8 @@
 """`trace`, and the function that it gives."""
 
+import contextlib
 import hashlib
+import io
 import math
 import os
 from collections.abc import Callable
@@ -12,7 +14,8 @@ import numpy as np
 from .._arguments import whole_number
 from .._arrays import Array, to_numpy
 from .._compiler import FilePath
-from .._errors import InputError, RunError
+from .._errors import InputError
+from .._files import replace_file
 from .checking import check, evaluate_where_defined, points_round
 from .graph import ACTIVE, kind_of
 from .model import Model
@@ -66,6 +69,7 @@ class Traced:
         self.function, self._args = function, args
         self._checked: dict[tuple[object, ...], _Checked] = {}
         self._last: _Checked | None = None
+        self._checked_variants: dict[str, dict[tuple[object, ...], _Checked]] = {}
 
     def __call__(self, x: Any, *args: Any) -> Any:
         """Calls the function itself, in Python."""
@@ -102,15 +106,21 @@ class Traced:
             )
         if model.data and data.exists() and ", data) {" not in (earlier or ""):
             raise InputError(f"{data} is not from a trace; remove it, or choose another name")
-        try:
-            if model.data:
-                np.savez(data, **model.data)  # type: ignore[arg-type]
-            module.write_text(_sealed(model.source), encoding="utf-8")
-        except OSError as error:
-            raise RunError(f"cannot write {error.filename}: {error.strerror}") from None
+        if model.data:
+            archive = io.BytesIO()
+            np.savez(archive, **model.data)  # type: ignore[arg-type]
+            replace_file(os.fspath(data), archive.getvalue())
+        replace_file(os.fspath(module), _sealed(model.source).encode())
 
     def with_args(self, args: tuple[Any, ...]) -> "Traced":
-        return Traced(self.function, (*args, *self._args)) if args else self
+        return self.variant("args", self.function, (*args, *self._args)) if args else self
+
+    def variant(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> "Traced":
+        """Another function, which is not checked again if it has the last such variant's trace."""
+        other = Traced(function, args)
+        other._checked = self._checked_variants.setdefault(name, {})
+        other._checked_variants = self._checked_variants
+        return other
 
     def model_of_type(self, shape: tuple[int, ...], kind: str) -> Model:
         """Checked where it was before, if it has been used on such points."""
@@ -126,15 +136,21 @@ class Traced:
             raise InputError("a traced function cannot start a search or a trace of its own")
         key = (points.shape[1:], kind_of(points))
         checked = self._checked.get(key)
-        # Only a new trace shows whether what the function has captured has changed.
-        model = Model(self, self.function, checked.points[0]) if checked else None
-        if not (checked and model and model.is_like(checked.model)):
+        if not (checked and self._is_still(checked)):
             points, results = evaluate_where_defined(self, points)
-            model = model or Model(self, self.function, points[0])
+            model = Model(self, self.function, points[0])
             check(model, self, points, results)
             checked = self._checked[key] = _Checked(model, points)
         self._last = checked
         return checked.model
+
+    def _is_still(self, checked: _Checked) -> bool:
+        """Only a new trace shows whether what the function has captured has changed."""
+        # It may now run other modules. If it truly fails, a trace from the start tells why.
+        with contextlib.suppress(InputError):
+            model = Model(self, self.function, checked.points[0], checked.model.scopes)
+            return model.is_like(checked.model)
+        return False
 
     def __repr__(self) -> str:
         return f"<traced {self.function!r}>"

@@ -297,7 +297,11 @@ def map_leaves(change: Callable[[Any], Any], nest: Any) -> Any:
 
 
 def is_traced(nest: Any) -> bool:
-    return any(isinstance(each, Tracer) and isinstance(each.value, Node) for each in leaves(nest))
+    if isinstance(nest, Tracer):
+        return isinstance(nest.value, Node)
+    if isinstance(nest, dict):
+        return any(map(is_traced, nest.values()))
+    return isinstance(nest, list | tuple) and any(map(is_traced, nest))
 
 
 def known(nest: Any) -> Any:
@@ -398,4 +402,4 @@ def _note_names(with_globals: bool) -> None:
 
 def dummy(array: Any) -> Any:
     """Zeros that take no memory, from which NumPy works out the shape of a result."""
-    return np.broadcast_to(np.zeros((), array.dtype), array.shape)
+    return np.ndarray(array.shape, array.dtype, bytes(16), strides=[0] * len(array.shape))

@@ -1,5 +1,6 @@
 """NumPy's ufuncs, and those of scipy.special that Evo can spell."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -109,13 +110,18 @@ def _ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return _FORMULAS[name](*inputs)
     if name == "matmul":
         return _matmul(*inputs)
+    return elementwise(name, _kind_given_by(ufunc, *(each.dtype for each in inputs)), *inputs)
+
+
+@functools.lru_cache(maxsize=1024)
+def _kind_given_by(ufunc: np.ufunc, *dtypes: np.dtype[Any]) -> Kind:
     with np.errstate(all="ignore"):
-        sample = ufunc(*(np.ones((), each.dtype) for each in inputs))
-    return elementwise(name, kind_of(sample) if ufunc.nout == 1 else "f", *inputs)
+        return kind_of(ufunc(*(np.ones((), each) for each in dtypes))) if ufunc.nout == 1 else "f"
 
 
 def elementwise(name: str, kind: Kind, *inputs: Any) -> Any:
-    shape = np.broadcast_shapes(*(each.shape for each in inputs))
+    shapes = {each.shape for each in inputs if each.shape}
+    shape = np.broadcast_shapes(*shapes) if len(shapes) > 1 else next(iter(shapes), ())
     kinds = {kind_of(each) for each in inputs}
     name = _ON_BOOLS.get(name, name) if kinds == {"b"} else name
     if name == "power":
