@@ -381,6 +381,66 @@ def test_large_trees_with_missing_values():
     assert_close(f.evaluate(features[:200]), boosting.predict(features[:200]))
 
 
+@pytest.mark.parametrize("was_trained_on_gaps", [False, True])
+@pytest.mark.parametrize("name", ["tree", "random forest", "extra trees", "forest of 3 classes"])
+def test_a_nan_takes_scikit_learn_s_branch(name, was_trained_on_gaps):
+    estimator, target, _ = ESTIMATORS[name]
+    features = with_gaps(FEATURES) if was_trained_on_gaps else FEATURES
+    estimator, rows = copy.deepcopy(estimator).fit(features, TARGETS[target]), points(4, count=60)
+    expected = getattr(estimator, "predict_proba", estimator.predict)(with_gaps(rows))
+    assert_close(pyevoc.trace(estimator).evaluate(with_gaps(rows)), expected)
+
+
+def in_their_units(rows):
+    """The third is a time, which 32 bits hold to two minutes."""
+    return rows * [10, 1e3, 600, 1] + [300, 1e5, 1.7e9, -50]
+
+
+SCALED_FOREST = make_pipeline(
+    preprocessing.StandardScaler(), ensemble.RandomForestRegressor(**FOREST)
+)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        ensemble.RandomForestRegressor(**FOREST),
+        ensemble.HistGradientBoostingRegressor(max_iter=8),
+        SCALED_FOREST,
+        ensemble.VotingRegressor([("a", SCALED_FOREST), ("b", ESTIMATORS["histograms"][0])]),
+        svm.SVR(gamma=1e-6),
+        make_pipeline(preprocessing.KBinsDiscretizer(encode="ordinal"), linear_model.Ridge()),
+        # It can only be exported in 32 bits.
+        make_pipeline(
+            preprocessing.MinMaxScaler(), preprocessing.PowerTransformer(), linear_model.Ridge()
+        ),
+    ],
+)
+def test_features_far_from_zero(estimator):
+    estimator = copy.deepcopy(estimator).fit(in_their_units(FEATURES), TARGET)
+    rows = in_their_units(points(4, count=60))
+    expected = estimator.predict(rows)
+    assert_close(pyevoc.trace(estimator).evaluate(rows), expected)
+    assert np.array_equal(estimator.predict(rows), expected)
+
+
+def test_an_export_is_compared_among_the_data():
+    """Far from them, this one gives its intercept, as its export does."""
+    estimator = svm.SVR(gamma=1e-6).fit(in_their_units(FEATURES), TARGET)
+    estimator.predict = lambda rows: 2 * svm.SVR.predict(estimator, rows) - estimator.intercept_
+    with pytest.raises(pyevoc.TraceError, match="is not faithful"):
+        pyevoc.trace(estimator)
+
+
+def test_columns_that_a_pipeline_picks_by_name():
+    table = pytest.importorskip("pandas").DataFrame(FEATURES, columns=list("abcd"))
+    picked = compose.make_column_transformer(
+        (preprocessing.StandardScaler(), ["c", "a"]), ("drop", ["d"]), remainder="passthrough"
+    )
+    pipeline = make_pipeline(picked, svm.SVR()).fit(table, TARGET)
+    assert_close(pyevoc.trace(pipeline).evaluate(FEATURES[:9]), pipeline.predict(table[:9]))
+
+
 def test_trees_that_are_all_leaves():
     constant = tree.DecisionTreeRegressor().fit(FEATURES, np.full(200, 2.5))
     assert pyevoc.trace(constant).evaluate(points(4, count=2)).tolist() == [2.5, 2.5]
@@ -531,3 +591,23 @@ def test_torch_modules():
         pyevoc.trace(dense)
     with pytest.raises(pyevoc.InputError, match=r"fails on a batch of one example.*\[1, 5\]"):
         pyevoc.trace(dense, 5)
+
+
+def test_torch_modules_without_weights_or_without_a_tensor():
+    torch = pytest.importorskip("torch")
+
+    class Centred(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("centre", torch.tensor([1e9 + 0.25], dtype=torch.float64))
+
+        def forward(self, x):
+            return x - self.centre
+
+    class Uncertain(torch.nn.Module):
+        def forward(self, x):
+            return torch.distributions.Normal(x, 1.0)
+
+    assert pyevoc.trace(Centred(), 1).evaluate([[1e9]]).tolist() == [-0.25]
+    with pytest.raises(pyevoc.TraceError, match="gives no tensor"):
+        pyevoc.trace(Uncertain(), 1)

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import logging
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,12 +16,19 @@ from .._arrays import Array
 from .._errors import InputError, TraceError
 from .._extras import import_extra
 from .checking import evaluate_where_defined, points_round
+from .model_mending import Mender
 from .onnx_graph import OnnxFunction, import_onnx
 
 # An export may differ from its model by this share of the largest result, and by this much.
 _SHARE, _AMOUNT = 1e-3, 1e-6
 # What an estimator's result is, by the first of these that it has.
 _METHODS = ("predict_proba", "predict", "transform")
+# The attributes in which estimators keep points of their data, or its middle or its limits.
+_LANDMARKS = (
+    *("mean_", "center_", "data_min_", "data_max_", "max_abs_", "statistics_", "quantiles_"),
+    *("support_vectors_", "X_train_", "theta_", "means_", "cluster_centers_"),
+)
+_MOST_LANDMARKS = 8
 
 
 @contextlib.contextmanager
@@ -48,7 +56,8 @@ def from_torch(module: Any, example: Array | None) -> OnnxFunction:
     held = (each for part in module.modules() for each in vars(part).values())
     detached = {id(each): each.detach().clone() for each in held if torch.is_tensor(each)}
     module = copy.deepcopy(module, detached).cpu().eval()
-    is_double = any(each.dtype == torch.float64 for each in module.parameters())
+    weights = list(module.parameters()) or module.buffers()
+    is_double = any(each.dtype == torch.float64 for each in weights)
     module = module if is_double else module.float()
 
     def batch(point: Array) -> Any:
@@ -58,12 +67,15 @@ def from_torch(module: Any, example: Array | None) -> OnnxFunction:
         with torch.no_grad():
             results = module(batch(point))
         results = list(results.values()) if isinstance(results, dict) else results
-        results = _tensors(results, torch)
+        if not (results := _tensors(results, torch)):
+            raise TraceError(f"the {name} gives no tensor; wrap it in a module that gives one")
         scores = [each for each in results if each.is_floating_point()] or results
         return np.concatenate([each.detach().numpy().ravel() for each in scores])
 
     try:
         call(example)
+    except TraceError:
+        raise
     except (RuntimeError, ValueError, IndexError, TypeError) as error:
         raise InputError(
             f"{name} fails on a batch of one example, of the shape {[1, *example.shape]}: {error}"
@@ -77,7 +89,7 @@ def from_torch(module: Any, example: Array | None) -> OnnxFunction:
                 import_extra("onnxscript", "tracing a torch.nn.Module")
             raise _not_exported("PyTorch", name, error) from error
         function = OnnxFunction(onnx.load(file), name)
-    _compare(function, call, example)
+    _compare_round(function, call, example)
     return function
 
 
@@ -103,24 +115,43 @@ def from_scikit_learn(estimator: Any, example: Array | None) -> OnnxFunction:
             f"the {name} gives neither probabilities nor a regression\n"
             "hint: for a classifier, take one that has predict_proba"
         )
-    model = _convert(estimator, size, np.float32)
-    # scikit-learn's trees round their features to 32 bits. All else in it has 64.
-    if not any(node.op_type.startswith("TreeEnsemble") for node in model.graph.node):
-        with contextlib.suppress(TraceError):
-            model = _convert(estimator, size, np.float64)
+    try:
+        model = _convert(estimator, size, np.float64)
+    except TraceError:
+        model = _convert(estimator, size, np.float32)
     _flatten_output(model, methods[0])
     function = OnnxFunction(model, name)
 
     def call(point: Array) -> Any:
-        # It warns if it was fitted on named columns.
+        row, columns = point.reshape(1, -1), getattr(estimator, "feature_names_in_", None)
+        if columns is not None and "pandas" in sys.modules:
+            row = sys.modules["pandas"].DataFrame(row, columns=columns)
         with _quietly():
-            result = getattr(estimator, methods[0])(point.reshape(1, -1))
+            result = getattr(estimator, methods[0])(row)
         return np.ravel(result.toarray() if hasattr(result, "toarray") else result)
 
     point = default_point(size) if example is None else example
     function(point)
-    _compare(function, call, point)
+    _compare_round(function, call, point)
+    # Far from its data, a model is often so flat that any export agrees with it.
+    for landmark in _landmarks(estimator, size):
+        _compare(function, call, landmark[None])
     return function
+
+
+def _with_parts(estimator: Any) -> tuple[Any, list[Any]]:
+    """A copy, and all the objects in it."""
+    parts: dict[int, Any] = {}
+    return copy.deepcopy(estimator, parts), list(parts.values())
+
+
+def _landmarks(estimator: Any, size: int) -> list[Array]:
+    """Points that may lie among its data. A nudge takes them off any threshold."""
+    parts = (each for each in _with_parts(estimator)[1] if hasattr(each, "n_features_in_"))
+    held = (vars(part).get(name) for part in parts for name in _LANDMARKS)
+    tables = [np.atleast_2d(each) for each in held if isinstance(each, np.ndarray)]
+    rows = [each[len(each) // 2] for each in tables if each.shape[1:] == (size,) and each.size]
+    return [row * (1 + 1e-9) + 1e-9 for row in rows if row.dtype.kind == "f"][:_MOST_LANDMARKS]
 
 
 def _convert(estimator: Any, size: int, precision: Any) -> Any:
@@ -128,21 +159,22 @@ def _convert(estimator: Any, size: int, precision: Any) -> Any:
     processes = import_extra("sklearn.gaussian_process", "an estimator")
     # Otherwise its distances are a loop.
     options = {processes.GaussianProcessRegressor: {"optim": "cdist"}}
-    # The converter of a Gaussian process changes it. The copy also finds all its parts.
-    parts: dict[int, Any] = {}
-    estimator = copy.deepcopy(estimator, parts)
+    estimator, parts = _with_parts(estimator)
     # These go wrong in silence, and a few points may not show it.
-    for part in parts.values():
+    for part in parts:
         is_matern = isinstance(part, processes.kernels.Matern)
         if is_matern or np.any(getattr(part, "is_categorical_", None)):
             fault = "a Matern kernel" if is_matern else "categorical features"
             reason = ValueError(f"its export of {fault} is not faithful")
             raise _not_exported("skl2onnx", type(estimator).__name__, reason)
+    mender = Mender(parts)
     try:
         with _quietly():
-            return skl2onnx.to_onnx(estimator, np.zeros((1, size), precision), options=options)
+            model = skl2onnx.to_onnx(estimator, np.zeros((1, size), precision), options=options)
     except Exception as error:
         raise _not_exported("skl2onnx", type(estimator).__name__, error) from error
+    mender.mend(model)
+    return model
 
 
 def _flatten_output(model: Any, method: str) -> None:
@@ -168,13 +200,22 @@ def _not_exported(exporter: str, name: str, error: Exception) -> TraceError:
     )
 
 
-def _compare(function: OnnxFunction, model: Callable[[Array], Any], example: Array) -> None:
-    """An exporter may drop a part of a model in silence, such as a branch or a link function."""
+def _compare_round(function: OnnxFunction, model: Callable[[Array], Any], example: Array) -> None:
     # The example itself may lie on a tree's threshold.
+    if not _compare(function, model, points_round(example.astype(float))[1:]):
+        model(example)
+        _compare(function, model, example[None])
+
+
+def _compare(function: OnnxFunction, model: Callable[[Array], Any], points: Array) -> bool:
+    """An exporter may drop a part of a model in silence, such as a branch or a link function.
+
+    Gives whether the model is defined at any of the points.
+    """
     try:
-        points, expected = evaluate_where_defined(model, points_round(example.astype(float))[1:])
+        points, expected = evaluate_where_defined(model, points)
     except (ArithmeticError, ValueError, IndexError):
-        points, expected = evaluate_where_defined(model, example[None])
+        return False
     allowed = _AMOUNT + _SHARE * abs(expected[np.isfinite(expected)]).max(initial=0)
     for point, theirs in zip(points, expected, strict=True):
         ours = np.ravel(function(point))
@@ -184,3 +225,4 @@ def _compare(function: OnnxFunction, model: Callable[[Array], Any], example: Arr
                 f"at {point} it gives {ours}, but the model gives {theirs}\n"
                 "hint: call the model from an objective that is not traced"
             )
+    return True
