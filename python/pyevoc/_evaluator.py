@@ -165,23 +165,41 @@ class _Call:
     def __call__(self, x: Array) -> Any:
         score = self._f(widened(x), *self._args)
         if self._is_vectorized:
+            if self._shape and isinstance(score, tuple):
+                score = _join_columns(score, len(x))
             return to_scores(score, (len(x), *self._shape), "the scores of f")
-        if isinstance(score, float) and not self._shape:
+        if self._shape:
+            return _read_several(score, self._shape[0])
+        if isinstance(score, float):
             return score
         array = to_numpy(score, "the score of f")
-        if self._shape:
-            if array.size != self._shape[0]:
-                raise InputError(
-                    f"f must give {self._shape[0]} numbers, as `objectives` says, "
-                    f"not the shape {array.shape}"
-                )
-            return array.astype(float).reshape(self._shape)
         if array.size != 1:
             raise InputError(
                 f"f must give one number, not the shape {array.shape}. {_BATCH_HINT}. "
                 "For several objectives, give their number as `objectives`"
             )
         return array.item()
+
+
+def _join_columns(columns: tuple[Any, ...], rows: int) -> Array:
+    """As rows, a tuple would be read without complaint whenever it is square."""
+    what = "each objective in the tuple that f gives"
+    return np.array([to_scores(each, (rows,), what) for each in columns]).T
+
+
+def _read_several(score: Any, objectives: int) -> Array:
+    if isinstance(score, list | tuple) and not all(isinstance(each, float) for each in score):
+        # Some may be numbers and others arrays of one, as a model's prediction is.
+        scores = np.concatenate([to_numpy(each, "the score of f").ravel() for each in score])
+    else:
+        scores = to_numpy(score, "the score of f").ravel()
+    if scores.size == 1 and not scores[0] < np.inf:
+        return np.full(objectives, scores[0], float)
+    if scores.size != objectives:
+        raise InputError(
+            f"f must give {objectives} numbers, as `objectives` says, not {scores.size}"
+        )
+    return scores.astype(float)
 
 
 class _Handling:

@@ -1,6 +1,7 @@
 """Describes a call's arguments, so that a checkpoint can refuse other ones."""
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import json
@@ -42,12 +43,23 @@ def describe(value: Any) -> Any:
     return f"{list(array.shape)} {digest(array.tobytes())}"
 
 
-def describe_code(function: Callable[..., Any]) -> str:
-    """A hash of its text, or where there is none of its name."""
-    text = str(getattr(function, "__qualname__", type(function).__qualname__))
-    with contextlib.suppress(OSError, TypeError, SyntaxError):
-        text = inspect.getsource(function)
-    return digest(text.encode())
+def describe_code(function: Callable[..., Any]) -> list[str]:
+    """Hashes of its text and of its name. A checkpoint holds the name's if there was no text."""
+    name = str(getattr(function, "__qualname__", type(function).__qualname__))
+    return [digest(each.encode()) for each in (_text_of(function) or name, name)]
+
+
+def _text_of(function: Callable[..., Any]) -> str | None:
+    if isinstance(function, functools.partial):
+        bound = describe({**dict(enumerate(function.args)), **function.keywords})
+        return describe_code(function.func)[0] + json.dumps(bound, sort_keys=True)
+    # A trained model has no text, but knows what it holds.
+    if isinstance(content := getattr(function, "content_hash", None), str):
+        return content
+    for each in (function, type(function).__call__):
+        with contextlib.suppress(OSError, TypeError, SyntaxError):
+            return inspect.getsource(each)
+    return None
 
 
 def spell(array: Array) -> Any:
@@ -74,5 +86,5 @@ def check_same(path: str, stored: Mapping[str, Any], given: Mapping[str, Any]) -
 def check_version(path: str, version: object, newest: int) -> None:
     if version not in range(1, newest + 1):
         raise InputError(
-            f"'{path}' has version {version} of its format, and this release reads up to {newest}"
+            f"'{path}' has version {version!r} of its format, and this release reads up to {newest}"
         )

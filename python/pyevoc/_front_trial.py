@@ -28,7 +28,11 @@ class FrontTrial(Account):
 
     @property
     def front(self) -> Front:
-        return find_front(*map(np.concatenate, zip(*self._candidates, strict=True)))
+        """Each point once, and none that has failed."""
+        x, scores, violations = map(np.concatenate, zip(*self._candidates, strict=True))
+        front = find_front(x, scores, np.where(_is_sound(scores, violations), violations, np.nan))
+        rows = np.sort(np.unique(np.hstack(front), axis=0, return_index=True)[1])
+        return Front(front.x[rows], front.fun[rows])
 
     def run(self, search: Searcher) -> None:
         if isinstance(search, CompiledSearch):
@@ -39,20 +43,22 @@ class FrontTrial(Account):
     def _run_compiled(self, search: CompiledSearch) -> None:
         """No algorithm of several objectives evaluates more than its rows in a generation."""
         while not self.is_over and (search.generation < 0 or self.left >= search.rows):
-            made = search.evaluations
-            if search.generation < 0:
-                search.start()
-            else:
-                room = 0 if self._calls_off else self.left - search.rows + 1
-                search.advance(room, self._evaluator.seconds_left())
-            x, scores, violations = read_population(search.states)
-            if search.evaluations - made > self.left:
-                self.evaluate(x)
+            generation, made = search.generation, search.evaluations
+            try:
+                if generation < 0:
+                    search.start()
+                else:
+                    room = 0 if self._calls_off else self.left - search.rows + 1
+                    search.advance(room, self._evaluator.seconds_left())
+            finally:
+                # Also after Ctrl-C, since most of a long search lies after its last look.
+                if search.generation > generation and search.evaluations - made <= self.left:
+                    self._renew(*read_population(search.states))
+                    self.generation = search.generation
+                    self._charge(search.evaluations - made)
+            if self.generation < 0:
+                self.evaluate(search.states["x"])
                 return
-            self._candidates = []
-            self._note(x, scores, violations)
-            self.generation = search.generation
-            self._charge(search.evaluations - made)
             self._report()
 
     def _report(self) -> None:
@@ -68,14 +74,28 @@ class FrontTrial(Account):
                 break
             self._tell(optimizer, scores, violations)
             if not optimizer.asking:
-                self._candidates = [read_population(optimizer.states)]
+                self._renew(*read_population(optimizer.states))
                 self.generation += 1
                 self._report()
 
     def _keep(self, batch: Batch) -> None:
         self._note(batch.rows, batch.scores, batch.violations)
 
+    def _renew(self, rows: Array, scores: Array, violations: Array) -> None:
+        """Infinite scores may crowd out the others, so a population may have lost its front."""
+        if self.violation > 0 or (_is_sound(scores, violations) & (violations == 0)).any():
+            self._candidates = []
+        else:
+            front = self.front
+            self._candidates = [(*front, np.zeros(len(front.x)))]
+        self._note(rows, scores, violations)
+
     def _note(self, rows: Array, scores: Array, violations: Array) -> None:
         self._candidates.append((rows, scores, violations))
-        is_sound = ~(np.isnan(scores).any(axis=1) | np.isnan(violations))
-        self.violation = float(violations[is_sound].min(initial=self.violation))
+        sound = violations[_is_sound(scores, violations)]
+        self.violation = float(sound.min(initial=self.violation))
+
+
+def _is_sound(scores: Array, violations: Array) -> Array:
+    """NaN and +inf both mark a failure."""
+    return np.asarray((scores < np.inf).all(axis=1) & ~np.isnan(violations))

@@ -8,7 +8,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -33,13 +33,22 @@ class Journal:
     """
 
     def __init__(
-        self, path: FilePath, arguments: Mapping[str, Any], code: str, shape: tuple[int, ...]
+        self,
+        path: FilePath,
+        arguments: Mapping[str, Any],
+        codes: Sequence[str],
+        shape: tuple[int, ...],
     ) -> None:
-        """`code` describes the function, and `shape` is that of its score."""
+        """Any of the `codes` describes the function, and `shape` is that of its score."""
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"`checkpoint` must be a path, not {path!r}")
-        self._path, self._shape = os.fspath(path), shape
-        self._header = {"format": _FORMAT, "version": _VERSION, "arguments": arguments, "f": code}
+        self._path, self._shape, self._codes = os.fspath(path), shape, codes
+        self._header = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "arguments": arguments,
+            "f": codes[0],
+        }
         self._values: dict[Kind, dict[int, Array]] = {"fun": {}, "violation": {}}
         self._points: dict[int, int] = {}
         # What the first write keeps of the file; None after that.
@@ -109,13 +118,16 @@ class Journal:
             file.seek(0)
             header, number, size = file.readline(), 1, 0
             try:
+                if b"\r" in header.rstrip():
+                    raise ValueError("its lines have lost their line feeds")
                 for number, line in enumerate(file, 2):
                     # A kill or a full disk may have cut the last line short.
                     if line.endswith(b"\n"):
                         if number == 2:
                             size = len(header)
                             self._check_header(header)
-                        self._take(json.loads(line))
+                        if line.strip():
+                            self._take(json.loads(line))
                         size += len(line)
             except InputError:
                 raise
@@ -131,7 +143,7 @@ class Journal:
         except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
             raise InputError(f"'{self._path}' is damaged at line 1") from None
         check_same(self._path, arguments, json.loads(json.dumps(self._header["arguments"])))
-        if code != self._header["f"]:
+        if code not in self._codes:
             warn(
                 f"`f` has changed since '{self._path}' was begun, and the scores there are used "
                 "as they are. If they no longer hold, remove the file"

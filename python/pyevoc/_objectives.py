@@ -1,5 +1,6 @@
 """Gives a function its candidates as PyTorch or JAX arrays. Neither is imported until then."""
 
+import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,7 @@ def torch_objective(
     """Wraps `function` so that it gets a `torch.Tensor`, on that device and of that type."""
     torch = importlib.import_module("torch")
 
+    @functools.wraps(function, updated=())
     def objective(x: Array, *args: Any) -> Any:
         return function(torch.as_tensor(x, device=device, dtype=dtype), *args)
 
@@ -23,6 +25,7 @@ def jax_objective(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wraps `function` so that it gets a `jax.Array`, on JAX's default device."""
     jnp = importlib.import_module("jax.numpy")
 
+    @functools.wraps(function, updated=())
     def objective(x: Array, *args: Any) -> Any:
         return function(jnp.asarray(x), *args)
 

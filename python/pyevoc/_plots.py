@@ -23,7 +23,7 @@ def plot_front(scores: Array, ax: Any, style: Mapping[str, Any]) -> Any:
     elif ax.name == "3d":
         raise InputError(f"axes in space need three objectives, not {len(names)}")
     else:
-        ax.plot(names, scores.T, **{"color": "C0", "alpha": 0.4, **style})
+        ax.plot(names, scores.T, **{"color": "C0", "alpha": 0.4, **_in_full(style)})
     return ax
 
 
@@ -33,9 +33,11 @@ def plot_curves(
     """Each has a name, its places and its values. Those of one name share a colour."""
     ax = ax or _new_axes(None)
     colours: dict[str, Any] = {}
+    style = {"drawstyle": "steps-post", **_in_full(style)}
+    label = style.pop("label", None)
     for name, places, values in curves:
-        own = {"color": colours[name]} if name in colours else {"label": name}
-        (line,) = ax.plot(places, values, **{"drawstyle": "steps-post", **own, **style})
+        own = {"color": colours[name]} if name in colours else {"label": label or name}
+        (line,) = ax.plot(places, values, **{**own, **style})
         colours.setdefault(name, line.get_color())
     ax.set_xlabel(along)
     if len(colours) == 1:
@@ -47,6 +49,12 @@ def plot_curves(
     if drawn.any() and drawn.min() >= 0 and drawn.max() / _WIDE_RANGE > drawn[drawn > 0].min():
         ax.set_yscale("log")
     return ax
+
+
+def _in_full(style: Mapping[str, Any]) -> Any:
+    """Without short names, such as `c`, which matplotlib refuses beside the long ones."""
+    lines, cookbook = (import_extra(f"matplotlib.{name}", "plot") for name in ("lines", "cbook"))
+    return cookbook.normalize_kwargs(dict(style), lines.Line2D)
 
 
 def _new_axes(projection: str | None) -> Any:

@@ -6,7 +6,7 @@ import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
@@ -58,7 +58,14 @@ class Workers:
 
     def call(self, items: Sequence[Any] | Array, take: Taker) -> None:
         """Hands over each result as it comes, in any order."""
-        if callable(self._workers):
+        if executor := _executor_of(self._workers):
+            futures: dict[Future[Any], int] = {}
+            try:
+                _submit(executor, self._function, items, take, futures)
+            finally:
+                for future in futures:
+                    future.cancel()
+        elif callable(self._workers):
             self._map(self._workers, items, take)
         elif self._workers > 1:
             self._share(self._pool or self._start(self._workers), items, take)
@@ -88,21 +95,17 @@ class Workers:
         return self._pool
 
     def _share(self, pool: ProcessPoolExecutor, items: Sequence[Any] | Array, take: Taker) -> None:
-        left = len(items)
+        futures: dict[Future[Any], int] = {}
         try:
-            positions = {pool.submit(_call_served, item): i for i, item in enumerate(items)}
-            for future in as_completed(positions):
-                wants_more = take(positions[future], future.result())
-                left -= 1
-                if not wants_more:
-                    break
+            _submit(pool, _call_served, items, take, futures)
         except BrokenProcessPool as error:
+            self.close()
             raise RunError(
                 "a worker process has crashed or was killed, could not load the function, or "
                 "raised what cannot be pickled; without `workers`, the cause shows"
             ) from error
         finally:
-            if left:
+            if futures:
                 self.close()
 
     def _map(self, mapper: Map, items: Sequence[Any] | Array, take: Taker) -> None:
@@ -120,6 +123,30 @@ class Workers:
             raise InputError(f"`workers` must give one result for each of its {len(items)} items")
 
 
+def _executor_of(workers: int | Map) -> Executor | None:
+    """Its `map` would hold results back behind a slow one, and lose them if that one fails."""
+    owner = getattr(workers, "__self__", None)
+    is_map = getattr(workers, "__func__", None) in (Executor.map, ProcessPoolExecutor.map)
+    return owner if is_map else None
+
+
+def _submit(
+    executor: Executor,
+    function: Callable[[Any], Any],
+    items: Sequence[Any] | Array,
+    take: Taker,
+    futures: "dict[Future[Any], int]",
+) -> None:
+    """Leaves in `futures` those whose results have not been taken."""
+    for position, item in enumerate(items):
+        futures[executor.submit(function, item)] = position
+    for future in as_completed(futures):
+        wants_more = take(futures[future], future.result())
+        del futures[future]
+        if not wants_more:
+            break
+
+
 def _check_picklable(function: Callable[[Any], Any], method: str) -> None:
     try:
         pickle.dumps(function)
@@ -133,6 +160,8 @@ def _check_picklable(function: Callable[[Any], Any], method: str) -> None:
 def _serve(function: Callable[[Any], Any]) -> None:
     global _served
     _served = function
+    # As `random` does by itself. Copies of one generator would all draw the same noise.
+    np.random.seed()
     # Ctrl-C is the parent's to act on. Unlike SIG_IGN, a handler is not passed on to commands.
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -4,17 +4,21 @@ stored/v1.journal came from the call in `stored_call`, which an exception ended 
 It is never made again.
 """
 
+import functools
 import json
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pyevoc
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 from support import ROOT, assert_same_bits
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -133,6 +137,7 @@ def test_the_time_limit_ends_a_batch():
     assert pyevoc.minimize(sphere, BOX, **DE, seconds=600).status == 1
 
 
+@pytest.mark.filterwarnings("error")
 def test_the_stored_journal_resumes():
     shutil.copy(ROOT / "tests/programs/stored/v1.journal", ".")
     result = stored_call(f := Counted(ripples))
@@ -219,3 +224,71 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)
     with pytest.raises(ImportError, match="pip install tqdm"):
         pyevoc.minimize(sphere, BOX, **DE, progress=True)
+
+
+def test_a_journal_that_an_editor_has_saved_loses_nothing():
+    expected = pyevoc.minimize(Counted(sphere), BOX, **DE, checkpoint="a")
+    data = Path("a").read_bytes()
+    Path("a").write_bytes(data.replace(b"\n", b"\r\n \r\n"))
+    assert_same_result(pyevoc.minimize(Counted(sphere, 0), BOX, **DE, checkpoint="a"), expected)
+    Path("a").write_bytes(data := data.replace(b"\n", b"\r"))
+    with pytest.raises(pyevoc.InputError, match="damaged at line 1"):
+        pyevoc.minimize(Counted(sphere), BOX, **DE, checkpoint="a")
+    assert Path("a").read_bytes() == data
+
+
+def scaled(x, factor=1):
+    return factor * sphere(x)
+
+
+def simulator(is_mended):
+    class Simulator:
+        def __call__(self, x):
+            return sphere(x)
+
+        def mended(self, x):
+            return 2 * sphere(x)
+
+    Simulator.__call__ = Simulator.mended if is_mended else Simulator.__call__
+    return Simulator()
+
+
+def surrogate(is_retrained):
+    points = np.random.default_rng(0).normal(size=(20, 2))
+    return pyevoc.trace(DecisionTreeRegressor(max_depth=1).fit(points, points[:, 0] + is_retrained))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda is_other: functools.partial(scaled, factor=1 + is_other),
+        lambda is_other: functools.partial(scaled if is_other else sphere),
+        simulator,
+        surrogate,
+    ],
+)
+def test_any_kind_of_function_that_has_changed_warns(make):
+    given = {**DE, "evaluations": 13, "checkpoint": "a"}
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", pyevoc.EvocWarning)
+        for _ in range(2):
+            pyevoc.minimize(make(False), BOX, **given)
+    with pytest.warns(pyevoc.EvocWarning, match="`f` has changed"):
+        pyevoc.minimize(make(True), BOX, **given)
+
+
+def test_a_pools_scores_are_kept_behind_a_slow_point_that_fails():
+    pyevoc.minimize(whole := Counted(sphere), BOX, **DE)
+
+    def f(x):
+        if x[0] != whole.points[0][0]:
+            return sphere(x)
+        deadline = time.monotonic() + 20
+        while Path("a").read_text().count("\n") < 13 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        raise TimeoutError
+
+    with ThreadPoolExecutor(2) as pool, pytest.raises(TimeoutError) as caught:
+        pyevoc.minimize(f, BOX, **DE, workers=pool.map, checkpoint="a")
+    result = caught.value.partial_result
+    assert (result.nfev, result.fun) == (12, min(map(sphere, whole.points[1:13])))

@@ -1,5 +1,6 @@
 """Fronts, histories and many runs, beside the command line's and as tables and plots."""
 
+import itertools
 import os
 import pickle
 import signal
@@ -109,6 +110,69 @@ def test_several_objectives_can_fail():
         pyevoc.minimize(two_spheres, BOX)
 
 
+@pytest.mark.parametrize(
+    "failure", [np.nan, np.inf, (np.inf, -1), (np.ma.masked, -1), [-1, np.inf]]
+)
+@pytest.mark.filterwarnings("error")
+def test_failed_points_are_not_on_the_front(failure):
+    given = {**PAIR, "evaluations": 200}
+    result = pyevoc.minimize(lambda x: failure if x[0] > 1 else two_spheres(x), BOX, **given)
+    assert result.success and result.x[:, 0].max() <= 1
+    assert_same_bits(result.fun, two_spheres(result.x))
+    result = pyevoc.minimize(lambda x: failure, BOX, **given)
+    assert (result.status, result.success, len(result.x)) == (4, False, 0)
+
+
+def test_a_front_outlasts_the_failed_points_that_crowd_it_out():
+    calls = itertools.count()
+
+    def f(x):
+        number = next(calls)
+        return (0, 0, 0) if number == 0 else (-number - x[0], np.inf, x[0] - number)
+
+    result = pyevoc.minimize(f, BOX, objectives=3, size=2, evaluations=40)
+    assert result.success and result.fun.tolist() == [[0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("f", "more"),
+    [
+        (lambda x: (two_spheres(x)[:1], two_spheres(x)[1]), {}),
+        (lambda x: tuple(two_spheres(x).T), {"vectorized": True}),
+        # Each part is square.
+        (lambda x: tuple(two_spheres(x).T), {"vectorized": True, "workers": 3}),
+    ],
+)
+def test_a_tuple_has_an_item_for_each_objective(f, more):
+    given = {"objectives": 2, "size": 6, "evaluations": 60}
+    expected = pyevoc.minimize(two_spheres, BOX, **given)
+    assert_same_bits(pyevoc.minimize(f, BOX, **given, **more).fun, expected.fun)
+
+
+def test_a_front_has_each_point_once():
+    result = pyevoc.minimize(two_spheres, BOX, "moead", **PAIR, evaluations=130)
+    optimizer = pyevoc.Optimizer("moead", BOX, **PAIR)
+    while optimizer.evaluations < 130:
+        optimizer.tell(two_spheres(optimizer.ask()))
+    points = list(map(tuple, optimizer.front.x))
+    assert list(map(tuple, result.x)) == list(dict.fromkeys(points)) != points
+
+
+def test_ctrl_c_keeps_a_traced_searchs_last_generation(monkeypatch):
+    advance, f = pyevoc.Run._advance, pyevoc.trace(two_spheres)
+
+    def advance_until_ctrl_c(run, budget):
+        advance(run, budget._replace(generations=5))
+        raise KeyboardInterrupt
+
+    expected = pyevoc.minimize(f, BOX, **PAIR, evaluations=6 * 13)
+    monkeypatch.setattr(pyevoc.Run, "_advance", advance_until_ctrl_c)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        pyevoc.minimize(f, BOX, **PAIR)
+    assert (caught.value.partial_result.nit, caught.value.partial_result.nfev) == (5, 6 * 13)
+    assert_same_bits(caught.value.partial_result.x, expected.x)
+
+
 def test_a_runs_front_is_the_command_lines(walk):
     path = ROOT / "examples/nsga2.evo"
     evoc("run", path, "-DN=24", "-DD=4", "-g", 3, "--target", "cpu", "--front", "front.csv")
@@ -164,6 +228,13 @@ def test_many_runs_are_the_command_lines(walk, threads):
     lines = runs.plot("far", ax=axes()).lines
     assert_same_bits(lines[7].get_ydata(), single.history["far"])
     assert (len(lines), len({line.get_color() for line in lines})) == (12, 4)
+
+
+def test_plots_take_matplotlibs_short_keywords_and_a_label(walk):
+    ax = walk.run_many(3, 2).plot("far", ax=axes(), c="red", ds="default", label="walk")
+    assert {(line.get_color(), line.get_drawstyle()) for line in ax.lines} == {("red", "default")}
+    assert ax.get_legend_handles_labels()[1] == ["walk"]
+    assert pyevoc.Front(np.eye(4), np.eye(4)).plot(axes(), c="red").lines[0].get_color() == "red"
 
 
 def test_a_failed_run_keeps_its_place(walk):

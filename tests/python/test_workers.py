@@ -103,6 +103,13 @@ def test_a_run_goes_on_after_a_workers_exception(climb, tmp_path):
         assert run.advance(4).state_hash == climb.run(4, externs={"f": sphere}).state_hash
 
 
+def test_each_process_draws_its_own_noise():
+    np.random.seed(0)
+    noise = meeting(lambda x: np.random.random() * np.array([1, -1]))
+    given = {"objectives": 2, "size": 12, "evaluations": 12}
+    assert len(set(pyevoc.minimize(noise, BOX, **given, workers=2).fun[:, 0])) == 12
+
+
 def test_a_crash_is_an_error_and_does_not_wait_for_the_others():
     calls = multiprocessing.Value("i")
 

@@ -11,6 +11,7 @@ import numpy as np
 from .._arrays import Array
 from .._errors import InputError, TraceError
 from .._extras import import_extra
+from .._fingerprint import digest
 from . import onnx_classical, onnx_math, onnx_trees, onnx_windows  # noqa: F401 (They register.)
 from .onnx_rules import OPERATORS, UnsupportedError
 from .onnx_shapes import FLOATS
@@ -81,6 +82,14 @@ class OnnxFunction:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OnnxFunction, (self._model, self.__name__)
+
+    @property
+    def content_hash(self) -> str:
+        """By which a checkpoint tells that the model has been trained again."""
+        graph = self._model.graph
+        parts = [*graph.initializer, *(each for node in graph.node for each in node.attribute)]
+        # In any order, since an exporter's may vary.
+        return "".join(sorted(digest(each.SerializeToString()) for each in parts))
 
     @property
     def size(self) -> int | None:
