@@ -23,7 +23,8 @@ class Constraint(NamedTuple):
     def violations(self, rows: Array) -> Array:
         """For each row, the sum of the distances to the range."""
         given = widened(rows.copy())
-        results = self.function(given) if self.is_vectorized else [self.function(x) for x in given]
+        function = self.function
+        results = function(given) if self.is_vectorized else [_kept(function(x)) for x in given]
         values = to_numpy(results, "the values of a constraint")
         if values.dtype == bool:
             raise InputError("a constraint gives numbers, not bools: for `a <= b`, give `a - b`")
@@ -39,6 +40,11 @@ class Constraint(NamedTuple):
             below = np.where(values >= self.lower, 0, self.lower - values)
             above = np.where(values <= self.upper, 0, values - self.upper)
         return below + above
+
+
+def _kept(values: Any) -> Any:
+    """A function may fill the same array for each point."""
+    return values.copy() if isinstance(values, np.ndarray | list) else values
 
 
 def read_constraints(given: Any, vectorized: bool) -> list[Constraint]:

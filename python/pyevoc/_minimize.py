@@ -165,6 +165,9 @@ def minimize(
         stack.enter_context(np.errstate(all="ignore"))
         if isinstance(trial, FrontTrial):
             trial.run(optimizer)
+            if traced and len(points := trial.front.x):
+                for place in {0, len(points) // 2, len(points) - 1}:
+                    traced.check_at(points[place])
             return front_result(trial)
         stops = tol is not None and "restarts" not in optimizer.states
         space = Space(arguments, row)

@@ -149,6 +149,24 @@ def test_a_tuple_has_an_item_for_each_objective(f, more):
     assert_same_bits(pyevoc.minimize(f, BOX, **given, **more).fun, expected.fun)
 
 
+def test_a_constraint_may_fill_the_same_array_each_time():
+    values, given = np.zeros(1), {**PAIR, "evaluations": 200}
+    expected = pyevoc.minimize(two_spheres, BOX, **given, constraints=lambda x: 1.5 - x[0])
+    result = pyevoc.minimize(
+        two_spheres, BOX, **given, constraints=lambda x: np.subtract(1.5, x[:1], out=values)
+    )
+    assert_same_bits(result.x, expected.x)
+
+
+def test_a_trace_that_is_wrong_on_the_front_is_refused():
+    def f(x):
+        return two_spheres(x) + (x @ x < 1.2 if isinstance(x, np.ndarray) else 0)
+
+    with pytest.raises(pyevoc.TraceError, match="but the function gives") as caught:
+        pyevoc.minimize(pyevoc.trace(f), BOX, **PAIR, evaluations=2000)
+    assert caught.value.partial_result.nfev > 1900
+
+
 def test_a_front_has_each_point_once():
     result = pyevoc.minimize(two_spheres, BOX, "moead", **PAIR, evaluations=130)
     optimizer = pyevoc.Optimizer("moead", BOX, **PAIR)
