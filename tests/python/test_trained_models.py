@@ -90,7 +90,7 @@ GROUPS = {
         21,
         ";".join(f"n.Reduce{name}(x, [1, -1], keepdims=0)" for name in REDUCTIONS.split())
         + """; n.ReduceLogSum(n.Abs(x)); n.ReduceSum(x, noop_with_empty_axes=1)
-        n.Softmax(x, axis=1)
+        n.Softmax(x, axis=1); n.Cast(n.ReduceMean(n.Cast(n.Mul(x, 9.0), to=6), [1]), to=1)
         n.BatchNormalization(x, w(4), w(4), w(4), abs(w(4)), epsilon=0.1); n.LogSoftmax(x, axis=2)
         n.InstanceNormalization(x, w(4), w(4)); n.GroupNormalization(x, w(4), w(4), num_groups=2)
         n.LayerNormalization(x, w(3)); n.LayerNormalization(x, w(2, 3), w(2, 3), axis=2)

@@ -177,8 +177,14 @@ def _as_reduction(name: str, reduce: Callable[..., Any]) -> None:
         return reduce(x, over or None, keepdims=bool(keepdims))
 
 
+def _mean(x: Any, axis: Any, keepdims: bool) -> Any:
+    """That of integers is an integer."""
+    return np.mean(x, axis, keepdims=keepdims).astype(x.dtype)
+
+
 _REDUCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name.lower()) for name in ("Sum", "Mean", "Prod", "Min", "Max")},
+    **{name: getattr(np, name.lower()) for name in ("Sum", "Prod", "Min", "Max")},
+    "Mean": _mean,
     "SumSquare": lambda x, axis, keepdims: np.sum(x**2, axis, keepdims=keepdims),
     "L1": lambda x, axis, keepdims: np.sum(abs(x), axis, keepdims=keepdims),
     "L2": lambda x, axis, keepdims: np.sqrt(np.sum(x**2, axis, keepdims=keepdims)),
