@@ -1,10 +1,13 @@
-"""The Python of docs/python.md runs, each block after those above it."""
+"""The Python of the manual, the README and the notebook runs, each block after those above it."""
 
 import importlib.util
+import json
 import re
 import shutil
 
+import numpy as np
 import pyevoc
+import pytest
 from support import ROOT, code_blocks
 
 PAGE = ROOT / "docs" / "python.md"
@@ -17,6 +20,28 @@ def test_the_examples_run(in_tmp_path):
         frameworks = re.findall(r"^import (torch|jax)", block, re.MULTILINE)
         if all(map(importlib.util.find_spec, frameworks)):
             exec(block, names)
+
+
+def test_the_readme_finds_its_minimum(in_tmp_path):
+    names = {}
+    for block in code_blocks(ROOT / "README.md", "python"):
+        exec(block, names)
+    assert names["result"].x == pytest.approx(np.ones(10))
+
+
+@pytest.mark.filterwarnings("error::pyevoc.EvocWarning")
+def test_the_notebook_finds_the_exact_front(in_tmp_path):
+    cells = json.loads((ROOT / "examples" / "truss.ipynb").read_text("utf-8"))["cells"]
+    names = {}
+    for cell in (each for each in cells if each["cell_type"] == "code"):
+        assert cell["outputs"] == []
+        exec("".join(cell["source"]), names)
+    assert names["lightest"].fun == pytest.approx(4)
+    table = names["table"]
+    products = (table.volume * table.stress)[table.stress > 9]
+    assert products.min() >= 400 and products.median() < 412
+    assert table.stress.min() < 9 and 99 < table.stress.max() <= 100
+    assert len(names["ax"].collections[0].get_offsets()) == len(table) > 50
 
 
 def test_every_public_name_is_described():
