@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 import math
 from dataclasses import dataclass
 from math import exp, sqrt
@@ -9,9 +10,15 @@ from math import exp, sqrt
 import numpy as np
 import pandas
 import pyevoc
+import scipy.linalg
 import scipy.optimize
 import scipy.special
-from numpy import array, zeros
+import scipy.stats
+from numpy import array, cos, zeros
+from numpy.linalg import slogdet
+from scipy.spatial.distance import cdist, euclidean, pdist
+from scipy.special import logsumexp
+from scipy.stats import norm
 
 RANDOM = np.random.default_rng(5)
 TIMES = np.linspace(0, 2, 12)
@@ -351,3 +358,75 @@ FRAME = pandas.DataFrame({"t": TIMES, "y": OBSERVED})
 @habit
 def fit_to_a_data_frame(p):
     return ((FRAME["y"] - p[0] * FRAME.t - p[1]) ** 2).sum()
+
+
+@habit
+def normal_likelihood(p):
+    return -np.sum(norm.logpdf(OBSERVED, loc=p[0] + p[1] * TIMES, scale=np.exp(p[2])))
+
+
+@habit
+def mixture_of_frozen_distributions(p):
+    parts = [norm(p[0], 1).logpdf(OBSERVED), scipy.stats.t(3 + p[1], scale=2).logpdf(OBSERVED)]
+    prior = scipy.stats.gamma.logpdf(np.ones(2), 2).sum() + logsumexp(np.arange(3))
+    return prior - logsumexp(parts, axis=0, b=scipy.special.softmax(p[2:4])[:, None]).sum()
+
+
+@habit
+def probit_and_counts(p):
+    chances, rates = norm.cdf(FEATURES @ p[:5]), np.exp(p[5] * TIMES)
+    counts = scipy.stats.poisson.logpmf(np.arange(12), rates).sum()
+    return counts + chances @ LABELS + math.lgamma(2 + p[0]) + math.erfc(p[1]) * math.gamma(p[2])
+
+
+@habit
+def gaussian_process(p):
+    points = TIMES[:, None] * np.exp(p[0])
+    kernel = np.exp(-cdist(points, points, "sqeuclidean")) + np.exp(p[1]) * np.eye(12)
+    _, logarithm = slogdet(kernel)
+    factor = scipy.linalg.cholesky(kernel) + 2 * scipy.linalg.cholesky(kernel, lower=True)
+    return OBSERVED @ scipy.linalg.solve(kernel, OBSERVED) + logarithm + factor[0].sum()
+
+
+@habit
+def charges(x):
+    points = x.reshape(3, 2)
+    return np.sum(1 / pdist(points)) + euclidean(points[0], [1, 2]) + scipy.linalg.norm(x, 1)
+
+
+@np.vectorize
+def _well(position, depth=1.0):
+    return -depth * math.exp(-(position**2))
+
+
+@habit
+def vectorizes(x):
+    curve = np.vectorize(lambda t: x[0] * math.sin(t))(TIMES)
+    whole, part = np.vectorize(divmod, otypes=[int, float])(x, 0.3)
+    values = np.vectorize(np.polyval, excluded={0})(x, TIMES)
+    return _well(x[:, None], depth=x[:2]).sum() + curve @ values + whole @ part + _well(TIMES)[1]
+
+
+@habit
+def from_iterators(x):
+    powers = np.fromiter((x[0] ** k for k in itertools.count()), float, count=6)
+    known = np.fromiter(range(6), dtype=np.float64)
+    known[1] = x[1]
+    return powers @ known + np.fromiter(map(abs, 3 * x), int).sum() + cos([x[0], 1]).sum()
+
+
+@habit
+def numpys_number_types(x):
+    assert x.dtype == np.float64 and np.issubdtype(np.float64, np.floating)
+    assert isinstance(x[0], np.float64) and np.isscalar(x[0]) and not np.isscalar(x)
+    tiny = np.finfo(np.float64).eps * np.iinfo(np.int32).max + np.ones(1, np.float32)[0]
+    whole = np.int64(3 * x[1]) + FRAME.astype(np.float64).t.sum() + np.float64("2")
+    return np.float64(x[0]) + np.float64(x).sum() + np.float64(np.float32(x[2])) + whole + tiny
+
+
+@habit
+def chooses_by_key(x):
+    best = max(range(6), key=lambda i: x[i])
+    a, b = min(itertools.combinations(x, 2), key=lambda pair: abs(pair[0] - pair[1]))
+    known = max([], default=3) + len(min(["ab", "c"], key=len))
+    return best + a - 2 * b + min(x, key=abs) + max(x, default=0) + math.prod(x, start=known)

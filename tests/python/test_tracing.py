@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 import pyevoc
 import pytest
+import scipy.integrate
 import scipy.special
+import scipy.stats
 from habits import HABITS, MATRIX, TIMES
 from support import evoc_json
 
@@ -89,6 +91,52 @@ CALLS = {
         np.linalg.cholesky(m.T @ m + np.eye(3)); np.diff(m, 2); np.interp(x, TIMES, TIMES ** 2)
         np.convolve(x, m[0], "same"); np.convolve(x[:2], x, "same"); np.convolve(x, [1, 2])
         np.trapezoid(m, x[:3]); np.diff(x, prepend=0)""",
+    "products": """
+        np.dot(b, b); np.dot(m[:, :0], m.T[:0]); np.tensordot(m[:, :0], m.T[:0], 1)
+        np.tensordot(m, m, np.int64(2)); np.tensordot(c, m, ([2, 1], [1, 0])); np.trace(c, 1, 1, 2)
+        np.einsum("i,i", b, ~b[::-1]); np.einsum(m, [0, 1], m, [2, 1]); np.einsum("iij->j", c)
+        np.einsum(c, [..., 27, 1], [1, ..., 27]); np.einsum("i,i", b, b, dtype=float)
+        np.cross(x[:2], m[1]); np.cross(m.T, m.T ** 2, axis=0); np.cross(n[:3], n[3:])
+        np.kron(x[:2], m); np.kron(m, c); np.cov(x); np.cov(m.T, rowvar=False, bias=True)
+        np.cov(x, TIMES[:6], ddof=2); np.corrcoef(x, TIMES[:6]); np.corrcoef(m); np.corrcoef(x)""",
+    "norms": """
+        la.norm(b); la.norm(n * 2 ** 40); la.norm(x, 0); la.norm(x, -1); la.norm(m, "f")
+        la.norm(m, 1); la.norm(m, 2); la.norm(m, -np.inf); la.norm(c, np.inf, (2, 0), True)
+        la.norm(c, 2, (1, 2)); la.norm(c, axis=(1, 2), keepdims=True); la.norm(m, -1)""",
+    "matrices": """
+        la.solve([[0, x[0] + 2], [1, 1]], [1, 2]); la.solve([[1e-20, 1], [1, x[0] + 2]], x[:2])
+        la.solve(m.T @ m + np.eye(3), c.transpose(0, 2, 1)); la.solve(c[..., :2], x[:2])
+        la.inv(np.diag(n * n + 1)[::-1]); la.det(MATRIX * x); la.det(c[..., 1:]); la.det(m[:1, :1])
+        la.det(np.diag(n)[::-1]); la.det([[0, x[0]], [1, 1]]); la.slogdet(np.diag(n)[::-1])
+        la.slogdet(1e200 * MATRIX * x).logabsdet; la.slogdet(c[None, ..., :2])[0]
+        la.det(np.log(m[:, :2])); la.eigvalsh(MATRIX * x, "U"); la.eigvalsh(c[..., :2])
+        la.cholesky(np.triu(m.T @ m) + np.eye(3), upper=True); la.matrix_power(m[:, :2], 5)
+        la.matrix_power(m[:, 1:], -2); la.matrix_power(np.diag(n), 0)""",
+    "curves": """
+        np.polyval([], x); np.polyval(n, n); np.polyval([2, 1], 1 / (x * b)); np.vander(x, 3)
+        np.vander(n, increasing=True); np.polyfit(TIMES[:6], x, 2); np.diff(x, 0, prepend=1)
+        np.gradient(x); np.gradient(n, TIMES[:6] ** 2); np.gradient(m, 2.0)
+        np.gradient(c, x[:3], axis=2); np.trapezoid(m, dx=np.array([[1.0, 2, 3]]), axis=0)
+        np.trapezoid(c, m, axis=-2); np.trapezoid(m, x[:2], axis=0); np.interp(x, [0], [2])
+        np.interp(x, [0, 1, 1, 2], [0, 1, 5, 6]); np.interp(x, TIMES[:5], TIMES[5:10], period=1)
+        np.interp(n, [-1, 0, 2], [1, np.inf, 3]); np.interp(np.log(x), [-9, 0, 1], [np.inf] * 3)
+        np.interp(n, [0, 1, 2], [1, np.nan, 3]); np.convolve(x[0], x); np.convolve(n, n)
+        np.convolve(x, 1 / (x * b)[:3]); np.correlate(x, x[:4], "same")
+        np.correlate(x[:4], x, "same"); np.correlate(x[:2], x); np.correlate(x, m[0], "full")""",
+    "lists": """
+        np.sin([x[0], 1]); np.maximum([x[0], 1], (0, x[1])); np.add.reduce([x, x]); np.shape([x])
+        np.diff([x[0], 1, x[1]]); np.inner([x[0], 2], x[:2]); np.polyval([1, x[0]], [1, 2])
+        np.trapezoid([x[0], 1], x=[0, x[1]]); np.concatenate([[x[0]], [1, 2]]); np.diag([x[0], 1])
+        np.vstack([[x[0], 1], [2, 3]]); np.block([[m, m], [x]]); np.dstack([x, x])
+        np.interp(0.5, [0, 1], [x[0], x[1]]); np.select([x[0] > 0], [[x[1], 2]])""",
+    "choices": """
+        np.choose(b, [x, 2]); np.digitize(x, [-1, 0, 1]); np.digitize(n, [1, 0, -1], right=True)
+        np.digitize(0.1, np.sort(x)[::-1]); np.isin(n, [0, 1]); np.array_equal(b, b[::-1])
+        np.piecewise(x, [x < -1, x > 0], [3, np.sqrt, np.negative]); np.signbit(x); np.fix(2 * x)
+        np.piecewise(x[0], [x[0] < 0], [1, np.exp]); np.bincount([0, 2, 2], x[:3], 4)
+        np.divide(1, x, out=np.ones(6) * x[0], where=b); np.logaddexp.reduce(m, axis=1)
+        np.exp(TIMES[:6], out=x.copy(), where=TIMES[:6] > 0.5); np.subtract.reduce(x)
+        np.nanstd(np.log(m), axis=1, ddof=1); np.std(x[x > -1.4]); np.logspace(x[0], 1, 3)""",
 }
 
 
@@ -104,12 +152,14 @@ def add_at(array, key, values):
     return array
 
 
+@pytest.mark.filterwarnings("ignore:Arrays of 2-dimensional vectors", "ignore:Degrees of freedom")
 @pytest.mark.parametrize("group", CALLS)
 def test_a_call_gives_what_numpy_gives(group):
     calls = CALLS[group]
     calls = calls if isinstance(calls, list) else calls.strip().replace("\n", ";").split(";")
     names = {
         "np": np,
+        "la": np.linalg,
         "scipy": scipy,
         "put": put,
         "add_at": add_at,
@@ -175,9 +225,32 @@ def leaks_from_a_loop(x):
 
 def hides_the_refusal(x):
     try:
-        return 100.0 if math.gamma(x[0] ** 2) > 1e9 else x[1]  # refused
+        return 100.0 if math.frexp(x[0])[1] > 30 else x[1]  # refused
     except Exception:
         return x[1]
+
+
+def fits_linearly(x):
+    return np.linalg.lstsq(MATRIX * x, TIMES[:6])[0]  # refused
+
+
+def integrates(x):
+    return scipy.integrate.odeint(lambda y, t: -x[0] * y, [1.0], TIMES)[-1]  # refused
+
+
+def takes_a_rare_distribution(x):
+    return scipy.stats.gumbel_r(x[0]).logpdf(TIMES).sum()  # refused
+
+
+def takes_an_incomplete_gamma(x):
+    return scipy.stats.gamma.cdf(x, 2)  # refused
+
+
+def vectorizes_a_choice(x):
+    def ramp(v):
+        return v if v > 0 else 0.0  # refused
+
+    return np.vectorize(ramp)(x).sum()
 
 
 def unrolls_too_far(x):
@@ -199,17 +272,42 @@ def unrolls_too_far(x):
         (leaks_from_a_loop, "outside the loop"),
         (hides_the_refusal, "cannot become a Python number"),
         (unrolls_too_far, "pyevoc.loop"),
+        (fits_linearly, "np.linalg.solve"),
+        (integrates, "(?s)call of scipy.integrate.*pyevoc.loop"),
+        (takes_a_rare_distribution, "(?s)gumbel_r.*lognorm, norm, t"),
+        (takes_an_incomplete_gamma, "`cdf` of scipy.stats.gamma"),
+        (vectorizes_a_choice, "np.where"),
     ],
 )
 def test_a_refusal_has_the_line_and_the_way_out(f, way_out):
-    before = (np.zeros, np.array, math.sin, set(globals()))
+    def replaceable():
+        methods = np.vectorize.__call__, scipy.stats.rv_continuous.pdf
+        return np, np.zeros, np.array, math.sin, scipy.special.softmax, methods, set(globals())
+
+    before = replaceable()
     with pytest.raises(pyevoc.TraceError, match=way_out) as caught:
         pyevoc.trace(f, 6)
     lines, first = inspect.getsourcelines(f)
     (offset,) = (i for i, line in enumerate(lines) if "# refused" in line)
     assert (caught.value.file, caught.value.line) == (__file__, first + offset)
     assert lines[offset].strip() in str(caught.value)
-    assert (np.zeros, np.array, math.sin, set(globals())) == before
+    assert replaceable() == before
+
+
+def test_a_matrix_that_numpy_refuses_gives_nan():
+    def f(x):
+        a = x.reshape(2, 2)
+        return np.linalg.solve(a, [1, 2])[0], np.linalg.inv(a)[0, 0], np.linalg.cholesky(a)[1, 1]
+
+    traced = pyevoc.trace(f, np.array([9.0, 0.1, 0.1, 9]))
+    singular, indefinite = traced.evaluate([[9.0, 1, 1, 9], [1, 2, 2, 4], [1, 2, 2, 1]])[1:]
+    assert np.isnan(singular).all() and np.isnan(indefinite).tolist() == [False, False, True]
+
+
+def test_a_matrix_that_is_not_square_raises_numpys_error():
+    for function in (np.linalg.det, np.linalg.inv, np.linalg.eigvalsh):
+        with pytest.raises(np.linalg.LinAlgError, match="square"):
+            pyevoc.trace(lambda x, f: f(x.reshape(2, 3)), 6, args=(function,))
 
 
 def test_a_trace_checks_itself():

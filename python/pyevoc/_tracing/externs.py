@@ -74,7 +74,9 @@ def _with_body(recipe: Recipe, name: str, model: Model, y: TensorType) -> Recipe
     data, functions, call = model.text(prefix)
     value = f"{y[0]}(reshape({call}, {list(y[1])}))"
     # The program may have given a built-in's name to something else.
-    built_in = rf"(?<![\w.])(?!{prefix})(?=\w+\(|(?:inf|nan|none|true|false|real|i64|f64|bool)\b)"
+    built_in = (
+        rf"(?<![\w.])(?!{prefix})(?=\w+\(|(?:pi|inf|nan|none|true|false|real|i64|f64|bool)\b)"
+    )
     functions, value = (re.sub(built_in, "core.", text) for text in (functions, value))
     body = f"objective {name}(x: {list(model.shape)}) = {value}"
     before, after = recipe.source[: declaration.start()], recipe.source[declaration.end() :]

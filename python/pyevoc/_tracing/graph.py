@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from .._arrays import Array
 from .._errors import TraceError
+from .ways_out import for_module
 
 # NumPy's letters for floats, integers and bools. Every float is Evo's `real`.
 Kind = Literal["f", "i", "b"]
@@ -156,6 +157,18 @@ def refuse(reason: str, hint: str) -> TraceError:
     place = Place(frame.f_code.co_filename, frame.f_lineno) if frame else None
     graph.refusal = error_at(place, reason, hint)
     return graph.refusal
+
+
+def refuse_or_blame_library(reason: str, hint: str) -> TraceError:
+    """If the user's line has called a library, what that does inside is of no help to know."""
+    caller = active().users_frame()
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_back is not caller:
+        frame = frame.f_back
+    module = str(frame.f_globals.get("__name__")) if frame and caller else ""
+    if way_out := for_module(module):
+        return refuse(f"this call of {module.partition('._')[0]} cannot be traced", way_out)
+    return refuse(reason, hint)
 
 
 def identity_of(array: Array) -> object:

@@ -13,7 +13,7 @@ import numpy as np
 from .._arrays import Array
 from .._errors import InputError, TraceError
 from .._program import Precision
-from . import algebra, indexing, reductions, shapes  # noqa: F401 (They register their rules.)
+from . import algebra, curves, linear, reductions, shapes  # noqa: F401 (They register their rules.)
 from .batches import Batches
 from .graph import ACTIVE, EVO_TYPES, Graph, Node, Place, Shape, error_at, kind_of
 from .printer import Printer

@@ -44,6 +44,16 @@ def _prelude() -> dict[str, str]:
     return {match[1]: part.strip() for match, part in found if match}
 
 
+def _helpers(calls: set[str]) -> list[str]:
+    """Those that are called, and those above them that they call."""
+    wanted, texts = set(calls), []
+    for name, text in reversed(_prelude().items()):
+        if name in wanted:
+            wanted.update(_CALL.findall(text))
+            texts.append(text)
+    return texts[::-1]
+
+
 class Printer:
     """Gives the `source` of `f(x, data)`, and the arrays that are the fields of its `data`."""
 
@@ -64,7 +74,7 @@ class Printer:
         parameters = f"{self._declare(x, 'x')}: {list(x.shape)}"
         self._print(graph.root)
         self._line(f"return {self._converted(result, result.shape, 'f')}")
-        helpers = [text for name, text in _prelude().items() if name in self._calls]
+        helpers = _helpers(self._calls)
         imports = ["import nn"] * any("nn." in line for line in self._lines)
         head = f"fn f({parameters}{', data' * bool(self.data)}) {{"
         self.source = "\n\n".join(

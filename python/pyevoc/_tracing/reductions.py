@@ -7,7 +7,7 @@ import numpy as np
 
 from .control import loop
 from .graph import Kind, kind_of, refuse
-from .tracer import HOOKS, cast, emit, is_traced, lift, rule
+from .tracer import HOOKS, Tracer, cast, emit, is_traced, lift, rule
 
 
 def _reduce(name: str, a: Any, axis: Any, keepdims: bool, kind: Kind) -> Any:
@@ -51,9 +51,19 @@ def _mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False
 
 
 @rule(np.var)
-def _var(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+def _var(
+    a: Any, axis: Any = None, dtype: Any = None, *, ddof: int = 0, keepdims: bool = False
+) -> Any:
     total = _sum((a - _mean(a, axis, keepdims=True)) ** 2, axis, keepdims=keepdims)
     return total / (a.size // total.size - ddof)
+
+
+@rule(np.nanvar)
+def _nanvar(a: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    squares, counts = (a - np.nanmean(a, axis, keepdims=True)) ** 2, ~np.isnan(a)
+    freedom = _sum(counts, axis, keepdims=keepdims) - ddof
+    total = _sum(squares, axis, keepdims=keepdims, where=counts)
+    return np.where(freedom > 0, total / freedom, np.nan)
 
 
 @rule(np.average)
@@ -97,6 +107,7 @@ for _name in ("min", "max"):
     _without_nan(_name)
 
 rule(np.std)(lambda *args, **keywords: np.sqrt(_var(*args, **keywords)))
+rule(np.nanstd)(lambda *args, **keywords: np.sqrt(_nanvar(*args, **keywords)))
 rule(np.ptp)(lambda *args, **keywords: np.max(*args, **keywords) - np.min(*args, **keywords))
 rule(np.count_nonzero)(lambda a, *args, **keywords: _sum(cast(a, "b"), *args, **keywords))
 rule(np.nansum)(lambda a, *args, **keywords: _sum(a, *args, **keywords, where=~np.isnan(a)))
@@ -163,6 +174,28 @@ rule(np.percentile)(lambda a, q, axis=None: _quantile(a, lift(q) / 100, axis))
 def _searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     form = 'searchsorted({}, {}, side = "right")' if side == "right" else "searchsorted({}, {})"
     return emit(form, [cast(a, "f"), cast(v, "f")], lift(v).shape, "i")
+
+
+@rule(np.digitize)
+def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
+    bins, side = lift(bins), "left" if right else "right"
+    falling = len(bins) - _searchsorted(bins[::-1], x, side)
+    rising = _searchsorted(bins, x, side)
+    if is_traced(bins):
+        return np.where(bins[0] > bins[-1], falling, rising)
+    return falling if bins[0] > bins[-1] else rising
+
+
+@rule(np.bincount)
+def _bincount(x: Any, weights: Any = None, minlength: int = 0) -> Any:
+    if is_traced(x):
+        raise refuse(
+            "the length of what np.bincount gives would depend on the values",
+            "write counts = np.zeros(n), and then np.add.at(counts, x, 1)",
+        )
+    totals = Tracer(np.zeros(max(int(np.max(x)) + 1, minlength)))
+    np.add.at(totals, x, weights)
+    return totals
 
 
 HOOKS["accumulate"] = _accumulate

@@ -9,11 +9,13 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from .graph import Node, Value, refuse
 from .tracer import Tracer, lift
 
+_REDUCTIONS = ("sum", "prod", "mean", "var", "std", "min", "max")
+
 
 def refuse_size() -> NoReturn:
     raise refuse(
         "the size of what a traced mask selects would depend on the values",
-        "reduce it with sum, mean, prod, min or max, or assign it under the same mask; "
+        f"reduce it with one of {', '.join(_REDUCTIONS)}, or assign it under the same mask; "
         "or keep all the elements, with np.where(mask, x, 0)",
     )
 
@@ -45,6 +47,12 @@ class Selection(NDArrayOperatorsMixin):
     def mean(self) -> Any:
         return self.sum() / self.size
 
+    def var(self) -> Any:
+        return Selection((self.whole - self.mean()) ** 2, self.mask).mean()
+
+    def std(self) -> Any:
+        return np.sqrt(self.var())
+
     def min(self) -> Any:
         """Of no elements, for which NumPy raises an error, it is NaN."""
         return np.where(self.mask.any(), np.where(self.mask, self.whole, math.inf).min(), math.nan)
@@ -68,7 +76,7 @@ class Selection(NDArrayOperatorsMixin):
 
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
         name = {"amin": "min", "amax": "max"}.get(function.__name__, function.__name__)
-        if name not in ("sum", "prod", "mean", "min", "max") or len(args) > 1 or keywords:
+        if name not in _REDUCTIONS or len(args) > 1 or keywords:
             refuse_size()
         return getattr(self, name)()
 

@@ -6,7 +6,19 @@ from typing import Any
 import numpy as np
 
 from .graph import kind_of, refuse
-from .tracer import FUNCTIONS, Tracer, cast, dummy, emit, is_traced, known, lift, rule, traced
+from .tracer import (
+    FUNCTIONS,
+    Tracer,
+    cast,
+    dummy,
+    emit,
+    is_traced,
+    known,
+    leaves,
+    lift,
+    rule,
+    traced,
+)
 from .ufuncs import common_kind
 
 
@@ -194,8 +206,24 @@ def _hstack(tup: Any) -> Any:
 
 
 rule(np.vstack)(lambda tup: _concatenate([np.atleast_2d(lift(each)) for each in tup]))
+rule(np.dstack)(lambda tup: _concatenate([np.atleast_3d(lift(each)) for each in tup], 2))
 rule(np.column_stack)(lambda tup: _concatenate([lift(a).reshape(len(a), -1) for a in tup], 1))
 rule(np.append)(lambda arr, values, axis=None: _concatenate([arr, values], axis))
+
+
+@rule(np.block)
+def _block(arrays: Any) -> Any:
+    def depth(nest: Any) -> int:
+        return 1 + depth(nest[0]) if isinstance(nest, list) else 0
+
+    ndim = max(depth(arrays), *(np.ndim(each) for each in leaves(arrays)))
+
+    def join(nest: Any) -> Any:
+        if isinstance(nest, list):
+            return _concatenate([join(each) for each in nest], -depth(nest))
+        return lift(nest).reshape((1,) * (ndim - lift(nest).ndim) + lift(nest).shape)
+
+    return join(arrays).copy()
 
 
 @rule(np.insert)
@@ -228,6 +256,11 @@ def _pad(array: Any, pad_width: Any, mode: Any = "constant", constant_values: An
 def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
     shares = np.linspace(0, 1, num, endpoint)
     return start + np.multiply.outer(shares, lift(stop) - start)
+
+
+@rule(np.logspace)
+def _logspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: float = 10) -> Any:
+    return float(base) ** _linspace(start, stop, num, endpoint)
 
 
 @rule(np.apply_along_axis)

@@ -24,7 +24,9 @@ from .graph import (
     identity_of,
     kind_of,
     refuse,
+    refuse_or_blame_library,
 )
+from .ways_out import for_function
 
 DTYPES: dict[Kind, np.dtype[Any]] = {"f": np.dtype("f8"), "i": np.dtype("i8"), "b": np.dtype("?")}
 
@@ -34,8 +36,8 @@ FUNCTIONS: dict[object, Rule] = {}
 HOOKS: dict[str, Rule] = {}
 
 _METHODS = (
-    "all any argmax argmin argsort clip cumprod cumsum diagonal dot max mean min prod ravel repeat "
-    "round squeeze std sum swapaxes take trace var"
+    "all any argmax argmin argsort clip conj cumprod cumsum diagonal dot max mean min prod ravel "
+    "repeat round squeeze std sum swapaxes take trace var"
 )
 _CONVERSION_HINT = (
     "use NumPy's functions on it, such as np.dot(a, x) for a.dot(x). To assign it into an array, "
@@ -227,7 +229,9 @@ class Tracer(NDArrayOperatorsMixin):
         (out,) = keywords.pop("out", (None,))
         if method == "at":
             return HOOKS["at"](ufunc, *inputs)
-        if is_traced((inputs, keywords)):
+        if method == "__call__" and out is not None and "where" in keywords:
+            result = np.where(keywords.pop("where"), ufunc(*inputs, **keywords), out)
+        elif is_traced((inputs, keywords)):
             result = HOOKS["ufunc"](ufunc, method, *map(lift, inputs), **keywords)
         else:
             result = _wrap(getattr(ufunc, method)(*known(inputs), **known(keywords)))
@@ -250,9 +254,9 @@ class Tracer(NDArrayOperatorsMixin):
         if not is_traced((args, keywords)) and not getattr(rule, "keeps_identity", False):
             return _wrap(function(*known(args), **known(keywords)))
         if rule is None:
-            raise refuse(
+            raise refuse_or_blame_library(
                 f"{function.__module__}.{function.__name__} cannot be traced",
-                "write it with other functions of NumPy's; sizes must not depend on the values",
+                for_function(function.__name__),
             )
         return rule(*args, **keywords)
 
@@ -264,7 +268,7 @@ class Tracer(NDArrayOperatorsMixin):
 
     def _known(self, reason: str, hint: str) -> Any:
         if isinstance(value := self.value, Node):
-            raise refuse(reason, hint)
+            raise refuse_or_blame_library(reason, hint)
         return value
 
 

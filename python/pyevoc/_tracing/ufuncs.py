@@ -1,4 +1,4 @@
-"""NumPy's ufuncs, and those of scipy.special that Evo can spell."""
+"""NumPy's ufuncs, and its other functions of single elements."""
 
 import functools
 import math
@@ -21,7 +21,7 @@ from .graph import (
     kind_of,
     refuse,
 )
-from .tracer import HOOKS, Tracer, cast, dummy, emit, is_traced, known, lift, rule
+from .tracer import HOOKS, Tracer, cast, dummy, emit, is_traced, known, lift, rule, traced
 
 _OPERATORS = {
     "add": ("+", SUM),
@@ -49,7 +49,8 @@ _ON_BOOLS = {
 # Evo's built-ins, and functions of prelude.evo.
 _SAME_NAMES = (
     "sign floor ceil sqrt exp expm1 log log1p sin cos tan tanh erf isnan isfinite minimum maximum "
-    "sinh cosh cbrt trunc hypot logaddexp copysign fmod"
+    "sinh cosh cbrt trunc hypot logaddexp copysign fmod erfc erfcx gamma gamma_sign gammaln betaln "
+    "digamma"
 )
 _CALLS = {name: name for name in _SAME_NAMES.split()} | {
     **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
@@ -57,7 +58,7 @@ _CALLS = {name: name for name in _SAME_NAMES.split()} | {
     "fabs": "abs",
     "rint": "round",
 }
-_FORMULAS: dict[str, Callable[..., Any]] = {
+FORMULAS: dict[str, Callable[..., Any]] = {
     "positive": lambda x: x.copy(),
     "conjugate": lambda x: x.copy(),
     "square": lambda x: x**2,
@@ -76,9 +77,7 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     "heaviside": lambda x, y: np.where(x == 0, y, np.maximum(np.sign(x), 0.0)),
     "divmod": lambda x, y: (x // y, x % y),
     "vecdot": lambda x, y: np.sum(x * y, axis=-1),
-    "expit": lambda x: 1 / (1 + np.exp(-x)),
-    "logit": lambda x: np.log(x / (1 - x)),
-    "xlogy": lambda x, y: np.where((x == 0) & ~np.isnan(y), 0.0, x * np.log(y)),
+    "signbit": lambda x: np.copysign(1.0, x) < 0,
 }
 _REDUCTIONS: dict[tuple[str, str], Callable[..., Any]] = {
     ("add", "reduce"): np.sum,
@@ -98,6 +97,10 @@ def _ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return _REDUCTIONS[name, method](*inputs, **{"axis": 0, **keywords})
     if method == "accumulate":
         return HOOKS["accumulate"](ufunc, *inputs, **keywords)
+    if method == "reduce" and keywords.keys() <= {"axis"}:
+        axis = keywords.get("axis", 0)
+        rows = inputs[0].reshape(-1) if axis is None else np.moveaxis(inputs[0], axis, 0)
+        return HOOKS["accumulate"](ufunc, rows)[-1]
     if method == "outer":
         left, right = inputs
         return ufunc(left.reshape(left.shape + (1,) * right.ndim), right, **keywords)
@@ -106,8 +109,8 @@ def _ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         raise refuse(f"{name} cannot be traced {form}", "use np.where, or a loop")
     if keywords.get("dtype"):
         inputs = tuple(each.astype(keywords["dtype"]) for each in inputs)
-    if name in _FORMULAS:
-        return _FORMULAS[name](*inputs)
+    if name in FORMULAS:
+        return FORMULAS[name](*inputs)
     if name == "matmul":
         return _matmul(*inputs)
     return elementwise(name, _kind_given_by(ufunc, *(each.dtype for each in inputs)), *inputs)
@@ -205,6 +208,37 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
         default = np.where(lift(condition), lift(choice), default)
     return default
+
+
+@rule(np.choose)
+def _choose(a: Any, choices: Any) -> Any:
+    index, *arrays = np.broadcast_arrays(cast(a, "i"), *map(lift, choices))
+    return traced(np.stack(arrays))[(index, *np.indices(index.shape, sparse=True))]
+
+
+@rule(np.piecewise)
+def _piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **keywords: Any) -> Any:
+    conditions = (
+        [cast(each, "b") for each in condlist] if isinstance(condlist, list) else [condlist]
+    )
+    if len(funclist) > len(conditions):
+        conditions.append(~functools.reduce(np.logical_or, conditions))
+    flat = traced(x).reshape(-1)
+    result = np.zeros_like(flat)
+    for condition, piece in zip(conditions, funclist, strict=True):
+        mask = np.ravel(condition)
+        result[mask] = piece(flat[mask], *args, **keywords) if callable(piece) else piece
+    return result.reshape(np.shape(x))
+
+
+@rule(np.isin)
+def _isin(element: Any, test_elements: Any, *, invert: bool = False) -> Any:
+    found = np.any(lift(element)[..., None] == np.ravel(lift(test_elements)), axis=-1)
+    return ~found if invert else found
+
+
+rule(np.array_equal)(lambda a1, a2: np.shape(a1) == np.shape(a2) and np.all(a1 == a2))
+rule(np.fix)(lambda x: np.trunc(x))
 
 
 @rule(np.clip)
