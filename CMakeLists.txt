@@ -8,6 +8,7 @@ option(EVOC_BUILD_TESTS "Build the tests" ON)
 option(EVOC_ENABLE_CUDA "Build the CUDA executor if the CUDA toolkit is found" ON)
 option(EVOC_ENABLE_MPI "Build the support for mpirun if MPI is found" ON)
 option(EVOC_BUILD_PYTHON "Build the package pyevoc, which needs nanobind" OFF)
+option(EVOC_PORTABLE "Link LLVM, MLIR and libstdc++ in, as the wheels do; needs lld" OFF)
 option(EVOC_WERROR "Treat warnings as errors" OFF)
 # Most of a file's time goes to the templates of fmt, JSON, GoogleTest and MLIR, which a batch shares.
 # So the private names of a target's files must differ.
@@ -41,6 +42,9 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(EmbedFile)
+if(EVOC_PORTABLE)
+  include(Portable)
+endif()
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tl-expected REQUIRED)

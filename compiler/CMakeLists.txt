@@ -1,7 +1,7 @@
 add_library(EvocSyntax STATIC
   frontend/Diagnostic.cpp frontend/Lexer.cpp frontend/Parser.cpp frontend/Source.cpp)
 target_include_directories(EvocSyntax SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(EvocSyntax PUBLIC LLVM fmt::fmt-header-only)
+target_link_libraries(EvocSyntax PUBLIC EvocLLVM fmt::fmt-header-only)
 
 add_library(EvocFrontend STATIC
   frontend/Arithmetic.cpp

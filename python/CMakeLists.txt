@@ -1,11 +1,13 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 # It holds the runtime alone. The compiler runs as a process of its own, so that its LLVM never meets
 # those of PyTorch and JAX.
-nanobind_add_module(EvocPython NB_SUPPRESS_WARNINGS NB_DOMAIN pyevoc Module.cpp)
+# STABLE_ABI counts only in a wheel that asks for it.
+nanobind_add_module(EvocPython STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN pyevoc Module.cpp)
 target_link_libraries(EvocPython PRIVATE EvocEmbed)
 target_link_options(EvocPython PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -53,7 +53,8 @@ evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cp
 evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
   SOURCES CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
           MappedMemory.cpp RadixSort.cpp Scatter.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp
-          WideTopK.cpp)
+          WideTopK.cpp
+  PRIVATE rt)
 
 set(cudaSources WithoutCuda.cpp)
 if(EVOC_HAVE_CUDA)
