@@ -65,7 +65,7 @@ def changed_copy(name, old, new):
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
-        ("de", "mutate.rand1(s.x, weight)", "mutate.rand1(s.x, weight * uniform([]))"),
+        ("de", "mutate.rand1(x, weight)", "mutate.rand1(x, weight * uniform([]))"),
         ("openes", "s.mean - update.stride", "s.mean - 2 * update.stride"),
     ],
 )
@@ -77,8 +77,8 @@ def test_a_change_to_a_copy_counts(name, old, new):
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
-        ("de", "mutate.rand1(s.x, weight)", "mutate.rand1(s.x[:3], weight)", "at least 4"),
-        ("de", "mutate.rand1(s.x, weight)", "mutate._power(s.x, 2)", "is private"),
+        ("de", "mutate.rand1(x, weight)", "mutate.rand1(x[:3], weight)", "at least 4"),
+        ("de", "mutate.rand1(x, weight)", "mutate._power(x, 2)", "is private"),
         ("openes", "evaluate(s, noise)", "evaluate(s, noise[1:])", "a row for each pair"),
         ("openes", ") @ noise", ") @ transpose(noise)", "[3, 4]"),
         ("openes", "update.optimizer, sigma_decay", "update.optimizer, 2", "`sigma_decay` must"),
