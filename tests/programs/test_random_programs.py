@@ -34,7 +34,7 @@ def test_past_faults(path, target):
     evoc("check", path, "-g", 3, "--target", target, "--cuda-schedule", "all")
 
 
-@pytest.mark.parametrize("name", ["with-a-loop", "with-element-stores"])
+@pytest.mark.parametrize("name", ["with-a-loop", "with-a-short-sort", "with-element-stores"])
 def test_rows_in_phases(name):
     path = Path(__file__).with_name("phases") / f"{name}.evo"
     assert "for the scalar work" in evoc("inspect", path, "--cpu", "x86-64-v3").stdout

@@ -129,6 +129,8 @@ private:
           LocalOp::create(b, isLocal(value) ? MemRefType::get(count * elementCount(shapeOf(value)),
                                                               elementTypeOf(value))
                                             : MemRefType::get(count, value.getType()));
+      if (llvm::any_of(value.getUsers(), llvm::IsaPred<SortOp>))
+        sorted.insert(carrier);
     }
     return carrier;
   }
@@ -150,7 +152,8 @@ private:
       leaving.push_back(value);
   }
 
-  /// Neighbouring lanes are rows in a short local, and elements in a long one.
+  /// Neighbouring lanes are rows in a short local, and elements in a long one or one that is
+  /// sorted.
   template <class Access> void addressCarrier(Access access) {
     if (access.getBuffer().getParentBlock() != block.getBody() || !isLocal(access.getBuffer()))
       return;
@@ -158,7 +161,7 @@ private:
     b.setInsertionPoint(access);
     const int64_t length = elementCount(shapeOf(access.getBuffer())) / count;
     Value major = place, minor = access.getIndex();
-    if (length <= longestNarrowSweep)
+    if (length <= longestNarrowSweep && !sorted.contains(access.getBuffer()))
       std::swap(major, minor);
     Value start = apply(Fn::Mul, major, integer(major == place ? length : count));
     access.getIndexMutable().assign(apply(Fn::Add, start, minor));
@@ -217,6 +220,7 @@ private:
   BlockOp block;
   IRMapping common;
   DenseMap<Value, Value> carriers;
+  DenseSet<Value> sorted;
 
   /// Of the phase being written: the row's place in the block, its values, and the scalar locals
   /// that a later phase needs.
