@@ -275,6 +275,14 @@ void addReading(nb::class_<PythonSession> &type) {
              const ExternBatch *asked = self.session->question();
              return asked ? nb::object(self.describeBatch(*asked)) : nb::none();
            })
+      .def("asking",
+           [](PythonSession &self) -> nb::object {
+             const ExternBatch *asked = self.session->question();
+             if (!asked)
+               return nb::none();
+             return nb::make_tuple(self.session->program().externs[asked->number].name,
+                                   asked->rows);
+           })
       .def("progress",
            [](PythonSession &self) -> nb::object {
              const Record *last = self.session->last();

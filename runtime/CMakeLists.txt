@@ -51,8 +51,8 @@ evoc_add_runtime_folder(formats EvocFormats USES plan
 evoc_add_runtime_folder(executor EvocExecutor USES plan SOURCES ExternHandler.cpp Watchdog.cpp)
 
 evoc_add_runtime_folder(cpu EvocCpuRuntime USES executor
-  SOURCES CodeSampler.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
-          MappedMemory.cpp RadixSort.cpp Scatter.cpp SortingNetwork.cpp SpareStack.cpp ThreadPool.cpp TopK.cpp
+  SOURCES CodeSampler.cpp Coroutine.cpp CpuExecutor.cpp CpuLibrary.cpp DominanceTree.cpp Fronts.cpp
+          MappedMemory.cpp RadixSort.cpp Scatter.cpp SortingNetwork.cpp ThreadPool.cpp TopK.cpp
           WideTopK.cpp
   PRIVATE rt)
 

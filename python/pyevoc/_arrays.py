@@ -13,7 +13,8 @@ Array = NDArray[Any]
 # An element type as Evo spells it, and a shape.
 TensorType = tuple[str, tuple[int, ...]]
 
-_DTYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "int": "i4", "i64": "i8", "bool": "?"}
+_CODES = {"f16": "f2", "f32": "f4", "f64": "f8", "int": "i4", "i64": "i8", "bool": "?"}
+_DTYPES = {element: np.dtype(code) for element, code in _CODES.items()}
 
 
 def from_bytes(data: bytearray, element: str, shape: Sequence[int]) -> Array:
@@ -66,6 +67,8 @@ def widened(points: Array) -> Array:
 
 def to_scores(value: Any, shape: tuple[int, ...], what: str) -> Array:
     """A column will do for a vector, and the reverse."""
+    if type(value) is np.ndarray and value.shape == shape and value.dtype == _DTYPES["f64"]:
+        return value
     scores = to_numpy(value, what)
     if shape not in (scores.shape, (*scores.shape, 1)) and scores.shape != (*shape, 1):
         raise InputError(

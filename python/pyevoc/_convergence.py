@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from ._space import NEAR, Space
 CALM_BATCHES = 10
 # The rounding errors of a whole computation stay below this share of its result.
 _NOISE = 1e-10
+# The box round a batch is seldom needed, so a small one keeps its points instead.
+_MOST_KEPT_ELEMENTS = 2**16
 
 
 class Point(NamedTuple):
@@ -31,18 +34,40 @@ class Point(NamedTuple):
         return self.violation == 0 and self.score < math.inf
 
 
-def best_of(rows: Array, scores: Array, violations: Array) -> Point:
-    i = np.lexsort((scores, np.where(np.isnan(scores), np.nan, violations)))[0]
-    return Point(rows[i].copy(), float(scores[i]), float(violations[i]))
+class Summary:
+    """What the stopping rules need of some scored points."""
+
+    def __init__(self, best: Point, median: float, points: Array, rows: int) -> None:
+        """`points` may be any that have the same box round them."""
+        self.best, self.rows = best, rows
+        # Of the valid scores; NaN if there are none.
+        self.median = median
+        self._points = points if points.size <= _MOST_KEPT_ELEMENTS else _corners(points)
+
+    @classmethod
+    def of(cls, rows: Array, scores: Array, violations: Array) -> "Summary":
+        order = scores.argsort(kind="stable")
+        if scores.item(order.item(-1)) < math.inf and not np.count_nonzero(violations):
+            best, median = order.item(0), scores.item(order.item(len(order) // 2))
+        else:
+            best = np.lexsort((scores, np.where(np.isnan(scores), np.nan, violations))).item(0)
+            valid = np.sort(scores[(scores < np.inf) & (violations == 0)])
+            median = float(valid[valid.size // 2]) if valid.size else math.nan
+        point = Point(rows[best].copy(), scores.item(best), violations.item(best))
+        return cls(point, median, rows, len(rows))
+
+    @cached_property
+    def corners(self) -> Array:
+        return _corners(self._points)
+
+    def first_variables(self) -> tuple[float, float]:
+        """Of two of its points, the lesser first."""
+        first, last = self._points.item(0, 0), self._points.item(-1, 0)
+        return (first, last) if first < last else (last, first)
 
 
-class Batch(NamedTuple):
-    best: Point
-    # Of the valid scores; NaN if there are none.
-    median: float
-    low: Array
-    high: Array
-    rows: int
+def _corners(points: Array) -> Array:
+    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 class Watch:
@@ -53,8 +78,9 @@ class Watch:
 
     def __init__(self, space: Space, tolerance: float) -> None:
         self._space, self._tolerance = space, max(tolerance, 2 * space.rounding)
-        self._batches: deque[Batch] = deque(maxlen=CALM_BATCHES)
+        self._batches: deque[Summary] = deque(maxlen=CALM_BATCHES)
         self._ranks: deque[tuple[float, float]] = deque(maxlen=CALM_BATCHES)
+        self._medians: deque[float] = deque(maxlen=CALM_BATCHES)
         self._record = (math.inf, math.inf)
         self._idle_batches = 0
         # Not if its batches are survivors, from whose copies mutation still makes other points.
@@ -63,26 +89,21 @@ class Watch:
         self.leader = Point(np.zeros(space.variables), math.nan, math.nan)
         self.scatter = math.inf
 
-    def add(self, rows: Array, scores: Array, violations: Array) -> None:
-        valid = np.sort(scores[(scores < np.inf) & (violations == 0)])
-        median = float(valid[valid.size // 2]) if valid.size else math.nan
-        best = best_of(rows, scores, violations)
-        self.add_batches([Batch(best, median, rows.min(axis=0), rows.max(axis=0), len(rows))])
-
-    def add_batches(self, batches: list[Batch]) -> None:
-        for batch in batches:
-            self._batches.append(batch)
-            self._ranks.append(rank := batch.best.rank)
-            self._idle_batches = 0 if rank < self._record else self._idle_batches + 1
-            self._record = min(self._record, rank)
-
-        self.leader = self._batches[self._ranks.index(min(self._ranks))].best
-        medians = [batch.median for batch in self._batches if not math.isnan(batch.median)]
+    def add(self, batch: Summary) -> None:
+        self._batches.append(batch)
+        self._ranks.append(rank := batch.best.rank)
+        self._medians.append(-math.inf if math.isnan(batch.median) else batch.median)
+        if rank < self._record:
+            self._idle_batches, self._record, self.leader = 0, rank, batch.best
+        else:
+            self._idle_batches += 1
+            # The record holds the lead for as long as it is recent.
+            if self._idle_batches >= min(CALM_BATCHES, len(self._batches)):
+                self.leader = self._batches[self._ranks.index(min(self._ranks))].best
         self.scatter = math.inf
-        if medians and len(self._batches) == CALM_BATCHES:
-            self.scatter = (
-                0.0 if max(medians) == self.leader.score else max(medians) - self.leader.score
-            )
+        if len(self._batches) == CALM_BATCHES and self.leader.is_valid:
+            highest = max(self._medians)
+            self.scatter = 0.0 if highest == self.leader.score else highest - self.leader.score
 
     @property
     def is_tied(self) -> bool:
@@ -103,12 +124,12 @@ class Watch:
             return False
         if self.is_tied or (self._idle_batches >= CALM_BATCHES and self._scores_agree(_NOISE)):
             return self.is_gathered
-        # One batch is quicker to look at, and usually decides. So does its first variable.
+        # One batch is quicker to look at, and usually decides. So does a variable of two points.
         last = self._batches[-1]
-        low, high = float(last.low[0]), float(last.high[0])
+        low, high = last.first_variables()
         if len(self._batches) < CALM_BATCHES or high - low > 2 * self._tolerance * max(abs(low), 1):
             return False
-        return self._closeness(last.low, last.high) >= 1 and self.convergence >= 1
+        return self._closeness(*last.corners) >= 1 and self.convergence >= 1
 
     @property
     def convergence(self) -> float:
@@ -127,10 +148,10 @@ class Watch:
     def corners(self, points: int | None = None) -> tuple[Array, Array]:
         """Of the box round the recent batches, or round the last that hold about so many points."""
         count = math.ceil(points / self._batches[-1].rows) if points else CALM_BATCHES
-        lows, highs = zip(
-            *((each.low, each.high) for each in list(self._batches)[-count:]), strict=True
+        low, high = _corners(
+            np.concatenate([each.corners for each in list(self._batches)[-count:]])
         )
-        return np.min(lows, axis=0), np.max(highs, axis=0)
+        return low, high
 
     def _closeness(self, low: Array, high: Array) -> float:
         if self._space.genes != "real":

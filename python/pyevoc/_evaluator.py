@@ -29,8 +29,9 @@ class Batch:
 
     def __init__(self, rows: Array, shape: tuple[int, ...]) -> None:
         self.rows = rows
-        self.scores = np.full((len(rows), *shape), np.nan)
-        self.violations = np.full(len(rows), np.nan)
+        self.scores, self.violations = np.empty((len(rows), *shape)), np.empty(len(rows))
+        self.scores.fill(np.nan)
+        self.violations.fill(np.nan)
         self.is_scored = np.zeros(len(rows), bool)
         self.count = 0
 

@@ -39,8 +39,11 @@ class Judge:
     def examine_if_last_chance(self, watch: Watch) -> None:
         """Call it after each generation. A best point that still moves is not worth probing."""
         trial, reserves = self._trial, self._trial.reserves
-        trial.reserves = [each for each in reserves if trial.left - trial.generation_size >= each]
-        if trial.reserves == reserves or self.finding or len(trial.recent_bests) < CALM_BATCHES:
+        room = trial.left - trial.generation_size
+        if not reserves or room >= reserves[0]:
+            return
+        trial.reserves = [each for each in reserves if room >= each]
+        if self.finding or len(trial.recent_bests) < CALM_BATCHES:
             return
         if self._space.is_near(trial.best.x, trial.recent_bests[0].x, 100 * NEAR):
             self.examine(watch)

@@ -59,6 +59,7 @@ class Optimizer:
             "constraints": whole_number("constraints", constraints),
             "descriptors": whole_number("descriptors", descriptors),
         }
+        self._is_plain = sum(self._columns.values()) == 1
         found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, descriptors)
         if algorithm == AUTO:
             add_first_steps(found, arguments)
@@ -121,6 +122,11 @@ class Optimizer:
         """
         if self._rows is None:
             raise InputError("nothing has been asked, so there is nothing to tell")
+        if rows is None and constraints is None and descriptors is None and self._is_plain:
+            results = to_scores(fitness, (self._rows,), "the scores").copy()
+            self._rows = self._parts = None
+            with self._without_places:
+                return self._answer(results)
         positions = None if rows is None else self._read_positions(rows, self._rows)
         count = self._rows if positions is None else positions.size
         results, start = np.empty((count, sum(self._columns.values()))), 0

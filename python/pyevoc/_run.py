@@ -4,7 +4,6 @@ import functools
 import os
 import re
 import threading
-import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -18,14 +17,13 @@ from ._compiler import FilePath
 from ._errors import InputError, warn
 from ._front import Front, find_front, read_population
 from ._history import History
-from ._sessions import Session
+from ._sessions import Session, Turns
 from ._workers import Map, Workers, read_workers
 
 Externs = Mapping[str, Callable[[Array], Any] | str]
 
 _MOST_EVALUATIONS = 2**63 - 1
 _BUDGET_PARAM = "run:evaluations"
-_RUNS: "weakref.WeakSet[Run]" = weakref.WeakSet()
 
 
 class Budget(NamedTuple):
@@ -97,7 +95,7 @@ class Run:
         threads = 0 if threads is None else whole_number("threads", threads, 1, 4096)
         session = Session(bundle, target, threads)
         session.keeps_history = bool(history)
-        self._session: _runtime.Session | None = session
+        self._alone = Turns(session)
         self._types = {
             kind: {name: (element, tuple(shape)) for name, element, shape in values}
             for kind, values in bundle.values().items()
@@ -106,9 +104,6 @@ class Run:
         self._externs: Externs = {}
         self._workers: dict[str, Workers] = {}
         self._stopped_by: str | None = None
-        self._lock = threading.Lock()
-        self._process = os.getpid()
-        _RUNS.add(self)
 
     def advance(
         self,
@@ -131,35 +126,33 @@ class Run:
 
         Until `tell`, it gives the same rows again.
         """
-        with self._alone() as session:
+        with self._alone as session:
             self._perform(session, session.ask)
             question = session.question()
         return self._rows(*question) if question else None
 
     def tell(self, scores: Any) -> None:
         """Takes a score for each row, and goes on to the generation's end or next question."""
-        with self._alone() as session:
-            question = session.question()
-            if not question:
+        with self._alone as session:
+            if not (question := session.asking()):
                 raise InputError("nothing has been asked, so there is nothing to tell")
-            rows = len(self._rows(*question))
-            self._perform(session, session.tell, self._scores(question[0], rows, scores))
+            self._perform(session, session.tell, self._scores(*question, scores))
 
     def interrupt(self) -> None:
         """Ends the call in progress, or else the next one. Any thread or objective may call it."""
-        if session := self._session:
+        if session := self._alone.session:
             session.interrupt()
 
     def checkpoint(self, path: FilePath, /) -> None:
         """Writes a checkpoint, for `Program.resume` and `evoc run --resume`."""
-        with self._alone() as session:
+        with self._alone as session:
             session.checkpoint(os.fspath(path))
 
     def close(self) -> None:
         """Ends the workers and frees the memory. Arrays that were read stay valid."""
-        if self._session:
-            with self._alone():
-                self._session, self._externs = None, {}
+        if self._alone.session:
+            with self._alone:
+                self._alone.session, self._externs = None, {}
                 while self._workers:
                     self._workers.popitem()[1].close()
 
@@ -182,7 +175,7 @@ class Run:
     @property
     def history(self) -> History:
         """`generation`, `evaluations` and each track, with a row for each generation."""
-        with self._alone() as session:
+        with self._alone as session:
             if not session.keeps_history:
                 raise InputError("this run was started with history=False")
             columns = session.history()
@@ -213,20 +206,20 @@ class Run:
     @property
     def generation(self) -> int:
         """The last whole generation; -1 while generation 0 waits for scores."""
-        with self._alone() as session:
+        with self._alone as session:
             return (session.progress() or (-1, 0))[0]
 
     @property
     def evaluations(self) -> int:
         """Up to the end of that generation."""
-        with self._alone() as session:
+        with self._alone as session:
             return (session.progress() or (-1, 0))[1]
 
     @property
     def asking(self) -> str | None:
         """The name of the extern that waits for scores, if one does."""
-        with self._alone() as session:
-            question = session.question()
+        with self._alone as session:
+            question = session.asking()
         return question[0] if question else None
 
     @property
@@ -237,47 +230,32 @@ class Run:
     @property
     def state_hash(self) -> str:
         """The hash of all the states, as in the result of `evoc run`."""
-        with self._alone() as session:
+        with self._alone as session:
             return session.state_hash()
 
     @property
     def seed(self) -> int:
-        with self._alone() as session:
+        with self._alone as session:
             return session.seed()
 
     @property
     def target(self) -> str:
         """Where it runs: "cpu" or "cuda"."""
-        with self._alone() as session:
+        with self._alone as session:
             return session.target()
 
     @property
     def extern_counts(self) -> dict[str, dict[str, int]]:
         """For each extern: its `rows`, how many `failed`, and for a command the causes."""
         keys = ("rows", "failed", "crashed", "timed_out", "unreadable")
-        with self._alone() as session:
+        with self._alone as session:
             return {row[0]: dict(zip(keys, row[1:], strict=True)) for row in session.tallies()}
 
     def __repr__(self) -> str:
         try:
             return f"<Run at generation {self.generation}, after {self.evaluations} evaluations>"
         except InputError:
-            return "<Run, busy>" if self._session else "<Run, closed>"
-
-    @contextmanager
-    def _alone(self) -> Iterator[_runtime.Session]:
-        if self._process != os.getpid():
-            raise InputError("a run does not survive fork; start or resume one in this process")
-        if not self._lock.acquire(blocking=False):
-            raise InputError(
-                "the run is busy: another thread, or its own objective, may only call interrupt()"
-            )
-        try:
-            if not self._session:
-                raise InputError("the run is closed")
-            yield self._session
-        finally:
-            self._lock.release()
+            return "<Run, busy>" if self._alone.session else "<Run, closed>"
 
     @contextmanager
     def _closed_on_error(self) -> Iterator["Run"]:
@@ -299,7 +277,7 @@ class Run:
         if timeout is not None and non_negative("extern_timeout", timeout) == 0:
             raise InputError("`extern_timeout` must be above 0")
         self._externs = dict(externs or {})
-        with self._alone() as session:
+        with self._alone as session:
             for kind, values in (("param", params), ("input", inputs)):
                 for name, array in flatten(values or {}):
                     session.set(self._check_value(kind, name, array), *to_bytes(array))
@@ -323,7 +301,7 @@ class Run:
     def _plan_over(self, budget: Budget) -> None:
         """Tells the algorithms that plan over a budget the run's."""
         if budget.evaluations is not None and self._takes_budget:
-            with self._alone() as session:
+            with self._alone as session:
                 session.set(_BUDGET_PARAM, *to_bytes(np.array(budget.evaluations)))
 
     def _check_value(self, kind: str, key: str, array: Array) -> str:
@@ -345,20 +323,20 @@ class Run:
                 )
 
     def _start(self, seed: int) -> None:
-        with self._alone() as session:
+        with self._alone as session:
             self._perform(session, session.start, whole_number("seed", seed, most=2**64 - 1))
 
     def _resume(self, checkpoint: FilePath) -> None:
-        with self._alone() as session:
+        with self._alone as session:
             self._perform(session, session.resume, os.fspath(checkpoint))
 
     def _advance(self, budget: Budget) -> None:
-        with self._alone() as session:
+        with self._alone as session:
             self._perform(session, session.advance, *budget)
 
     def _perform(self, session: _runtime.Session, call: Callable[..., str], *values: Any) -> None:
         try:
-            is_main_thread = threading.current_thread() is threading.main_thread()
+            is_main_thread = threading.get_ident() == threading.main_thread().ident
             status = call(self._dispatch, is_main_thread, *values)
             self._stopped_by = None if status == "asking" else status
         except BaseException as error:
@@ -395,7 +373,7 @@ class Run:
 
     def _arrays(self, kind: str, read: Callable[[_runtime.Session, str], bytearray]) -> Arrays:
         def read_alone(name: str) -> bytearray:
-            with self._alone() as session:
+            with self._alone as session:
                 return read(session, name)
 
         return Arrays(kind, self._types[kind + "s"], read_alone)
@@ -406,12 +384,3 @@ def _score(
 ) -> Array:
     """What a worker does with its part of a batch."""
     return to_scores(function(rows), (len(rows), *shape), f"the scores of '{name}'")
-
-
-def _disown_runs() -> None:
-    """In the child of a fork, a run counts as closed."""
-    for run in _RUNS:
-        run._session = None
-
-
-os.register_at_fork(after_in_child=_disown_runs)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array
-from ._convergence import CALM_BATCHES, Point, Watch, best_of
+from ._convergence import CALM_BATCHES, Point, Summary, Watch
 from ._evaluator import Batch, Evaluator
 from ._optimizer import Optimizer
 from ._tracing.search import MOST_POPULATIONS, CompiledSearch
@@ -75,6 +75,8 @@ class Trial(Account):
         # Numbers of evaluations, the largest first. `advance` returns before fewer are left.
         self.reserves: list[int] = []
         self._best: Point | None = None
+        # Of the last batch, if all of it was scored.
+        self._latest: Summary | None = None
         self.recent_bests: deque[Point] = deque(maxlen=CALM_BATCHES)
         # The evaluations, the score and the violation, each time that the best point has changed.
         self.gains: list[tuple[int, float, float]] = []
@@ -105,9 +107,9 @@ class Trial(Account):
     def _step(self, optimizer: Optimizer, watch: Watch) -> None:
         before, is_under_way = self.spent, True
         while is_under_way:
-            rows = optimizer.ask()
+            rows, self._latest = optimizer.ask(), None
             scores, violations = self.evaluate(rows)
-            watch.add(rows, scores, violations)
+            watch.add(self._latest or Summary.of(rows, scores, violations))
             self._tell(optimizer, scores, violations)
             is_under_way = optimizer.asking
         self.generation += 1
@@ -138,7 +140,8 @@ class Trial(Account):
                     self.evaluate(search.states["x"])
                 self.left = 0
         if summaries := search.new_summaries():
-            watch.add_batches([batch for batch, _ in summaries])
+            for summary, _ in summaries:
+                watch.add(summary)
             rank = earlier.rank if earlier else ()
             self.recent_bests.extend(
                 earlier if earlier and rank <= best.rank else best for _, best in summaries
@@ -150,7 +153,9 @@ class Trial(Account):
         rows, scores, violations = batch.rows, batch.scores, batch.violations
         if batch.count < len(rows):
             rows, scores, violations = (a[batch.is_scored] for a in (rows, scores, violations))
-        self._offer(best_of(rows, scores, violations))
+        summary = Summary.of(rows, scores, violations)
+        self._latest = summary if rows is batch.rows else None
+        self._offer(summary.best)
 
     def _offer(self, found: Point) -> None:
         if self._best is None or found.rank < self._best.rank:

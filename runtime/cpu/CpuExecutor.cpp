@@ -2,9 +2,9 @@
 #include "runtime/cpu/CpuExecutor.h"
 
 #include "runtime/cpu/CodeSampler.h"
+#include "runtime/cpu/Coroutine.h"
 #include "runtime/cpu/CpuLibrary.h"
 #include "runtime/cpu/MappedMemory.h"
-#include "runtime/cpu/SpareStack.h"
 #include "runtime/cpu/ThreadPool.h"
 #include "runtime/executor/Cluster.h"
 #include "runtime/executor/KernelTimes.h"
@@ -99,7 +99,8 @@ void chooseSharedKernels(std::vector<Call> &calls) {
 
 struct Resources {
   MappedMemory code, arena, trackSlot;
-  SpareStack stack;
+  /// For the kernels of a caller whose own stack is too small.
+  std::unique_ptr<Coroutine> spareStack;
   std::unique_ptr<ThreadPool> pool;
 };
 
@@ -303,7 +304,10 @@ private:
   /// The sink and the externs are the host's code, and keep the host's stack and modes.
   template <class Work> void runAsKernel(Work work) {
     const StandardFloatModes modes;
-    resources.stack.call([](void *context) { (*static_cast<Work *>(context))(); }, &work);
+    if (hasRoomForKernels())
+      work();
+    else
+      resources.spareStack->begin(std::ref(work));
   }
 
   static bool isForHost(const Call &call) {
@@ -505,7 +509,7 @@ Expected<std::unique_ptr<Executor>> createCpuExecutor(std::shared_ptr<const Plan
   Expected<MappedMemory> trackSlot =
       mapData(plan->program.trackSlotBytes + plan->states.size() * sizeof(uint64_t));
   EVOC_TRY(trackSlot);
-  Expected<SpareStack> stack = SpareStack::create();
+  Expected<std::unique_ptr<Coroutine>> stack = Coroutine::create();
   EVOC_TRY(stack);
   auto pool = ThreadPool::create(settings.threads == 0 ? availableCores() : settings.threads);
   EVOC_TRY(pool);

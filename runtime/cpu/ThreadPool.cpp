@@ -1,7 +1,7 @@
 // Hands out pieces of a job, and parks threads between jobs.
 #include "runtime/cpu/ThreadPool.h"
 
-#include "runtime/cpu/SpareStack.h"
+#include "runtime/cpu/Coroutine.h"
 #include "runtime/support/Host.h"
 
 #include <algorithm>

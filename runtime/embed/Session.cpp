@@ -62,7 +62,10 @@ Expected<std::unique_ptr<Session>> Session::create(std::shared_ptr<const Plan> p
 
 Session::Session(std::unique_ptr<Executor> made)
     : executor(std::move(made)), bound(std::make_shared<BoundExterns>(program().externs)) {
-  bound->fallback = [this](const ExternBatch &batch) {
+  bound->dispatch = [this](ExternHandler *handler, const ExternBatch &batch) {
+    if (handler)
+      return bound->areAllBound() ? handler->evaluate(batch)
+                                  : suspender.evaluateOnCallersStack(*handler, batch);
     hasAsked = true;
     // The host's own time does not count against the generation.
     stepper->unwatch();
@@ -205,7 +208,7 @@ Session::Outcome Session::perform(std::function<Expected<StopReason>()> work) {
   if (bound->areAllBound())
     guarded();
   else
-    suspender.begin(guarded);
+    EVOC_TRY(suspender.begin(std::move(guarded)));
   return outcome();
 }
 

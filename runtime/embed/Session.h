@@ -56,7 +56,7 @@ public:
 
   /// Once it is true, the call in progress ends as a run does on Ctrl-C. It is the host's to clear.
   const std::atomic<bool> *interrupted = nullptr;
-  /// On the calling thread, if every extern is bound.
+  /// On the calling thread; and on its stack, if every extern is bound.
   Stepper::Observer onGeneration;
 
 private:

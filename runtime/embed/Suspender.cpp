@@ -1,35 +1,32 @@
 #include "runtime/embed/Suspender.h"
 
+#include <future>
+
 namespace evoc {
 
-void Suspender::handOver(bool toWork) {
-  const std::scoped_lock lock(mutex);
-  isWorksTurn = toWork;
-  turned.notify_all();
+void Suspender::runErrands() {
+  while (errand) {
+    std::exchange(errand, nullptr)();
+    coroutine->resume();
+  }
 }
 
-void Suspender::awaitWork() {
-  std::unique_lock lock(mutex);
-  turned.wait(lock, [&] { return !isWorksTurn; });
-  lock.unlock();
-  if (!asked)
-    thread.join();
-}
-
-void Suspender::begin(std::function<void()> work) {
-  isWorksTurn = true;
+Expected<void> Suspender::begin(std::function<void()> work) {
+  if (!coroutine) {
+    Expected<std::unique_ptr<Coroutine>> made = Coroutine::create();
+    EVOC_TRY(made);
+    coroutine = std::move(*made);
+  }
   isCancelled = false;
-  thread = std::thread([this, work = std::move(work)] {
-    work();
-    handOver(/*toWork=*/false);
-  });
-  awaitWork();
+  coroutine->begin(std::move(work));
+  runErrands();
+  return {};
 }
 
 void Suspender::answer() {
   asked = nullptr;
-  handOver(/*toWork=*/true);
-  awaitWork();
+  coroutine->resume();
+  runErrands();
 }
 
 void Suspender::cancel() {
@@ -41,13 +38,19 @@ void Suspender::cancel() {
 Expected<void> Suspender::ask(const ExternBatch &batch) {
   if (!isCancelled) {
     asked = &batch;
-    handOver(/*toWork=*/false);
-    std::unique_lock lock(mutex);
-    turned.wait(lock, [&] { return isWorksTurn; });
+    coroutine->pause();
   }
   if (isCancelled)
     return runFailure("the question was withdrawn");
   return {};
+}
+
+Expected<void> Suspender::evaluateOnCallersStack(ExternHandler &handler, const ExternBatch &batch) {
+  // The task brings an exception back to the work's stack.
+  std::packaged_task<Expected<void>()> task([&] { return handler.evaluate(batch); });
+  errand = std::ref(task);
+  coroutine->pause();
+  return task.get_future().get();
 }
 
 } // namespace evoc

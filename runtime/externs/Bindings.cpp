@@ -68,7 +68,7 @@ Expected<void> BoundExterns::evaluate(const ExternBatch &batch) {
   auto &[info, tally, handler] = externs[batch.number];
   for (int64_t position = 0, end = batch.rows * info.y.elementCount(); position < end; ++position)
     setScore(info, batch, position, NAN);
-  EVOC_TRY(handler ? handler->evaluate(batch) : fallback(batch));
+  EVOC_TRY(dispatch ? dispatch(handler.get(), batch) : handler->evaluate(batch));
   tally.rows += batch.rows;
   tally.failed += countFailedRows(info, batch);
   return {};

@@ -45,8 +45,8 @@ public:
   std::vector<ExternTally> tallies() const override;
   void clearTallies() override;
 
-  /// Takes the batches of those that are not bound.
-  std::function<Expected<void>(const ExternBatch &)> fallback;
+  /// If it is set, it takes every batch, with its extern's handler or with null if there is none.
+  std::function<Expected<void>(ExternHandler *, const ExternBatch &)> dispatch;
 
 private:
   struct Bound {

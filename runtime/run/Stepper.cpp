@@ -1,6 +1,5 @@
 #include "runtime/run/Stepper.h"
 
-#include "runtime/executor/Watchdog.h"
 #include "runtime/support/Hash.h"
 
 #include <fmt/ranges.h>
@@ -57,11 +56,7 @@ Expected<void> Stepper::watch(const std::atomic<bool> &interrupted, double secon
   if (!journal && executor.program().loopLines.empty())
     return {};
   graceSeconds = seconds;
-  Expected<std::jthread> started =
-      startWatchdog(executor, interrupted, seconds, [this] { return isOverdue(); });
-  EVOC_TRY(started);
-  watchdog = std::move(*started);
-  return {};
+  return watchdog.watch(interrupted, seconds);
 }
 
 void Stepper::limitSeconds(std::optional<double> seconds) {

@@ -4,6 +4,7 @@
 #ifndef EVOC_RUNTIME_RUN_STEPPER_H
 #define EVOC_RUNTIME_RUN_STEPPER_H
 
+#include "runtime/executor/Watchdog.h"
 #include "runtime/externs/Journal.h"
 #include "runtime/formats/Checkpoint.h"
 #include "runtime/formats/Recording.h"
@@ -12,7 +13,6 @@
 #include <atomic>
 #include <chrono>
 #include <cmath>
-#include <thread>
 
 namespace evoc {
 
@@ -29,7 +29,7 @@ public:
   /// While it is watched, a generation with externs is also abandoned once so many seconds from now
   /// have passed and it has taken far longer than any before it.
   void limitSeconds(std::optional<double> seconds);
-  void unwatch() { watchdog = std::jthread(); }
+  void unwatch() { watchdog.rest(); }
 
   Expected<void> start();
   /// Takes over the checkpoint's states, by name. A state that it lacks stays as generation 0 makes
@@ -77,7 +77,7 @@ private:
   /// In seconds since `began`; and the longest that a generation has taken, or 0 before the first.
   std::atomic<double> deadline = INFINITY, generationBegan = 0, longestSeconds = 0;
   double graceSeconds = 0;
-  std::jthread watchdog;
+  Watchdog watchdog{executor, [this] { return isOverdue(); }};
 };
 
 /// Fills `record` from what a TrackSink was given, and allocates only the first time.

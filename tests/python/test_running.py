@@ -375,3 +375,30 @@ def test_python_exits_while_daemon_threads_are_in_calls(tmp_path):
     command = [sys.executable, "-c", DAEMONS]
     done = subprocess.run(command, capture_output=True, timeout=60, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_any_thread_may_answer_and_bound_functions_run_on_it():
+    program = pyevoc.compile(
+        """extern objective asked(x: [d]) -> real
+        extern objective bound(x: [d]) -> real
+        state total = 0.0
+        generation { total = total + sum(bound(asked(ones([2, 1]))[:, none])) }""",
+        target="cpu",
+    )
+    threads = []
+
+    def doubled(rows):
+        threads.append(threading.get_ident())
+        return 2 * rows[:, 0]
+
+    def answer():
+        run.tell([1, 2])
+        return threading.get_ident()
+
+    with program.start(externs={"bound": doubled}) as run, ThreadPoolExecutor(1) as other:
+        run.ask()
+        answerers = [other.submit(answer).result()]
+        other.submit(run.ask).result()
+        answerers.append(answer())
+        assert run.states["total"] == 12
+    assert threads == answerers

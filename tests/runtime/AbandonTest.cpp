@@ -59,7 +59,8 @@ TEST(Watchdog, WaitsOutTheGraceAndOutlastsAStart) {
   auto executor = create(endlessPlan(false), {2}).value();
   const std::atomic<bool> interrupted = true;
   const auto began = std::chrono::steady_clock::now();
-  auto watchdog = startWatchdog(*executor, interrupted, 0.1);
+  Watchdog watchdog(*executor);
+  ASSERT_TRUE(succeeds(watchdog.watch(interrupted, 0.1)));
   uint32_t delivered = 0;
   for (int run = 0; run < 3; ++run) {
     EXPECT_TRUE(fails(runTen(*executor, 2, delivered), "", Error::Kind::Interrupted));
@@ -71,9 +72,26 @@ TEST(Watchdog, DoesNothingWithoutAnInterrupt) {
   auto executor = create(endlessPlan(false)).value();
   ASSERT_TRUE(succeeds(executor->start(99, {}, ignore)));
   const std::atomic<bool> interrupted = false;
-  auto watchdog = startWatchdog(*executor, interrupted, 0);
+  Watchdog watchdog(*executor);
+  ASSERT_TRUE(succeeds(watchdog.watch(interrupted, 0)));
   std::this_thread::sleep_for(60ms);
   EXPECT_TRUE(succeeds(executor->advance(1, ignore)));
+}
+
+TEST(Watchdog, DoesNothingAtRestAndWatchesAgainAfterIt) {
+  auto executor = create(endlessPlan(false), {2}).value();
+  const std::atomic<bool> interrupted = true;
+  Watchdog watchdog(*executor);
+  // Its thread outlasts the short rest, and not the long one.
+  for (const auto rest : {0ms, 100ms, 0ms}) {
+    ASSERT_TRUE(succeeds(executor->start(99, {}, ignore)));
+    std::this_thread::sleep_for(rest);
+    EXPECT_TRUE(succeeds(executor->advance(1, ignore)));
+    ASSERT_TRUE(succeeds(watchdog.watch(interrupted, 0)));
+    uint32_t delivered = 0;
+    EXPECT_TRUE(fails(runTen(*executor, 2, delivered), "", Error::Kind::Interrupted));
+    watchdog.rest();
+  }
 }
 
 } // namespace

@@ -1,5 +1,5 @@
 // Kernels have room on the stack, however little the process gives its threads.
-#include "runtime/cpu/SpareStack.h"
+#include "runtime/cpu/Coroutine.h"
 #include "runtime/cpu/ThreadPool.h"
 #include "tests/runtime/HostKernels.h"
 

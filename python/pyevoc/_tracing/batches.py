@@ -53,7 +53,7 @@ class Batches:
                 return self.evaluate_on(run, rows)
         kept = self._kept.pop(precision, None)
         # A fork may have closed it.
-        run = kept if kept and kept._session else self.open(precision, threads=1)
+        run = kept if kept and kept._alone.session else self.open(precision, threads=1)
         results, seconds = self._timed(run, rows)
         # The time of a few rows is mostly the call's own. A long one shows that rows cost more now.
         if seconds > _BRIEF_SECONDS or seconds / len(rows) < self._seconds_per_row:

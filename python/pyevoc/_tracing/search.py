@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import resources
 from typing import Any
 
-from .._convergence import CALM_BATCHES, Batch, Point
+from .._convergence import CALM_BATCHES, Point, Summary
 from .._errors import InputError
 from .._library import find_algorithm
 from .._program import Precision, Target
@@ -102,7 +102,7 @@ class CompiledSearch:
             raise
         self._read_progress()
 
-    def new_summaries(self) -> list[tuple[Batch, Point]]:
+    def new_summaries(self) -> list[tuple[Summary, Point]]:
         """Of each generation that has one since the last call, with the best point up to there."""
         table = self._all_states["summaries"]
         numbers = table[:, :7].tolist()
@@ -112,8 +112,8 @@ class CompiledSearch:
             generation, rows, median, score, violation, best_score, best_violation = numbers[row]
             if generation > self._seen:
                 self._seen = generation
-                leader, low, high = points[row, 0], points[row, 2], points[row, 3]
-                batch = Batch(Point(leader, score, violation), median, low, high, int(rows))
+                leader = Point(points[row, 0], score, violation)
+                batch = Summary(leader, median, points[row, 2:], int(rows))
                 found.append((batch, Point(points[row, 1], best_score, best_violation)))
         return found
 
