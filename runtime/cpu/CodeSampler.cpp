@@ -3,6 +3,7 @@
 #include <csignal>
 #include <ctime>
 
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -68,7 +69,8 @@ private:
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = SIGPROF;
     event.sigev_value.sival_ptr = this;
-    event._sigev_un._tid = gettid();
+    // glibc has gettid only from 2.30 on.
+    event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
     exists = timer_create(CLOCK_MONOTONIC, &event, &id) == 0;
   }
 

@@ -6,6 +6,8 @@
 #include "compiler/codegen/Bindings.h"
 #include "compiler/codegen/cuda/SharedMemory.h"
 
+#include <llvm/Config/llvm-config.h>
+
 namespace evoc::codegen {
 
 /// One thread of a block of whole warps, all of which must come to the functions below.
@@ -40,6 +42,9 @@ inline void emitBlockLibrary(PackBuilder &b, kernel::LibraryOp step, const Block
 
 /// A barrier for the block, which gives the number of its threads whose `flag` is set.
 inline mlir::Value countAtBarrier(PackBuilder &b, mlir::Value flag) {
+  if constexpr (LLVM_VERSION_MAJOR < 22)
+    return b.intrinsic("llvm.nvvm.barrier0.popc",
+                       b.convert<mlir::arith::ExtUIOp>(flag, b.getI32Type()))[0];
   return mlir::LLVM::CallIntrinsicOp::create(
              b, b.getI32Type(), b.getStringAttr("llvm.nvvm.barrier.cta.red.popc.aligned.all"),
              mlir::ValueRange{b.integer(0), flag})
