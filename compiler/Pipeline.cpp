@@ -24,6 +24,9 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   constexpr bool always = true;
   // A GPU's driver gives every thread a stack of 1 KiB, which sums and spills need a part of.
   const int64_t localBytes = lowering.memoryLimit.coversStacks ? 512 : kernel::usualLocalBytes;
+  // Some passes need more memory, and the ranks cannot share their kernels by rows.
+  const bool mayRearrange =
+      optimizes && !lowering.isSharded && lowering.memoryLimit.bytes == UINT64_MAX;
 
   // Flatten the graph. A pass that knows a composite by its name comes before they are expanded.
   add(lowering.isSharded, createShardObjectivesPass());
@@ -34,7 +37,7 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(optimizes, createPruneRegionsPass());
   add(optimizes, createSpeculateBranchesPass());
   add(optimizes, createUnrollAccumulationsPass());
-  add(always, createBatchMapsPass());
+  add(always, createBatchMapsPass({.sharesScatters = mayRearrange}));
   add(always, createExpandScansPass());
 
   // Do less.
@@ -50,9 +53,6 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(always, createPackExternsPass());
   add(optimizes, createOpenMapsPass({.onlySingleRows = lowering.isSharded}));
   add(optimizes, createConfineLoopsPass());
-  // These need more memory, and the ranks cannot share their kernels by rows.
-  const bool mayRearrange =
-      optimizes && !lowering.isSharded && lowering.memoryLimit.bytes == UINT64_MAX;
   add(mayRearrange, createShareScattersPass());
   add(mayRearrange, createTileProductsPass());
   add(always, createSplitReductionsPass({.onlyTooLong = !optimizes}));

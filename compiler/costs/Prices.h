@@ -24,6 +24,8 @@ constexpr double longSweepAcrossLanes = 1.3;
 constexpr double rolloutInTurn = 1.5;
 /// Each term of a product of two vectors waits for the one before, for as long as so many take.
 constexpr double loneTermWork = 8;
+/// A pass of no more than this overlaps with the next ones, and so waits for nothing.
+constexpr double briefPassWork = 12;
 /// A loop that cannot take longer than this looks just once whether the run has been abandoned.
 constexpr double uninterruptedWork = 1 << 22;
 /// For one of this little, even that look would cost too much.
@@ -34,6 +36,12 @@ constexpr int64_t sortingStages(int64_t count) {
   const int64_t levels = std::bit_width(static_cast<uint64_t>(count - 1));
   return levels * (levels + 1) / 2;
 }
+
+/// A CPU's lane sorts up to so many elements in registers; and a GPU's thread, though others might
+/// have shared the sort.
+constexpr int64_t longestUnrolledSort = 32, longestUnsharedSort = 8;
+/// A longer sort of one lane goes through memory, and takes so much longer than its comparisons.
+constexpr double loopedSortFactor = 8;
 
 /// What costs up to this is computed again rather than stored and loaded.
 constexpr double storeAndLoadWork = 4;
@@ -49,6 +57,8 @@ constexpr double sharedPassWork = 8 * kernelStartWork;
 constexpr int64_t sharedScatterElements = 1 << 18;
 /// A GPU's thread takes longer over so many updates than the launches of a sort do.
 constexpr int64_t sharedScatterUpdates = 512;
+/// So do the threads of up to so many rows of a map, if each has so many updates for every row.
+constexpr int64_t mostRowsOfSharedScatter = 256, sharedUpdatesPerRow = 16;
 
 /// From this length on, a worker's lanes take a row along its length.
 constexpr int64_t wideRow = 9;

@@ -1,7 +1,8 @@
 // Rewrites each evo.map, written for one row, as primitives on all the rows. A map that holds a
-// loop, a branch, a composite, a scatter or a sort stays, and gathers its rows instead of taking
-// inputs. Needs the roles inlined. Guarantees that in a rewritten map, a value that does not depend
-// on the row is computed once, and gets no axis for the rows.
+// loop, a branch, a composite, a sort or, as a rule, a scatter stays, and gathers its rows instead
+// of taking inputs. Needs the roles inlined. Guarantees that in a rewritten map, a value that does
+// not depend on the row is computed once, and gets no axis for the rows.
+#include "compiler/costs/Prices.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "dialects/evo/Origin.h"
@@ -119,6 +120,17 @@ private:
             return graph.gather(gather.getSource(), indices);
           indices.insert(indices.begin(), graph.iota(shapeOf(indices.front()), 0));
           return graph.gather(source, indices);
+        })
+        .Case([&](evo::ScatterOp scatter) {
+          SmallVector<Value> indices = allWithRows(scatter.getIndices());
+          indices.insert(indices.begin(), graph.iota(shapeOf(indices.front()), 0));
+          Value mask = scatter.isUnmasked() ? scatter.getMask()
+                                            : withRows(graph, scatter.getMask(),
+                                                       shapeOf(scatter.getIndices().front()));
+          SmallVector<Value> values = allWithRows({scatter.getBase(), scatter.getUpdates()});
+          Value result = graph.scatter(scatter.getKind(), values[0], indices, values[1], mask);
+          result.getDefiningOp<evo::ScatterOp>().setUnique(scatter.getUnique());
+          return result;
         });
   }
 
@@ -141,10 +153,24 @@ static void gatherRows(evo::MapOp map) {
   map.getInputsMutable().clear();
 }
 
+/// Whether its rows are too few to occupy a GPU, where one thread would make each row's updates.
+static bool hasFewLargeScatters(evo::MapOp map) {
+  return map.getRows() <= costs::mostRowsOfSharedScatter && !evo::isInsideMap(map) &&
+         llvm::any_of(bodyOf(map).getOps<evo::ScatterOp>(), [&](evo::ScatterOp scatter) {
+           return !scatter.getUnique() &&
+                  elementCount(shapeOf(scatter.getIndices().front())) >=
+                      std::max<int64_t>(costs::sharedScatterUpdates,
+                                        costs::sharedUpdatesPerRow * map.getRows());
+         });
+}
+
 EVOC_PASS(BatchMapsPass) {
   // The walk meets inner maps first.
-  getOperation().walk([](evo::MapOp map) {
-    if (evo::holds<evo::CarryingOp, evo::CompositeOp, evo::ScatterOp, evo::SortOp>(map))
+  getOperation().walk([&](evo::MapOp map) {
+    const bool keepsScatters =
+        evo::holds<evo::ScatterOp>(map) &&
+        !(sharesScatters && hasFewLargeScatters(map) && bodyOf(map).getOps<evo::MapOp>().empty());
+    if (keepsScatters || evo::holds<evo::CarryingOp, evo::CompositeOp, evo::SortOp>(map))
       gatherRows(map);
     else
       Batcher(map).run();

@@ -28,7 +28,12 @@ def SpeculateBranchesPass
 def UnrollAccumulationsPass
     : GraphPass<"unroll-accumulations", "Write out passes that add a little to a large tensor">;
 def BatchMapsPass
-    : GraphPass<"batch-maps", "Rewrite each map that can be, to work on all rows at once">;
+    : GraphPass<"batch-maps", "Rewrite each map that can be, to work on all rows at once"> {
+  let options = [
+    Option<"sharesScatters", "shares-scatters", "bool", "false",
+           "Also a map of few rows that each make a large scatter">
+  ];
+}
 def ExpandScansPass : GraphPass<"expand-scans", "Compute running sums as products, level by level">;
 def NarrowProductsPass
     : GraphPass<"narrow-products", "Compute only the used rows and columns of a product">;

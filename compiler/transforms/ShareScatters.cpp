@@ -1,5 +1,6 @@
 // Rewrites a large scatter of wide rows outside a map as a gather of each cell's last update, which
-// is work on many rows. Needs loops confined. Guarantees the same bits.
+// is work on many rows; and gives any other large one the form that the library's kernel takes.
+// Needs loops confined. Guarantees the same bits.
 #include "compiler/costs/Prices.h"
 #include "compiler/transforms/Passes.h"
 #include "dialects/evo/GraphBuilder.h"
@@ -32,6 +33,11 @@ public:
       return {};
     return op.getKind() == evo::Update::Set && width >= costs::wideRow ? gatherLastUpdates()
                                                                        : Value();
+  }
+
+  void giveEachUpdateAMask() {
+    if (count >= costs::sharedScatterUpdates && !op.getUnique() && !op.isUnmasked())
+      op.getMaskMutable().assign(graph.broadcast(op.getMask(), shapeOf(op.getIndices().front())));
   }
 
 private:
@@ -77,7 +83,9 @@ EVOC_PASS(ShareScattersPass) {
       outside.push_back(op);
   });
   for (evo::ScatterOp op : outside) {
-    if (Value shared = ScatterSharer(op).share()) {
+    ScatterSharer sharer(op);
+    sharer.giveEachUpdateAMask();
+    if (Value shared = sharer.share()) {
       OpBuilder builder(op);
       op.replaceAllUsesWith(evo::GraphBuilder(builder, op.getLoc()).reshape(shared, shapeOf(op)));
     }

@@ -1,6 +1,7 @@
-// One thread makes the updates in turn, with two exceptions. To add many wide rows of floats, each
-// thread owns a range of the cells, and picks its own updates out of all of them, in order. To add
-// many ints or take their least, each thread makes a share of the updates in a copy of the cells.
+// One thread makes the updates in turn, with three exceptions. Threads share out groups of updates
+// that have no cell in common. To add many wide rows of floats, each thread owns a range of the
+// cells, and picks its own updates out of all of them, in order. To add many ints or take their
+// least, each thread makes a share of the updates in a copy of the cells.
 #include "runtime/cpu/Scatter.h"
 
 #include "runtime/cpu/Vectors.h"
@@ -83,14 +84,15 @@ template <class T, int64_t Update>
 EVOC_VECTORS void updateInTurn(const ScatterCall &call, size_t first, size_t end, T *cells) {
   const size_t width = call.kernel.width;
   const uint32_t cellCount = call.kernel.cells;
-  const uint32_t secondExtent = call.kernel.secondExtent, thirdExtent = call.kernel.thirdExtent;
-  const auto [leading, second, third] = call.indices;
+  const size_t indexCount = call.kernel.indexCount();
+  const int32_t *leading = call.indices[0], *second = call.indices[1];
+  const uint32_t secondExtent = call.kernel.laterExtents[0];
   const uint8_t *mask = call.mask;
   const auto *updates = reinterpret_cast<const T *>(call.updates);
-  if (width == 1 && !second) {
-    // The commonest kinds have loops of their own, with no test that the others need.
+  // The commonest kinds have loops of their own, with no test that the others need.
+  auto updateElements = [&](auto cellOf) {
     auto updateOne = [&](size_t i) {
-      if (const uint32_t cell = leading[i]; cell < cellCount) [[likely]]
+      if (const uint32_t cell = cellOf(i); cell < cellCount) [[likely]]
         cells[cell] = updated(Update, cells[cell], updates[i]);
     };
     if (!mask)
@@ -100,21 +102,32 @@ EVOC_VECTORS void updateInTurn(const ScatterCall &call, size_t first, size_t end
       for (size_t i = first; i < end; ++i)
         if (mask[i])
           updateOne(i);
-    return;
-  }
+  };
+  if (width == 1 && indexCount == 1)
+    return updateElements([&](size_t i) { return leading[i]; });
+  if (width == 1 && indexCount == 2)
+    return updateElements([&](size_t i) { return leading[i] * secondExtent + second[i]; });
   for (size_t i = first; i < end; ++i) {
     uint32_t cell = leading[i];
-    if (second)
-      cell = cell * secondExtent + second[i];
-    if (third)
-      cell = cell * thirdExtent + third[i];
+    for (size_t axis = 1; axis < indexCount; ++axis)
+      cell = cell * call.kernel.laterExtents[axis - 1] + call.indices[axis][i];
     if (cell >= cellCount || (mask && !mask[i]))
       continue;
     updateRow<T, Update>(cells + cell * width, updates + i * width, width);
   }
 }
 
+template <class T, int64_t Update>
+void updateGroups(const void *context, uint32_t first, uint32_t end) {
+  const auto &call = *static_cast<const ScatterCall *>(context);
+  const size_t each = call.kernel.updates / call.kernel.groups;
+  updateInTurn<T, Update>(call, first * each, end * each, reinterpret_cast<T *>(call.cells));
+}
+
 template <class T, int64_t Update> void updateAll(const ScatterCall &call, ThreadPool &pool) {
+  constexpr int64_t leastSharedElements = 1 << 13;
+  if (call.kernel.groups > 1 && call.kernel.updates * call.kernel.width >= leastSharedElements)
+    return pool.run(call.kernel.groups, 1, updateGroups<T, Update>, &call);
   const struct Job {
     const ScatterCall &call;
     int64_t shares, elements;

@@ -13,7 +13,7 @@ struct ScatterCall {
   ScatterKernel kernel;
   const std::byte *updates;
   /// Null past the kernel's count of them.
-  std::array<const int32_t *, 3> indices;
+  std::array<const int32_t *, ScatterCodes::mostIndices> indices;
   /// May be null.
   const uint8_t *mask;
   std::byte *cells, *scratch;

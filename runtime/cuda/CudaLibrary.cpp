@@ -183,14 +183,13 @@ void addLaunches(LaunchList &list, const FrontsKernel &kernel, std::string_view 
 /// After the table, the workspace has each update's cell, their order and the sort's scratch.
 void addLaunches(LaunchList &list, const ScatterKernel &kernel, std::string_view way) {
   const size_t indices = kernel.indexCount();
-  const scatter::Targets targets{list.input(1),
-                                 indices > 1 ? list.input(2) : nowhere,
-                                 indices > 2 ? list.input(3) : nowhere,
-                                 list.input(1 + indices),
-                                 static_cast<uint32_t>(kernel.updates),
-                                 static_cast<uint32_t>(kernel.cells),
-                                 static_cast<uint32_t>(kernel.secondExtent),
-                                 static_cast<uint32_t>(kernel.thirdExtent)};
+  scatter::Targets targets{.maskAddress = list.input(1 + indices),
+                           .indices = static_cast<uint32_t>(indices),
+                           .count = static_cast<uint32_t>(kernel.updates),
+                           .cells = static_cast<uint32_t>(kernel.cells)};
+  for (size_t axis = 0; axis < indices; ++axis)
+    targets.indexAddress[axis] = list.input(1 + axis);
+  std::ranges::copy(kernel.laterExtents, targets.extent + 1);
   const auto width = static_cast<uint32_t>(kernel.width);
   auto add = [&](const char *entry, uint64_t threads, const auto &...values) {
     list.add(embedded::scatterPtx(), entry, divideRoundingUp(threads, scatter::threads),

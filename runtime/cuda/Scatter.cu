@@ -18,11 +18,14 @@ template <class T> __device__ T elementAt(uint64_t address, uint32_t index) {
 
 /// The number of cells, for an update that is left out.
 __device__ uint32_t cellOf(const Targets &targets, uint32_t update) {
-  uint32_t cell = elementAt<uint32_t>(targets.firstAddress, update);
-  if (targets.secondAddress)
-    cell = cell * targets.secondExtent + elementAt<uint32_t>(targets.secondAddress, update);
-  if (targets.thirdAddress)
-    cell = cell * targets.thirdExtent + elementAt<uint32_t>(targets.thirdAddress, update);
+  uint32_t cell = 0;
+  // Unrolled, so that the arrays stay among the parameters.
+#pragma unroll
+  for (uint32_t axis = 0; axis < ScatterCodes::mostIndices; ++axis) {
+    if (axis == targets.indices)
+      break;
+    cell = cell * targets.extent[axis] + elementAt<uint32_t>(targets.indexAddress[axis], update);
+  }
   const bool isLeftOut = targets.maskAddress && !elementAt<uint8_t>(targets.maskAddress, update);
   return isLeftOut ? targets.cells : min(cell, targets.cells);
 }

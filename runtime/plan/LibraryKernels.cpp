@@ -15,6 +15,9 @@ Expected<void> checkHolds(uint64_t bytes, uint64_t leastBytes) {
 
 template <class Kernel> using Parameters = std::array<int64_t, sizeof(Kernel) / sizeof(int64_t)>;
 
+template <class Kernel> constexpr size_t leastParameters = Parameters<Kernel>().size();
+template <> constexpr size_t leastParameters<ScatterKernel> = ScatterKernel::leastParameters;
+
 template <size_t Row = 0>
 Expected<LibraryKernel> findInTable(std::string_view name, std::span<const int64_t> given) {
   if constexpr (Row == std::variant_size_v<LibraryKernel>) {
@@ -24,8 +27,9 @@ Expected<LibraryKernel> findInTable(std::string_view name, std::span<const int64
     if (name != Kernel::name)
       return findInTable<Row + 1>(name, given);
     Parameters<Kernel> parameters{};
-    if (given.size() != parameters.size())
-      return badInput("has {} parameters and needs {}", given.size(), parameters.size());
+    if (const size_t needed = std::clamp(given.size(), leastParameters<Kernel>, parameters.size());
+        given.size() != needed)
+      return badInput("has {} parameters and needs {}", given.size(), needed);
     std::ranges::copy(given, parameters.begin());
     return std::bit_cast<Kernel>(parameters);
   }
@@ -77,10 +81,10 @@ Expected<void> ScatterKernel::validate(const LibrarySizes &sizes) const {
       sizes.outputs.size() != 1)
     return badInput("takes {} or {} inputs, and has one output", leastInputs, leastInputs + 1);
   if (std::min({updates, cells, width}) < 1 || std::max(updates, cells) > INT32_MAX ||
-      std::max({width, secondExtent, thirdExtent}) > INT32_MAX ||
-      std::max(updates, cells) * width > INT64_MAX / 8)
+      std::max(width, std::ranges::max(laterExtents)) > INT32_MAX || groups < 0 ||
+      (groups > 0 && updates % groups != 0) || std::max(updates, cells) * width > INT64_MAX / 8)
     return badInput("has impossible sizes");
-  if (element < F32 || element > Bool || update < Set || update > (element == Bool ? Set : Min))
+  if (element < F32 || element > Half || update < Set || update > (element >= Bool ? Set : Min))
     return badInput("has an update that its elements cannot take");
   const uint64_t rowBytes = width * elementBytes();
   EVOC_TRY(checkHolds(sizes.inputs[0], updates * rowBytes));
@@ -114,7 +118,10 @@ std::string_view nameOf(const LibraryKernel &kernel) {
 std::vector<int64_t> parametersOf(const LibraryKernel &kernel) {
   auto list = []<class Kernel>(const Kernel &each) {
     const auto parameters = std::bit_cast<Parameters<Kernel>>(each);
-    return std::vector(parameters.begin(), parameters.end());
+    std::vector kept(parameters.begin(), parameters.end());
+    while (kept.size() > leastParameters<Kernel> && kept.back() == 0)
+      kept.pop_back();
+    return kept;
   };
   return std::visit(list, kernel);
 }

@@ -7,6 +7,7 @@
 #include "runtime/support/Error.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -65,7 +66,7 @@ struct FrontsKernel {
 };
 
 /// Applies each of `updates` rows of `width` elements to one of the output's `cells` rows, in order
-/// and in place. The inputs are those rows; one to three indices (int) for each; and perhaps a bool
+/// and in place. The inputs are those rows; one or more indices (int) for each; and perhaps a bool
 /// for each, which leaves it out if false.
 struct ScatterKernel {
   static constexpr std::string_view name = "scatter";
@@ -75,17 +76,24 @@ struct ScatterKernel {
   using enum ScatterCodes::Element;
 
   int64_t updates, cells, width, element, update;
-  /// Of the axes that the second and the third index go along; 0 if there is no such index.
-  int64_t secondExtent, thirdExtent;
+  /// Of the axes that the indices after the first go along, and then zeros.
+  std::array<int64_t, ScatterCodes::mostIndices - 1> laterExtents;
+  /// If above 0, the updates come in so many equal groups, no two of which share a cell.
+  int64_t groups;
+  /// A bundle may leave out the parameters after so many, which are then 0.
+  static constexpr size_t leastParameters = 7;
 
-  size_t indexCount() const { return thirdExtent > 0 ? 3 : secondExtent > 0 ? 2 : 1; }
-  uint64_t elementBytes() const { return element == Bool ? 1 : element % 2 ? 8 : 4; }
+  size_t indexCount() const {
+    return 1 + (std::ranges::find(laterExtents, 0) - laterExtents.begin());
+  }
+  uint64_t elementBytes() const { return std::array{4, 8, 4, 8, 1, 2}[element]; }
   /// Whether any order of the updates gives the same.
   bool commutes() const { return update != Set && element >= I32; }
   /// Into so many copies of the cells a CPU's threads may make their shares, where that pays.
   int64_t copies() const {
-    return commutes() && updates * width >= 1 << 16 ? std::min<int64_t>(updates / (8 * cells), 32)
-                                                    : 0;
+    return commutes() && groups == 0 && updates * width >= 1 << 16
+               ? std::min<int64_t>(updates / (8 * cells), 32)
+               : 0;
   }
   /// From one to the next, so that no two share a line of the cache.
   uint64_t copyBytes() const { return cells * width * elementBytes() + 128; }

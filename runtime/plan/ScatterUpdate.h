@@ -9,11 +9,12 @@
 
 namespace evoc {
 
-/// Two of ScatterKernel's parameters.
+/// Of ScatterKernel's parameters.
 struct ScatterCodes {
-  /// As evo.scatter has them. Bools can only be set.
+  /// As evo.scatter has them. Bools and 16-bit floats can only be set.
   enum Update : int64_t { Set, Add, Min };
-  enum Element : int64_t { F32, F64, I32, I64, Bool };
+  enum Element : int64_t { F32, F64, I32, I64, Bool, Half };
+  static constexpr int mostIndices = 16;
 };
 
 template <class T> EVOC_ON_ANY_TARGET T updated(int64_t update, T old, T given) {
@@ -38,6 +39,8 @@ template <class Work> EVOC_ON_ANY_TARGET void withElementOf(int64_t element, Wor
     return work(int32_t{});
   case ScatterCodes::I64:
     return work(int64_t{});
+  case ScatterCodes::Half:
+    return work(uint16_t{});
   default:
     return work(uint8_t{});
   }

@@ -116,6 +116,50 @@ def test_a_large_scatter_may_read_what_it_changes(target):
     evoc("check", "a.evo", "-g", 3, "-O2", "--target", target, "--cuda-schedule", "all")
 
 
+@pytest.mark.parametrize("target", SCATTERERS)
+def test_a_large_scatter_of_any_form_is_shared(tmp_path, target):
+    source = """state at = randint([5, 600], 3)
+    state x = normal([600])
+    state halves = scatter(zeros([3], f16), at[0], f16(x))
+    state skipped = scatter_add(x[:3], at[0], x, mask = x[0] > 9)
+    state made = scatter_add(x[:3], at[0], x, mask = x[0] < 9)
+    fn filled() {
+      var grid = zeros([3, 4, 3, 5, 3])
+      grid[at[0], at[1], at[2], at[3], at[4]] = x
+      return grid
+    }
+    state grid = filled()
+    """
+    found = final_values(tmp_path, source, "-g", 0, *target)
+    assert evoc("inspect", "program.evo", "--emit", "kernel").stdout.count('"scatter"') == 4
+    at, x = found["at"], found["x"]
+    halves, made, grid = np.zeros(3, np.float16), x[:3].copy(), np.zeros_like(found["grid"])
+    np.add.at(made, at[0], x)
+    for place, value in zip(at.T, x, strict=True):
+        halves[place[0]], grid[tuple(place)] = value, value
+    for name, wanted in (("halves", halves), ("skipped", x[:3]), ("made", made), ("grid", grid)):
+        np.testing.assert_array_equal(found[name], wanted)
+
+
+@pytest.mark.parametrize("target", [(*SCATTERERS[0].values[0], "--threads", 3), SCATTERERS[2]])
+def test_a_few_rows_share_their_large_scatters(tmp_path, target):
+    source = """state X = normal([5, 2000])
+    fn histogram(x) {
+      var totals = scatter_add(ones([12]), int(abs(3 * x)) % 12, x, mask = x > -1)
+      totals[int(abs(9 * x[0])) % 12] = 7
+      return totals
+    }
+    state H = map(histogram, X)
+    """
+    found = final_values(tmp_path, source, "-g", 0, *target)
+    assert evoc("inspect", "program.evo", "--emit", "kernel").stdout.count('"scatter"') == 1
+    for x, row in zip(found["X"], found["H"], strict=True):
+        totals = np.ones(12, np.float32)
+        np.add.at(totals, abs(3 * x[x > -1]).astype(int) % 12, x[x > -1])
+        totals[int(abs(9 * x[0])) % 12] = 7
+        assert_same_bits(row, totals)
+
+
 @pytest.mark.cuda
 @pytest.mark.parametrize(("rows", "inner", "columns"), [(2048, 70, 130), (2060, 33, 24)])
 def test_a_tiled_product_keeps_the_order_of_its_sums(tmp_path, rows, inner, columns):

@@ -23,8 +23,9 @@ void emitBlockScatter(PackBuilder &b, const ScatterKernel &kernel, const BlockTh
                       ValueRange pointers) {
   using U32 = PackBackend::U32;
   PackBackend n(b);
-  Type element = std::array<Type, 5>{b.getF32Type(), b.getF64Type(), b.getI32Type(), b.getI64Type(),
-                                     b.getI8Type()}[kernel.element];
+  Type element =
+      std::array<Type, 6>{b.getF32Type(), b.getF64Type(), b.getI32Type(),
+                          b.getI64Type(), b.getI8Type(),  b.getI16Type()}[kernel.element];
   auto load = [&](Value buffer, Type type, const U32 &index) -> Value {
     return LLVM::LoadOp::create(b, type, b.address(buffer, type, index.pack[0]));
   };
@@ -53,10 +54,9 @@ void emitBlockScatter(PackBuilder &b, const ScatterKernel &kernel, const BlockTh
     const U32 first = n.wrap<U32>(step) * n.u32(warpThreads);
     auto isOwn = first + lane < n.u32(kernel.updates);
     const U32 update = n.select(isOwn, first + lane, first);
-    const std::array<int64_t, 3> extents{0, kernel.secondExtent, kernel.thirdExtent};
     U32 cell = n.u32(0);
     for (size_t axis = 0; axis < kernel.indexCount(); ++axis)
-      cell = cell * n.u32(extents[axis]) +
+      cell = cell * n.u32(axis == 0 ? 0 : kernel.laterExtents[axis - 1]) +
              n.wrap<U32>(load(pointers[1 + axis], b.getI32Type(), update));
     isOwn = isOwn && cell < n.u32(kernel.cells) &&
             (cell & n.u32(thread.blockThreads / warpThreads - 1)) == warp;

@@ -12,26 +12,33 @@ static std::optional<ScatterKernel::Element> scatterElementOf(evo::ScatterOp op)
     return type.isF32() ? ScatterKernel::F32 : ScatterKernel::F64;
   if (type.isInteger(32) || type.isInteger(64))
     return type.isInteger(32) ? ScatterKernel::I32 : ScatterKernel::I64;
-  if (type.isInteger(1) && op.getKind() == evo::Update::Set)
-    return ScatterKernel::Bool;
+  if (op.getKind() == evo::Update::Set)
+    return type.isInteger(1) ? ScatterKernel::Bool : ScatterKernel::Half;
   return std::nullopt;
+}
+
+/// If the first index counts the leading axis of the updates, each of its values is a group.
+static int64_t groupsOf(evo::ScatterOp op) {
+  auto iota = op.getIndices().front().getDefiningOp<evo::IotaOp>();
+  return iota && iota.getAxis() == 0 ? shapeOf(iota)[0] : 0;
 }
 
 std::optional<ScatterKernel> scatterKernelOf(Operation *op) {
   constexpr int64_t leastWideUpdates = 64;
   auto scatter = dyn_cast<evo::ScatterOp>(op);
   if (!scatter || !scatterElementOf(scatter) || scatter.getUnique() ||
-      scatter.getIndices().size() > 3 || evo::isInsideMap(op) ||
+      scatter.getIndices().size() > ScatterCodes::mostIndices || evo::isInsideMap(op) ||
       (rankOf(scatter.getMask()) == 0 && !scatter.isUnmasked()))
     return {};
   const ArrayRef<int64_t> indexed = shapeOf(scatter).take_front(scatter.getIndices().size());
-  const ScatterKernel kernel{.updates = elementCount(shapeOf(scatter.getIndices().front())),
-                             .cells = elementCount(indexed),
-                             .width = elementCount(shapeOf(scatter).drop_front(indexed.size())),
-                             .element = *scatterElementOf(scatter),
-                             .update = static_cast<int64_t>(scatter.getKind()),
-                             .secondExtent = indexed.size() > 1 ? indexed[1] : 0,
-                             .thirdExtent = indexed.size() > 2 ? indexed[2] : 0};
+  ScatterKernel kernel{.updates = elementCount(shapeOf(scatter.getIndices().front())),
+                       .cells = elementCount(indexed),
+                       .width = elementCount(shapeOf(scatter).drop_front(indexed.size())),
+                       .element = *scatterElementOf(scatter),
+                       .update = static_cast<int64_t>(scatter.getKind()),
+                       .laterExtents = {},
+                       .groups = groupsOf(scatter)};
+  llvm::copy(indexed.drop_front(), kernel.laterExtents.begin());
   const bool isLarge = kernel.updates >= costs::sharedScatterUpdates ||
                        (kernel.updates >= leastWideUpdates &&
                         kernel.updates * kernel.width >= costs::sharedScatterElements);
