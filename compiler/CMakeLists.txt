@@ -125,6 +125,7 @@ add_library(EvocCodegen STATIC
   codegen/KernelEmitter.cpp
   codegen/KernelMemory.cpp
   codegen/KernelStaging.cpp
+  codegen/KernelSweeps.cpp
   codegen/LineTable.cpp
   codegen/Locals.cpp
   codegen/MachineCode.cpp

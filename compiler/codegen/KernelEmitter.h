@@ -77,6 +77,8 @@ private:
   void emitStep(SweepState &state, mlir::Value number, int64_t count);
   /// The indices [first, first + count) of a sweep that is not spread, side by side within each op.
   void emitTile(SweepState &state, mlir::Value first, int64_t count);
+  /// The indices [first, first + count) of one tile of a sum, in the order of Reducer's leaves.
+  void emitLeaves(SweepState &state, mlir::Value first, int64_t count);
   void reduceYielded(SweepState &state, mlir::Value number, int64_t count,
                      llvm::MutableArrayRef<Row> from);
   Reducer::Layout layoutOf(kernel::SweepOp sweep, int64_t stepLength, mlir::Type element);

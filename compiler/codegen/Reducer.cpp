@@ -51,10 +51,17 @@ static int64_t countFullTiles(Reduction kind, int64_t extent, int64_t tileExtent
   return extent > tileExtent ? extent / tileExtent : 0;
 }
 
+bool Reducer::dependsOnOrder(Reduction kind, Type element) {
+  return isFloat(element) && kind != Reduction::Min && kind != Reduction::Max;
+}
+
+int64_t Reducer::leavesOf(int64_t steps) {
+  return llvm::divideCeil(llvm::PowerOf2Ceil(steps), leafLength);
+}
+
 Reducer::Reducer(PackBuilder &b, Lanes &lanes, Reduction kind, Layout layout)
     : b(b), lanes(lanes), kind(kind), layout(layout),
-      element(getElementTypeOrSelf(layout.partType)),
-      isOrdered(isFloat(element) && kind != Reduction::Min && kind != Reduction::Max),
+      element(getElementTypeOrSelf(layout.partType)), isOrdered(dependsOnOrder(kind, element)),
       tileExtent(std::max(tileLength, layout.stepLength)),
       stepsPerTile(tileExtent / layout.stepLength),
       fullTiles(countFullTiles(kind, layout.extent, tileExtent)) {
@@ -62,8 +69,10 @@ Reducer::Reducer(PackBuilder &b, Lanes &lanes, Reduction kind, Layout layout)
     running = PackArray(b, b.splat(identity(), layout.partType).getType(), layout.parts, 1);
     running.set(0, identity());
   } else {
-    int64_t steps = llvm::divideCeil(layout.extent, layout.stepLength);
-    tile = PackArray(b, layout.partType, layout.parts, std::min(steps, stepsPerTile));
+    const int64_t steps =
+        std::min<int64_t>(llvm::divideCeil(layout.extent, layout.stepLength), stepsPerTile);
+    tile =
+        PackArray(b, layout.partType, layout.parts, layout.takesLeaves ? leavesOf(steps) : steps);
   }
   if (!isOrdered || fullTiles == 0)
     return;
@@ -129,14 +138,26 @@ void Reducer::add(Value stepNumber, Pack values, const Step *partial) {
   }
   if (!isOrdered)
     return running.set(0, join(running.get(0), values));
+  if (layout.takesLeaves)
+    return leaf.push_back(values);
 
   U32 number = n.wrap<U32>(stepNumber), last = n.u32(stepsPerTile - 1), place = number & last;
   tile.set(place.pack[0], values);
   if (partial || fullTiles == 0)
     return;
-  b.ifThen((place == last).pack[0], [&] {
-    addTile((number >> n.u32(llvm::Log2_64(stepsPerTile))).pack[0], foldTile(stepsPerTile));
-  });
+  b.ifThen((place == last).pack[0],
+           [&] { endTile((number >> n.u32(llvm::Log2_64(stepsPerTile))).pack[0]); });
+}
+
+void Reducer::endLeaf(Value leafNumber) {
+  if (isOrdered)
+    tile.set(leafNumber, foldInHalves(std::ssize(leaf), [&](int64_t step) { return leaf[step]; }));
+  leaf.clear();
+}
+
+void Reducer::endTile(Value tileNumber) {
+  if (isOrdered)
+    addTile(tileNumber, foldTile(stepsPerTile));
 }
 
 Pack Reducer::foldLanes(const Pack &values) {
@@ -145,15 +166,20 @@ Pack Reducer::foldLanes(const Pack &values) {
   return lanes.fold(values, [this](const Pack &x, const Pack &y) { return join(x, y); });
 }
 
-Pack Reducer::foldTile(int64_t steps) {
+Pack Reducer::foldInHalves(int64_t count, function_ref<Pack(int64_t)> term) {
   // Depth first, so that few values are live. Padding is the identity, and is left out.
   auto fold = [&](auto &self, int64_t first, int64_t stride) -> Pack {
-    if (first + stride >= steps)
-      return tile.get(first);
+    if (first + stride >= count)
+      return term(first);
     Pack even = self(self, first, 2 * stride);
     return join(even, self(self, first + stride, 2 * stride));
   };
-  return foldLanes(fold(fold, 0, 1));
+  return fold(fold, 0, 1);
+}
+
+Pack Reducer::foldTile(int64_t steps) {
+  return foldLanes(foldInHalves(layout.takesLeaves ? leavesOf(steps) : steps,
+                                [&](int64_t place) { return tile.get(place); }));
 }
 
 // Counts in binary: the total joins each waiting one whose bit is set, and then waits itself.

@@ -32,13 +32,24 @@ public:
     /// The form of what each step yields.
     mlir::Type partType;
     size_t parts;
+    bool takesLeaves = false;
   };
+
+  /// Sums and products of floats do. All else gives one result in any order.
+  static bool dependsOnOrder(evo::Reduction kind, mlir::Type element);
 
   /// To be made ahead of the sweep's loop.
   Reducer(PackBuilder &b, Lanes &lanes, evo::Reduction kind, Layout layout);
 
   /// Steps come in order. `partial` is set for a last one that is not full.
   void add(mlir::Value stepNumber, Pack values, const Step *partial);
+
+  /// With `takesLeaves`, the steps of a tile come by leaves instead. Leaf i of n has the steps i,
+  /// i + n, i + 2n and so on. Those are a whole subtree of the sum, which is folded in registers.
+  static constexpr int64_t leafLength = 8;
+  static int64_t leavesOf(int64_t steps);
+  void endLeaf(mlir::Value leafNumber);
+  void endTile(mlir::Value tileNumber);
 
   /// For a `dot`, whose steps come in chains.
   void beginChain();
@@ -51,7 +62,8 @@ private:
   Pack join(const Pack &x, const Pack &y);
   mlir::Value identity();
   Pack foldLanes(const Pack &values);
-  /// Of the first `steps` steps in `tile`.
+  Pack foldInHalves(int64_t count, llvm::function_ref<Pack(int64_t)> term);
+  /// Of a tile of so many steps.
   Pack foldTile(int64_t steps);
   /// A CPU's products have too many totals for the waiting ones to stay in registers.
   bool carriesInLoop() const { return kind == evo::Reduction::Dot && lanes.predictsBranches(); }
@@ -62,7 +74,7 @@ private:
   evo::Reduction kind;
   Layout layout;
   mlir::Type element;
-  /// Sums and products of floats. All else gives one result in any order, and needs only `running`.
+  /// If not, it needs only `running`.
   bool isOrdered;
   /// A step that is longer than a tile is a whole subtree of them, and counts as one here.
   int64_t tileExtent;
@@ -70,6 +82,7 @@ private:
   /// The tiles or chains that are joined while the loop runs. A lone one is left to `finish`.
   int64_t fullTiles;
   PackArray running, tile;
+  llvm::SmallVector<Pack, 0> leaf;
   /// Entry i is the total of 2^i tiles that wait for as many more.
   PackArray waiting;
 };

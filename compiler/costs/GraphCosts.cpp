@@ -98,20 +98,19 @@ Work workOfPass(Operation *loop) {
   return work;
 }
 
-static bool isRowOfMap(Operation *op, int64_t mostElements) {
+/// Lanes take at least four bytes for an element.
+static bool isRowOfMap(Operation *op, int64_t mostBytes) {
   auto gather = dyn_cast<evo::GatherOp>(op);
   return gather && isa<evo::MapOp>(op->getParentOp()) &&
-         elementCount(shapeOf(gather)) <= mostElements &&
+         elementCount(shapeOf(gather)) *
+                 std::max<int64_t>(elementTypeOf(gather).getIntOrFloatBitWidth() / 8, 4) <=
+             mostBytes &&
          gather.getIndices().front() == op->getBlock()->getArgument(0);
 }
 
-bool isSmallRowOfMap(Operation *op) { return isRowOfMap(op, 1024); }
+bool isSmallRowOfMap(Operation *op) { return isRowOfMap(op, firstCacheBytes / 16); }
 
-bool isRowKeptByLanes(Operation *op) {
-  const int64_t bytes =
-      llvm::divideCeil(elementTypeOf(op->getResult(0)).getIntOrFloatBitWidth(), 8);
-  return isRowOfMap(op, mostBytesPerLane / std::max<int64_t>(bytes, 4));
-}
+bool isRowKeptByLanes(Operation *op) { return isRowOfMap(op, mostBytesPerLane); }
 
 DenseMap<Value, ElementCost> estimateElementCosts(evo::ProgramOp program) {
   // Only a comparison with storeAndLoadWork matters, so sums need go no higher.

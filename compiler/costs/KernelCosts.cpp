@@ -75,7 +75,7 @@ struct OwnMemory {
 
   OwnMemory(Operation *spread, Strides &strides, LaneCounts lanes) {
     auto rows = dyn_cast<RowsOp>(spread);
-    if (!rows || !lanes.interleaves)
+    if (!rows || !lanes.isCpu)
       return;
     auto priceOf = [&](int64_t bytes) {
       if (bytes * lanes.perInstruction <= firstCacheBytes)
@@ -99,14 +99,22 @@ struct OwnMemory {
 
 } // namespace
 
+static double sortCostInLane(SortOp sort, double accessCost) {
+  const double work = arithmeticCost(sort, 0), accesses = 2.0 * sort.getCount();
+  return sort.getCount() <= longestUnrolledSort ? work / 2 + accesses * accessCost
+                                                : loopedSortFactor * work * accessCost;
+}
+
 /// Of one pass through the body of `loop`, inside a spread loop or being it.
 static double spreadCost(Operation *loop, Operation *spread, Strides &strides, LaneCounts lanes,
                          const OwnMemory &own) {
   const auto runs = loop == spread ? RunAccesses() : findRuns(loop, strides);
+  // A CPU takes evenly spaced elements lane by lane, and none for an idle lane.
+  const auto padded = static_cast<double>(llvm::alignTo(extentOf(spread), lanes.perInstruction));
+  const double filling = lanes.isCpu ? tripsOf(spread) / padded : 1;
   auto accessCost = [&](auto access) -> double {
     const std::optional<int64_t> stride = strides.of(access.getIndex());
-    if (const int64_t length =
-            lanes.interleaves ? strides.interleavedLength(access.getBuffer()) : 0)
+    if (const int64_t length = lanes.isCpu ? strides.interleavedLength(access.getBuffer()) : 0)
       return stride == length
                  ? own.priceOf(access, length * elementBytes(elementTypeOf(access.getBuffer())))
                  : lanes.scatteredCost;
@@ -117,12 +125,12 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
     // A loop's load of a run would wait for the store of the pass before.
     BufferOp whole = bufferOf(access.getBuffer());
     auto repeated = access->template getParentOfType<WhileOp>();
-    if (lanes.interleaves && stride != 1 && whole && whole.getRecycled() && repeated &&
+    if (lanes.isCpu && stride != 1 && whole && whole.getRecycled() && repeated &&
         spread->isAncestor(repeated))
       return 2 * lanes.scatteredCost;
     if (runs.contains(access))
-      return lanes.tiledCost;
-    return stride == 1 ? 1 : (stride ? lanes.stridedCost : lanes.scatteredCost);
+      return lanes.tiledCost * filling;
+    return stride == 1 ? 1 : (stride ? lanes.stridedCost * filling : lanes.scatteredCost);
   };
   double cost = 0, drawCost = randomBlockWork * (loop == spread ? 1 : blockShareIn(loop));
   for (Operation &op : bodyOf(loop)) {
@@ -134,9 +142,8 @@ static double spreadCost(Operation *loop, Operation *spread, Strides &strides, L
       cost += accessCost(load);
     else if (auto store = dyn_cast<StoreOp>(op))
       cost += accessCost(store);
-    else if (isa<SortOp>(op))
-      cost += 4 * arithmeticCost(&op, 0) *
-              (strides.isPrivate(op.getOperand(0)) ? 1 : lanes.stridedCost);
+    else if (auto sort = dyn_cast<SortOp>(op))
+      cost += sortCostInLane(sort, strides.isPrivate(sort.getBuffer()) ? 1 : lanes.stridedCost);
     else if (auto draw = dyn_cast<DrawOp>(op); draw && strides.sharesBlocks(draw))
       cost += randomBlockWork / (draw.getType().isF32() ? 4 : 2);
     else if (draw && !draw.getType().isF32())
@@ -158,13 +165,37 @@ static bool isRollout(Operation *rows) {
   });
 }
 
+/// Whether its rows would part ways, and so cannot be worked on side by side.
+static bool partsWays(RowsOp rows, Strides &alongRows) {
+  return evo::holds(rows, [&](Operation *op) {
+    return isa<SortOp>(op) || (isa<WhileOp>(op) && alongRows.of(op->getOperand(0)) != 0);
+  });
+}
+
+/// Whether it is a rollout whose layers are so small that, with lanes along them, each waits for
+/// the last. Rows side by side hide those waits unless the layers are tiny.
+static bool waitsInTurn(RowsOp rows, Strides &alongRows, LaneCounts lanes) {
+  const bool goesSideBySide = rows.getCount() >= manyRows && !partsWays(rows, alongRows);
+  return isRollout(rows) &&
+         bytesReadInLoops(rows, alongRows) <=
+             (goesSideBySide ? firstCacheBytes / lanes.perInstruction : mostBytesPerLane);
+}
+
 static bool maySpread(Operation *loop) {
   auto sweep = dyn_cast<SweepOp>(loop);
   return sweep ? sweep.maySpread() : isa<RowsOp>(loop) && extentOf(loop) > 1;
 }
 
-/// A pass on f64 is two vectors already.
+static bool overlapsWithOthers(Operation *loop) {
+  return isa<SweepOp>(loop) && !loop->getParentOfType<WhileOp>() &&
+         (loop->getNumResults() == 0 || isa<SweepOp>(loop->getParentOp())) &&
+         plainWorkOf(bodyOf(loop)) <= briefPassWork;
+}
+
 static double leastPassesOf(Operation *loop, LaneCounts lanes) {
+  if (lanes.isCpu && overlapsWithOthers(loop))
+    return 1;
+  // A pass on f64 is two vectors already.
   const bool isWide =
       llvm::any_of(bodyOf(loop).getOps<ApplyOp>(), [](ApplyOp op) { return op.getType().isF64(); });
   return isWide && isa<SweepOp>(loop) ? std::max(lanes.leastPasses / 2, 1.0) : lanes.leastPasses;
@@ -203,7 +234,7 @@ Spreading cheapestSpreading(Operation *loop, LaneCounts lanes) {
   double cost = passes * spreadCost(loop, loop, strides, lanes, OwnMemory(loop, strides, lanes)) +
                 foldWork * loop->getNumResults() + lanes.startCost;
   auto rows = dyn_cast<RowsOp>(loop);
-  const bool waits = rows && isRollout(rows) && bytesReadInLoops(rows, strides) <= mostBytesPerLane;
+  const bool waits = rows && waitsInTurn(rows, strides, lanes);
   return cost < (waits ? lanes.rolloutInTurn : 1) * inTurn.cost ? Spreading{cost, {loop}} : inTurn;
 }
 
@@ -244,10 +275,7 @@ int64_t cheapestRolloutBlock(RowsOp rows, const Spreading &spreading) {
   if (rows.getCount() < manyRows || !isRollout(rows) || llvm::is_contained(spreading.loops, rows))
     return 1;
   Strides alongRows(rows);
-  const bool parts = evo::holds(rows, [&](Operation *op) {
-    return isa<SortOp>(op) || (isa<WhileOp>(op) && alongRows.of(op->getOperand(0)) != 0);
-  });
-  if (parts)
+  if (partsWays(rows, alongRows))
     return 1;
   const int64_t fitting = firstCacheBytes / std::max<int64_t>(bytesReadInLoops(rows, alongRows), 1);
   return std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor<uint64_t>(fitting)), 1,

@@ -30,8 +30,9 @@ struct LaneCounts {
   int64_t leastExtent = 2;
   /// A kernel waits for its last row as long as this many more passes over its rows would take.
   double delayInPasses = 0;
-  /// Whether lanes across rows interleave their parts of a recycled buffer.
-  bool interleaves = false;
+  /// A CPU's lanes across rows interleave their parts of a recycled buffer, and it runs ahead of
+  /// results that it waits for.
+  bool isCpu = false;
   /// What each run of a spread loop costs besides its passes.
   double startCost = 0;
   /// Whether lanes may go across rows at all.

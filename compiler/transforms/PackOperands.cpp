@@ -235,7 +235,7 @@ static void packPoints(evo::ReduceOp reduce, OpOperand &use) {
 
 /// Lanes go across short sums, and so want each coordinate of the points in one piece.
 static void packShortSums(evo::ReduceOp reduce) {
-  constexpr int64_t leastLongSum = 32;
+  const int64_t leastLongSum = elementTypeOf(reduce).getIntOrFloatBitWidth() == 64 ? 32 : 48;
   ArrayRef<int64_t> shape = shapeOf(reduce.getSource());
   if (shape.size() < 2 || reduce.getAxis() + 1 != shape.size() || shape.back() < 2 ||
       shape.back() >= leastLongSum)

@@ -38,8 +38,9 @@ void openOnlyRow(evo::MapOp map);
 /// first condition.
 evo::WhileOp rewriteAsWhile(evo::ForOp loop, mlir::Value entry = {});
 
-/// Puts sweeps in its place, which any schedule can deal to lanes.
-void expandSort(kernel::SortOp sort);
+/// Puts sweeps in its place, which any schedule can deal to lanes; or, if it is no longer than
+/// `longestUnrolled`, comparisons in registers.
+void expandSort(kernel::SortOp sort, int64_t longestUnrolled);
 
 /// The temporaries that only this kernel and `reader` use, and that have one stretch of memory for
 /// each of its rows.

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import FAMILIES, evoc, final_values
+from support import FAMILIES, documented_numerics, evoc, final_values
 
 
 def awkward_scores(n, type):
@@ -99,7 +99,7 @@ def test_a_stack_reads_as_its_filling_until_it_is_written(tmp_path, target):
 
 
 @pytest.mark.parametrize("precision", ["f32", "f64"])
-@pytest.mark.parametrize(("rows", "length"), [(16, 2), (37, 3), (70, 7), (33, 256)])
+@pytest.mark.parametrize(("rows", "length"), [(16, 2), (37, 3), (50, 5), (70, 7), (33, 256)])
 @pytest.mark.parametrize("target", FAMILIES)
 def test_lanes_that_take_runs_of_their_own_rows(tmp_path, target, rows, length, precision):
     (tmp_path / "a.evo").write_text(f"""state X = normal([{rows}, {length}])
@@ -114,3 +114,41 @@ def test_lanes_that_take_runs_of_their_own_rows(tmp_path, target, rows, length, 
     generation {{ X = X * 0.5 + Y }}
     """)
     evoc("check", tmp_path / "a.evo", "-g", 2, "-O2", "--precision", precision, "--target", target)
+
+
+@pytest.mark.parametrize("type", ["f32", "f64", "int"])
+@pytest.mark.parametrize("target", FAMILIES)
+def test_lanes_that_each_sort_a_short_row(tmp_path, target, type):
+    scores, lengths = awkward_scores(13 * 32, type).reshape(-1, 32), (4, 5, 8, 11, 16, 19, 32)
+    np.save(tmp_path / "scores.npy", scores)
+    source = f'input S: {type}[52, 32] = "scores.npy"\n'
+    for n in lengths:
+        source += f"""state sorted{n} = sort(S[:, :{n}])
+        state order{n} = argsort(S[:, :{n}])
+        state best{n} = map(fn(row) = topk(row, 3), S[:, :{n}])
+        """
+    found = final_values(tmp_path, source, "-g", 0, "--target", target)
+    for n in lengths:
+        order = np.argsort(scores[:, :n], stable=True)
+        np.testing.assert_array_equal(found[f"sorted{n}"], np.sort(scores[:, :n]))
+        np.testing.assert_array_equal(found[f"order{n}"], order)
+        np.testing.assert_array_equal(found[f"best{n}"], order[:, :3])
+
+
+@pytest.mark.parametrize("n", [9, 17, 47, 128, 131, 256, 389])
+@pytest.mark.parametrize("target", FAMILIES)
+def test_sums_down_columns_keep_their_order(tmp_path, target, n):
+    columns = 60_000 // n
+    source = f"""state T = normal([{n}, {columns}])
+    state totals = zeros([{columns}])
+    state running = T
+    generation {{
+      totals = sum(T, axis = 0) + max(T, axis = 0)
+      running = cumsum(T, axis = 0)
+    }}"""
+    found = final_values(tmp_path, source, "-g", 1, "--target", target)
+    numerics = documented_numerics()
+    for column in (0, 17, 63, 64, columns - 1):
+        own = found["T"][:, column]
+        assert found["totals"][column] == numerics["evo_sum"](own) + own.max()
+        np.testing.assert_array_equal(found["running"][:, column], numerics["evo_cumsum"](own))

@@ -43,6 +43,35 @@ static bool hasKnownLanes(const Access &access) {
                       [](Value mask) { return matchPattern(mask, m_Constant()); });
 }
 
+/// Whether all the lanes of a part are at work, on runs so close that it takes fewer shuffles to
+/// pick them out of whole vectors.
+static bool areRunsClose(const Access &access, size_t part, int64_t length, int64_t width) {
+  const int64_t inRegister = width * 4 / access.elementBytes();
+  return access.first && access.stride > 1 && access.elementBytes() >= 4 &&
+         length * (access.stride - 1) <= inRegister && isAlways(access.guard[part]) &&
+         isAlways(access.step->active[part]);
+}
+
+static Value startOfPart(PackBuilder &b, const Access &access, size_t part, int64_t width) {
+  return b.address(b.address(access.buffer, access.element, access.first), access.element,
+                   b.integer(static_cast<int64_t>(part) * width * access.stride, 64));
+}
+
+/// Lane i is element `source(i)` of the vectors set end to end.
+static Value pickLanes(PackBuilder &b, ArrayRef<Value> vectors,
+                       function_ref<int64_t(int64_t)> source) {
+  const int64_t width = lengthOf(vectors.front());
+  Value picked = vectors.front();
+  for (int64_t next = 1; next < std::ssize(vectors); ++next)
+    picked = b.shuffle(picked, vectors[next], width, [&](int64_t lane) {
+      const int64_t from = source(lane);
+      if (from / width == next)
+        return width + from % width;
+      return next == 1 && from < width ? from : lane;
+    });
+  return picked;
+}
+
 static Access shifted(PackBuilder &b, Access access, size_t elements) {
   access.index = b.make<arith::AddIOp>(access.index, b.integerLike(access.index, elements));
   access.first = {};
@@ -85,6 +114,24 @@ Lanes::Run VectorLanes::loadRun(const Access &access, int64_t length) {
     return run;
   }
   for (size_t part = 0; part < access.step->parts(); ++part) {
+    if (areRunsClose(access, part, length, width)) {
+      // The last vector ends with the last run, and overlaps the one before.
+      const int64_t span = (width - 1) * access.stride + length, whole = (span - 1) / width;
+      Value start = startOfPart(b, access, part, width);
+      auto vectors = llvm::map_to_vector(llvm::seq(whole + 1), [&](int64_t number) -> Value {
+        Value address =
+            b.address(start, access.element, b.integer(std::min(number * width, span - width)));
+        return LLVM::LoadOp::create(b, partType(access.element), address, access.elementBytes(),
+                                    /*isVolatile=*/false, /*isNonTemporal=*/false,
+                                    access.isReadOnly);
+      });
+      for (auto [place, pack] : llvm::enumerate(run))
+        pack.parts.push_back(pickLanes(b, vectors, [&](int64_t lane) {
+          const int64_t at = lane * access.stride + static_cast<int64_t>(place);
+          return at < whole * width ? at : at + (whole + 1) * width - span;
+        }));
+      continue;
+    }
     SmallVector<SmallVector<Value>> pieces(block);
     for (auto [lane, address] : llvm::enumerate(addressesOf(access, part))) {
       Value piece = address ? LLVM::LoadOp::create(b, pieceType, address, access.elementBytes(),
@@ -113,6 +160,17 @@ void VectorLanes::storeRun(const Access &access, const Run &run) {
     auto vectors = llvm::map_to_vector(llvm::seq(block), [&](int64_t place) {
       return b.splat(run[place % length][part], partType(access.element));
     });
+    if (length == access.stride && areRunsClose(access, part, length, width)) {
+      Value start = startOfPart(b, access, part, width);
+      for (int64_t first = 0; first < length * width; first += width) {
+        Value whole = pickLanes(b, ArrayRef(vectors).take_front(length), [&](int64_t lane) {
+          return (first + lane) % length * width + (first + lane) / length;
+        });
+        LLVM::StoreOp::create(b, whole, b.address(start, access.element, b.integer(first)),
+                              access.elementBytes());
+      }
+      continue;
+    }
     transposeBlocks(b, vectors);
     for (auto [lane, address] : llvm::enumerate(addressesOf(access, part))) {
       if (!address)

@@ -1,6 +1,4 @@
-// Batcher's bitonic network (1968) as sweeps. Each merge begins by comparing mirror images, so
-// every comparator puts the lesser element first, and those that reach past the end can be left
-// out.
+// Batcher's sorting networks (1968) as a kernel's own ops.
 #include "compiler/costs/Prices.h"
 #include "compiler/transforms/Passes.h"
 
@@ -15,7 +13,9 @@ class SortWriter {
 public:
   explicit SortWriter(SortOp sort) : sort(sort), b(sort.getLoc(), sort) {}
 
-  void write() {
+  /// The bitonic network. Each merge begins by comparing mirror images, so every comparator puts
+  /// the lesser element first, and those that reach past the end can be left out.
+  void writeSweeps() {
     Value one = integer(1), run = scalar(one), gap = scalar(one);
     sweep(costs::sortingStages(sort.getCount()), /*isOrdered=*/true, [&](Value) {
       // Sorted runs of `length` are being merged, between elements that lie `distance` apart.
@@ -32,7 +32,27 @@ public:
     });
   }
 
+  /// The odd-even merges, which have fewer comparators, with no loop and no memory between them.
+  void writeUnrolled() {
+    const int64_t count = sort.getCount();
+    auto values = llvm::map_to_vector(llvm::seq(count), [&](int64_t place) {
+      return load(sort.getBuffer(), indexOf(integer(place)));
+    });
+    for (int64_t run = 1; run < count; run *= 2)
+      for (int64_t gap = run; gap > 0; gap /= 2)
+        for (int64_t low = gap % run; low + gap < count; ++low)
+          if ((low - gap % run) / gap % 2 == 0 && low / (2 * run) == (low + gap) / (2 * run))
+            std::tie(values[low], values[low + gap]) = ordered(values[low], values[low + gap]);
+    for (int64_t place = 0; place < sort.getWanted(); ++place)
+      StoreOp::create(b, values[place], sort.getBuffer(), indexOf(integer(place)));
+  }
+
 private:
+  std::pair<Value, Value> ordered(Value x, Value y) {
+    Value swaps = apply(Fn::Less, {y, x}), lesser = apply(Fn::Where, {swaps, y, x});
+    return {lesser, apply(Fn::Where, {swaps, x, y})};
+  }
+
   void exchange(Value low, Value high) {
     Value isPair = apply(
         Fn::And, {apply(Fn::Less, {low, high}), apply(Fn::Less, {high, integer(sort.getCount())})});
@@ -41,9 +61,9 @@ private:
     b.createBlock(&branch.getBodyRegion());
     Value first = indexOf(low), second = indexOf(high);
     Value x = load(sort.getBuffer(), first), y = load(sort.getBuffer(), second);
-    Value swaps = apply(Fn::Less, {y, x});
-    StoreOp::create(b, apply(Fn::Where, {swaps, y, x}), sort.getBuffer(), first);
-    StoreOp::create(b, apply(Fn::Where, {swaps, x, y}), sort.getBuffer(), second);
+    const auto [lesser, greater] = ordered(x, y);
+    StoreOp::create(b, lesser, sort.getBuffer(), first);
+    StoreOp::create(b, greater, sort.getBuffer(), second);
   }
 
   Value indexOf(Value place) {
@@ -82,8 +102,9 @@ private:
 
 } // namespace
 
-void expandSort(SortOp sort) {
-  SortWriter(sort).write();
+void expandSort(SortOp sort, int64_t longestUnrolled) {
+  SortWriter writer(sort);
+  sort.getCount() <= longestUnrolled ? writer.writeUnrolled() : writer.writeSweeps();
   sort.erase();
 }
 

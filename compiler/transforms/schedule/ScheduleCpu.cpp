@@ -74,7 +74,7 @@ private:
                                            .rolloutInTurn = costs::rolloutInTurn,
                                            .loneTerm = costs::loneTermWork,
                                            .leastPasses = 3,
-                                           .interleaves = true});
+                                           .isCpu = true});
   }
 
   /// If so, it keeps them.
@@ -96,7 +96,7 @@ private:
     if (!holdsLoops(loop))
       return (doublesDraws && evo::holds<DrawOp>(loop) ? 2 : 1) * usualVectors;
     if (!isProductLoop(loop))
-      return 1;
+      return goesDownColumns(loop) ? usualVectors : 1;
     // Gathers need the registers that the totals leave.
     Strides strides(loop);
     const bool gathers = evo::holds(loop, [&](Operation *op) {
@@ -108,6 +108,25 @@ private:
     const int64_t indices =
         sharesWithOthers ? costs::productRows : std::min(step, costs::productRows);
     return std::clamp<int64_t>(totalsFor(loop) / indices, 1, mostSpread);
+  }
+
+  /// Whether its inner sweeps do little but load neighbouring lanes from lines that lie far apart.
+  /// The processor fetches those lines ahead only if several in a row are taken.
+  bool goesDownColumns(Operation *loop) const {
+    constexpr double mostWork = 16;
+    Strides strides(loop);
+    bool isFar = false;
+    const bool isHeavy = evo::holds(loop, [&](Operation *op) {
+      if (auto load = dyn_cast<LoadOp>(op); load && load->getParentOp() != loop) {
+        const std::optional<int64_t> stride = strides.of(load.getIndex());
+        isFar |= stride == 1 && bytesOf(load.getBuffer()) > costs::firstCacheBytes;
+        return stride != 0 && stride != 1;
+      }
+      auto sweep = dyn_cast<SweepOp>(op);
+      return isa<WhileOp, SortOp, LocalOp>(op) ||
+             (sweep && op != loop && costs::plainWorkOf(*sweep.getBody()) > mostWork);
+    });
+    return isFar && !isHeavy && extentOf(loop) >= 4 * usualVectors * width;
   }
 
   /// How many vectors of a product's totals take half of the registers.
@@ -190,7 +209,7 @@ private:
 
   void spread(Operation *root, const costs::Spreading &spreading, bool doublesDraws) {
     for (Operation *loop : spreading.loops) {
-      loop->walk(expandSort);
+      loop->walk([](SortOp sort) { expandSort(sort, costs::longestUnrolledSort); });
       if (!isUnfused)
         tileSweeps(loop);
       if (auto sweep = dyn_cast<SweepOp>(loop))

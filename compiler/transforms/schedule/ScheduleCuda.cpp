@@ -103,7 +103,7 @@ void dealToThreads(RowsOp rows, StringRef way, bool isUnfused) {
 
 EVOC_PASS(ScheduleCudaPass) {
   ProgramOp program = getOperation();
-  program.walk(expandSort);
+  program.walk([](SortOp sort) { expandSort(sort, costs::longestUnsharedSort); });
   for (Operation *step : stepsOf(program))
     if (auto rows = dyn_cast<RowsOp>(step))
       dealToThreads(rows, way, program.getUnfused());

@@ -143,7 +143,7 @@ EVOC_PASS(ScheduleOneBlockPass) {
   ProgramOp program = getOperation();
   if (const std::string reason = whyUnfit(program); !reason.empty())
     return program.setUnfit(reason);
-  program.walk(expandSort);
+  program.walk([](SortOp sort) { expandSort(sort, costs::longestUnsharedSort); });
   SmallVector<BlockStep, 0> kernels;
   for (Operation *step : stepsOf(program))
     if (auto rows = dyn_cast<RowsOp>(step))
