@@ -55,7 +55,9 @@ def test_a_small_run_stays_on_the_gpu_and_in_one_block(tmp_path, monkeypatch, na
     objective = "sum(x * x - 10 * cospi(2 * x))"
     if name in MULTI_OBJECTIVE:
         objective = f"[{objective}, sum(abs(x - 1)), max(x)]"
-    start = "lower = fill([30], -5), upper = 5, size = 100"
+    # Each generation of lq_cmaes solves for all the terms of a quadratic, several times.
+    variables, size = (5, 8) if name == "lq_cmaes" else (30, 100)
+    start = f"lower = fill([{variables}], -5), upper = 5, size = {size}"
     (tmp_path / "a.evo").write_text(program(name, objective, start))
     # Without ptxas, which would take most of the time.
     monkeypatch.setenv("EVOC_PTXAS", "absent")
