@@ -159,3 +159,10 @@ def test_an_exception_passes_through_with_a_hint_only_if_it_is_about_axes():
 def test_bad_arguments(arguments, message):
     with pytest.raises(pyevoc.InputError, match=message):
         pyevoc.minimize(**{"f": sphere, "bounds": BOX, **arguments})
+
+
+def test_a_local_search_ends_once_it_has_settled():
+    result = pyevoc.minimize(lambda x: np.sum(np.cumsum(x - 1) ** 2), [(-5, 5)] * 3, "bfgs")
+    assert result.success
+    assert result.fun < 1e-20
+    assert result.nfev < 1000
