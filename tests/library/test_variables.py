@@ -44,7 +44,7 @@ def finals(source, track, *options, runs=10):
 
 
 def test_the_families_that_take_a_space():
-    differential = {"code", "de", "jade", "lshade", "ode", "sade", "shade"}
+    differential = {"code", "de", "jade", "jso", "lshade", "lsrtde", "ode", "sade", "shade"}
     assert {"cmaes", "sep_cmaes", "ga", *differential, *MULTI_OBJECTIVE} <= set(WITH_SPACES)
 
 
