@@ -19,9 +19,11 @@ from ._runs import Outcome, Runs
 from ._runtime import version as _version
 from ._tracing.control import branch, loop
 from ._tracing.traced import Traced, trace
+from ._variables import Categorical, Integer, Real
 
 __version__ = _version
 __all__ = [
+    "Categorical",
     "CompileError",
     "Error",
     "EvocWarning",
@@ -29,9 +31,11 @@ __all__ = [
     "History",
     "InputError",
     "Inspection",
+    "Integer",
     "Optimizer",
     "Outcome",
     "Program",
+    "Real",
     "Result",
     "Run",
     "RunError",

@@ -88,14 +88,15 @@ class Portfolio:
     def _local_search(self) -> Watch:
         """CMA-ES with a short first step, which ends in the basin where it starts."""
         lower, upper = self._region()
-        mean, reach = self._anywhere(1)[0], upper / 2 - lower / 2
+        kinds = self._space.kinds
+        mean, reach = kinds.scaled(self._anywhere(1)[0]), upper / 2 - lower / 2
         if self._random.random() < 1 / 3:
             # Bounds are often generous by orders of magnitude, which uniform points never span.
             origin = np.clip(0, lower, upper)
             decades = 4 * self._random.random() + self._random.random(mean.size)
-            shrinking = 10**-decades
+            shrinking = np.where(kinds["is_log"] | (kinds["choices"] > 0), 1, 10**-decades)
             mean, reach = origin + shrinking * (mean - origin), shrinking * reach
-        return self._gaussian(mean, 10 ** self._random.uniform(-2, -0.5) * reach)
+        return self._gaussian(self._point_at(mean), 10 ** self._random.uniform(-2, -0.5) * reach)
 
     def _genetic_search(self) -> Watch:
         options = {"genes": self._space.genes, "length": self._space.variables, "size": 20}
@@ -121,7 +122,8 @@ class Portfolio:
             if not trial.best.score < math.inf:
                 break
             x = trial.best.x.astype(float)
-            watch = self._gaussian(x, share * np.where(x == 0, space.unit, space.size(x)))
+            size = np.where(x == 0, space.unit, space.size(x))
+            watch = self._gaussian(x, share * np.where(space.kinds["is_log"], 1, size))
 
     def _follow(self, optimizer: Searcher, budget: int | None = None) -> Watch:
         """Runs one search to its end. One with no budget of its own ends when it stops gaining."""
@@ -156,7 +158,8 @@ class Portfolio:
         found = self._judge.finding
         if not found or found.ground is Ground.SLOPE or not watch.leader.is_valid:
             return False
-        if self._space.genes != "real" or found.point.score == -math.inf:
+        is_discrete = self._space.genes != "real" or self._space.is_discrete.all()
+        if is_discrete or found.point.score == -math.inf:
             return watch.leader.score == found.point.score
         if watch.leader.score + watch.scatter <= found.point.score + found.slack:
             return True
@@ -171,20 +174,24 @@ class Portfolio:
 
     def _start(self, name: str, options: dict[str, Any]) -> Searcher:
         if self._space.genes in ("real", "integer"):
-            options |= {"lower": self._space.lower, "upper": self._space.upper}
+            options |= self._space.bounds
         return self._make(name, int(self._random.integers(2**63)), options)
 
     def _region(self) -> tuple[Array, Array]:
-        """The bounds. A missing one lies some times the variable's size from the best point."""
+        """The coordinates' bounds. A missing one lies some times the size from the best point."""
         space = self._space
         largest = float(np.finfo(space.dtype).max) / 100
         x = np.clip(self._trial.best.x.astype(float), -largest, largest)
         start = x if space.start is None else space.start
         reach = 3 * np.clip(np.maximum(abs(x), abs(start)), space.unit, largest)
         lower = np.where(np.isfinite(space.lower), space.lower, x - reach)
-        return lower, np.where(np.isfinite(space.upper), space.upper, x + reach)
+        return space.kinds.edges(lower, np.where(np.isfinite(space.upper), space.upper, x + reach))
 
     def _anywhere(self, count: int) -> Array:
         lower, upper = self._region()
         shares = self._random.random((count, lower.size))
-        return np.asarray((1 - shares) * lower + shares * upper)
+        return self._point_at((1 - shares) * lower + shares * upper)
+
+    def _point_at(self, coordinates: Array) -> Array:
+        space = self._space
+        return space.to_rows(space.kinds.unscaled(coordinates)) if space.is_mixed else coordinates

@@ -7,6 +7,8 @@ import numpy as np
 
 from ._arrays import Array, to_numpy, widened
 from ._errors import InputError
+from ._named_calls import taking_rows
+from ._names import Names
 from ._tracing.traced import Traced
 
 
@@ -47,16 +49,17 @@ def _kept(values: Any) -> Any:
     return values.copy() if isinstance(values, np.ndarray | list) else values
 
 
-def read_constraints(given: Any, vectorized: bool) -> list[Constraint]:
+def read_constraints(given: Any, vectorized: bool, names: Names | None = None) -> list[Constraint]:
     items = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    constraints = [_read(item, vectorized) for item in items]
+    constraints = [_read(item, vectorized, names) for item in items]
     if any(np.any(np.equal(each.lower, each.upper)) for each in constraints):
         raise InputError("random points never meet an equality; give the constraint a narrow range")
     return constraints
 
 
-def _read(item: Any, vectorized: bool) -> Constraint:
+def _read(item: Any, vectorized: bool, names: Names | None) -> Constraint:
     def of(function: Any, args: Any, lower: Any, upper: Any) -> Constraint:
+        function = taking_rows(function, names)
         if isinstance(function, Traced):
             traced = function.with_args(tuple(args))
             return Constraint(traced, lower, upper, False, traced)

@@ -83,6 +83,7 @@ class Watch:
         self._medians: deque[float] = deque(maxlen=CALM_BATCHES)
         self._record = (math.inf, math.inf)
         self._idle_batches = 0
+        self._widest_gap = 0.0
         # Not if its batches are survivors, from whose copies mutation still makes other points.
         self.can_collapse = True
         # The best point of the recent batches, and how far their usual scores lie above it.
@@ -90,7 +91,7 @@ class Watch:
         self.scatter = math.inf
 
     def add(self, batch: Summary) -> None:
-        self._batches.append(batch)
+        self._batches.append(self._without_hops(batch) if self._space.is_mixed else batch)
         self._ranks.append(rank := batch.best.rank)
         self._medians.append(-math.inf if math.isnan(batch.median) else batch.median)
         if rank < self._record:
@@ -104,6 +105,15 @@ class Watch:
         if len(self._batches) == CALM_BATCHES and self.leader.is_valid:
             highest = max(self._medians)
             self.scatter = 0.0 if highest == self.leader.score else highest - self.leader.score
+
+    def _without_hops(self, batch: Summary) -> Summary:
+        """A search that has come to rest still tries other values of its discrete variables."""
+        gap = batch.median - batch.best.score
+        self._widest_gap = max(self._widest_gap, gap)
+        if not gap <= _NOISE * self._widest_gap:
+            return batch
+        corners = np.where(self._space.is_discrete, batch.best.x, batch.corners)
+        return Summary(batch.best, batch.median, corners, batch.rows)
 
     @property
     def is_tied(self) -> bool:

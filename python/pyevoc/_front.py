@@ -12,23 +12,33 @@ from ._plots import plot_front
 
 
 class Front(NamedTuple):
-    """Points and their scores, a row for each, sorted by the first objective."""
+    """Points and their scores, a row for each, sorted by the first objective.
 
-    x: Array
+    If the variables have names, `x` is a dictionary with a column for each.
+    """
+
+    x: Any
     fun: Array
 
     def to_pandas(self) -> Any:
         """A `DataFrame` with the columns of `--front`: `f1`, `f2`, … and `x1`, `x2`, …."""
-        columns = {
-            f"{letter}{number}": column
-            for letter, rows in (("f", self.fun), ("x", self.x))
-            for number, column in enumerate(rows.T, 1)
-        }
+        columns = _numbered("f", self.fun)
+        variables = self.x if isinstance(self.x, dict) else _numbered("x", self.x)
+        if not columns.keys().isdisjoint(variables):
+            raise InputError("a variable has the name of a column of scores, such as 'f1'")
+        # A single point may have a choice that is itself a list.
+        is_point = isinstance(self.x, dict) and len(self.fun) == 1
+        for name, values in variables.items():
+            columns[name] = [values] if is_point and not isinstance(values, np.ndarray) else values
         return import_extra("pandas", "to_pandas").DataFrame(columns)
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draws the scores with matplotlib, and gives the `Axes`."""
         return plot_front(self.fun, ax, style)
+
+
+def _numbered(letter: str, rows: Array) -> dict[str, Any]:
+    return {f"{letter}{number}": column for number, column in enumerate(rows.T, 1)}
 
 
 def find_front(x: Array, scores: Array, violations: Array) -> Front:

@@ -18,6 +18,8 @@ from ._fingerprint import describe, describe_code
 from ._front_trial import FrontTrial
 from ._journal import Journal
 from ._judge import Judge
+from ._named_calls import taking_rows
+from ._names import read_names
 from ._optimizer import Optimizer
 from ._outcome import (
     CONVERGED,
@@ -64,6 +66,7 @@ def minimize(
     target: Target = "cpu",
     threads: int | None = None,
     objectives: int = 1,
+    integrality: Any = None,
     workers: int | Map = 1,
     seconds: float | None = None,
     checkpoint: FilePath | None = None,
@@ -73,6 +76,9 @@ def minimize(
 
     "auto" runs several of the library's algorithms, and may do so differently in a later release.
     `success` tells whether the search has settled at the `x` that it gives.
+
+    `bounds` may map names to `Real`, `Integer` and `Categorical` variables. Each point is then a
+    dictionary. `integrality` is SciPy's: whether each variable of a list is an integer.
 
     What `trace` gives is compiled into the search.
 
@@ -94,12 +100,14 @@ def minimize(
     args = args if isinstance(args, tuple) else (args,)
     objectives = whole_number("objectives", objectives, 1)
     shape = (objectives,) if objectives > 1 else ()
-    limits = read_constraints(constraints, vectorized)
+    names = read_names(bounds)
+    code, f = f.function if isinstance(f, Traced) else f, taking_rows(f, names)
+    limits = read_constraints(constraints, vectorized, names)
     objective = Objective(f, args, vectorized, limits, shape)
     seconds = None if seconds is None else non_negative("seconds", seconds)
     tolerance = _TOLERANCE if tol is None else non_negative("tol", tol)
     report = None if callback is None else read_callback(callback)
-    found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives)
+    found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, 0, integrality)
     add_first_steps(found, arguments)
     if evaluations is not None:
         evaluations = whole_number("evaluations", evaluations, 1, 2**63 - 1)
@@ -139,6 +147,7 @@ def minimize(
         row = optimizer.row if isinstance(optimizer, CompiledSearch) else optimizer.ask()[0]
         budget = evaluations or _EVALUATIONS_PER_VARIABLE * row.size
         trial = _make_trial(evaluator, budget, report)
+        trial.names = names
         if checkpoint is not None:
             settings = {
                 "algorithm": algorithm,
@@ -151,10 +160,11 @@ def minimize(
                 "args": dict(enumerate(args)),
             }
             settings |= {f"options.{name}": value for name, value in arguments.items()}
+            settings |= names.settings if names else {}
             evaluator.journal = Journal(
                 checkpoint,
                 describe(settings),
-                describe_code(f.function if isinstance(f, Traced) else f),
+                describe_code(code),
                 shape,
             )
         if progress:

@@ -15,6 +15,7 @@ from ._compiler import FilePath
 from ._errors import InputError, RunError
 from ._fingerprint import check_same, describe
 from ._front import Front, find_front, read_population
+from ._names import read_names
 from ._program import Precision, Target
 from ._program_cache import compile_for
 from ._replay import Replay
@@ -35,6 +36,9 @@ class Optimizer:
     or a point or rows of the first population. `options` holds any other arguments of the
     algorithm's `start` and `step`. `objectives`, `constraints` and `descriptors` are the numbers of
     each that `tell` gets for a row. `resume` names a checkpoint of the same arguments.
+
+    `bounds` may also map names to `Real`, `Integer` and `Categorical` variables. `integrality` is
+    SciPy's: whether each variable of a list is an integer.
     """
 
     def __init__(
@@ -49,6 +53,7 @@ class Optimizer:
         objectives: int = 1,
         constraints: int = 0,
         descriptors: int = 0,
+        integrality: Any = None,
         precision: Precision = "f64",
         target: Target = "cpu",
         threads: int | None = None,
@@ -60,7 +65,10 @@ class Optimizer:
             "descriptors": whole_number("descriptors", descriptors),
         }
         self._is_plain = sum(self._columns.values()) == 1
-        found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, descriptors)
+        found, arguments = read_setup(
+            algorithm, bounds, x0, size, options, objectives, descriptors, integrality
+        )
+        self._names = read_names(bounds)
         if algorithm == AUTO:
             add_first_steps(found, arguments)
             if "max_size" in found.start:
@@ -72,6 +80,7 @@ class Optimizer:
         self._source = search.source
         self._arguments = {"algorithm": found.name, "precision": precision, **self._columns}
         self._arguments |= {f"options.{name}": describe(value) for name, value in arguments.items()}
+        self._arguments |= describe(self._names.settings) if self._names else {}
         # The size of the batch that has been asked, and its results if they come in parts.
         self._rows: int | None = None
         self._parts: _Parts | None = None
@@ -99,8 +108,15 @@ class Optimizer:
                 self._run._resume(resume)
                 self._replay = Replay(make_run, self._run.seed, Path(resume).read_bytes())
 
-    def ask(self) -> Array:
-        """The next candidates, one to a row. Until all are told, it gives the same ones again."""
+    def ask(self) -> Any:
+        """The next candidates, one to a row. Until all are told, it gives the same ones again.
+
+        If the variables have names, they are a list of dictionaries.
+        """
+        rows = self._ask_rows()
+        return [self._names.named(row) for row in rows] if self._names else rows
+
+    def _ask_rows(self) -> Array:
         with self._without_places:
             self._describe()
             rows = self._run.ask()
@@ -163,7 +179,7 @@ class Optimizer:
             self._run.checkpoint(path)
             return
         was_asked = self._rows
-        rows = self.ask()
+        rows = self._ask_rows()
         self._rows = was_asked
         parts = self._parts or self._no_parts(len(rows))
         base, answers = self._replay.last_checkpoint(), self._replay.answers
@@ -193,9 +209,10 @@ class Optimizer:
         return self._run.evaluations
 
     @property
-    def best_x(self) -> Array:
+    def best_x(self) -> Any:
         """The best individual of all the whole generations."""
-        return self._best("best_x")
+        x = self._best("best_x")
+        return self._names.named(x) if self._names else x
 
     @property
     def best_fitness(self) -> float:
@@ -214,7 +231,8 @@ class Optimizer:
     @property
     def front(self) -> Front:
         """With several objectives, the population's feasible points that no other dominates."""
-        return find_front(*read_population(self.states))
+        front = find_front(*read_population(self.states))
+        return front._replace(x=self._names.named(front.x)) if self._names else front
 
     @property
     def source(self) -> str:
@@ -262,7 +280,7 @@ class Optimizer:
         for answer in batch.answers:
             self._run.ask()
             self._answer(answer)
-        rows = self.ask()
+        rows = self._ask_rows()
         if not np.array_equal(rows, batch.rows, equal_nan=True):
             raise InputError(
                 f"'{path}' waits for other rows than {self._algorithm} asks for. It was written by "

@@ -73,6 +73,8 @@ def result_so_far(trial: Trial | FrontTrial) -> Result:
         found = Result(fun=front.fun, x=front.x, violation=trial.violation)
     else:
         found = Result(fun=trial.best.score, x=trial.best.x.copy(), violation=trial.best.violation)
+    if trial.names:
+        found.x = trial.names.named(found.x)
     found.update(nit=max(trial.generation, 0), nfev=trial.spent)
     return found
 

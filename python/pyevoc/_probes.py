@@ -14,6 +14,7 @@ from ._trial import Trial
 # Newton's step needs the square of this many evaluations.
 _MOST_CURVED_VARIABLES = 50
 _BISECTIONS = 40
+_POWERS_OF_2 = np.outer([-1, 1], 2.0 ** np.arange(31)).ravel()
 _BATCH_ELEMENTS = 2**20
 # Scores of one point that differ by more than this share are random.
 _REPEATABLE = 1e-6
@@ -43,7 +44,8 @@ class Finding(NamedTuple):
 def usual_cost(space: Space) -> int:
     """The evaluations that confirm a smooth minimum."""
     d = space.variables
-    return 20 + 4 * d + d * d * (d <= _MOST_CURVED_VARIABLES and space.genes == "real")
+    hops = _hops(space, space.lower)[0].size if space.is_mixed else 0
+    return 20 + 4 * d + 2 * hops + d * d * (d <= _MOST_CURVED_VARIABLES and space.genes == "real")
 
 
 def probe(trial: Trial, space: Space, share: float, noise: float) -> Finding:
@@ -53,10 +55,25 @@ def probe(trial: Trial, space: Space, share: float, noise: float) -> Finding:
     probes = _Probes(trial, space, noise)
     ground = Ground.SLOPE
     if probes.is_repeatable():
-        ground = probes.walk(share) if space.genes == "real" else probes.visit_neighbours()
+        if space.is_discrete.any():
+            ground = probes.hop_and_walk(share)
+        else:
+            ground = probes.walk(share) if space.genes == "real" else probes.visit_neighbours()
     if ground is Ground.SLOPE or not trial.left:
         return Finding(Ground.SLOPE, probes.centre)
     return Finding(ground, trial.best, probes.size, probes.slack, probes.is_at_edge)
+
+
+def _hops(space: Space, x: Array) -> tuple[Array, Array]:
+    """The axes and offsets to each other choice, and by each power of 2 of a variable's steps."""
+    axes, offsets = [np.zeros(0, int)], [np.zeros(0)]
+    for axis in np.flatnonzero(space.is_discrete):
+        step, choices = space.kinds["step"][axis], space.kinds["choices"][axis]
+        moves = np.arange(choices) - x[axis] if choices else step * _POWERS_OF_2
+        room = space.lower[axis] - x[axis] - step / 2, space.upper[axis] - x[axis] + step / 2
+        offsets.append(moves[(moves != 0) & (moves > room[0]) & (moves < room[1])])
+        axes.append(np.full(offsets[-1].size, axis))
+    return np.concatenate(axes), np.concatenate(offsets)
 
 
 class _Probes:
@@ -66,6 +83,8 @@ class _Probes:
         self._tie = max(noise, space.rounding * abs(self.centre.score))
         self.size = np.zeros(space.variables)
         self.slack, self.is_at_edge = 0.0, False
+        # Whether `walk` found a variable that has an effect.
+        self._has_walls = False
 
     def is_repeatable(self) -> bool:
         """With random scores, the best is only the luckiest draw."""
@@ -80,18 +99,28 @@ class _Probes:
         elif space.genes == "binary":
             changes = self._along(np.arange(x.size), 1 - 2 * x)
         else:
-            steps = np.outer([-1, 1], 2.0 ** np.arange(31)).reshape(-1, 1)
+            steps = _POWERS_OF_2[:, None]
             which, axes = np.nonzero((x + steps >= space.lower) & (x + steps <= space.upper))
             changes = self._along(axes, steps[which, 0])
         if np.any(changes < 0):
             return Ground.SLOPE
         return Ground.MINIMUM if changes.any() or not changes.size else Ground.PLATEAU
 
+    def hop_and_walk(self, share: float) -> Ground:
+        """Either kind of variable may have no effect, so long as the other has."""
+        changes = self._along(*_hops(self._space, self._x))
+        if np.any(changes < 0):
+            return Ground.SLOPE
+        ground = self.walk(share)
+        if ground is Ground.SLOPE or self._has_walls or not changes.size:
+            return ground
+        return Ground.MINIMUM if changes.any() else Ground.PLATEAU
+
     def walk(self, share: float) -> Ground:
         """Goes both ways along each axis, with growing steps, until the score changes."""
         x, space = self._x, self._space
-        self.size = size = self._sizes()
-        axes = np.repeat(np.flatnonzero(space.width > 0), 2)
+        self.size = size = np.where(space.is_discrete, 0, self._sizes())
+        axes = np.repeat(np.flatnonzero((space.width > 0) & ~space.is_discrete), 2)
         signs = np.resize([-1.0, 1.0], axes.size)
         room = np.where(signs < 0, (x - space.lower)[axes], (space.upper - x)[axes])
         room = np.where(np.isfinite(room), room, 1000 * np.maximum(size, 1)[axes])
@@ -121,6 +150,7 @@ class _Probes:
         self.slack = max(float(rises.min()) if rises.size else 0.0, self._tie)
         self.is_at_edge = bool(np.any(first == np.inf))
         matters = (changes > 0).reshape(-1, 2).any(axis=1)
+        self._has_walls = bool(matters.any())
         is_walled = ((changes > 0) | on_bound).reshape(-1, 2)
         # A variable may have no effect, so long as the others lie in a true basin.
         is_basin = matters.all() or (matters.any() and is_walled[matters].all())
@@ -129,7 +159,7 @@ class _Probes:
     def _sizes(self) -> Array:
         """Small variables are on their way to 0 if that is no worse, and then have their unit."""
         size, unit = self._space.size(self._x), self._space.unit
-        small = abs(self._x) < NEAR * unit
+        small = (abs(self._x) < NEAR * unit) & ~self._space.is_discrete
         if small.any() and self._changes(np.where(small, 0, self._x)[None])[0] <= 0:
             return np.where(small, unit, size)
         return size

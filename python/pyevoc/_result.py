@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array
 from ._errors import InputError
 from ._front import Front
 from ._history import History
@@ -13,10 +12,11 @@ from ._history import History
 class Result(dict[str, Any]):
     """What `minimize` gives. As in SciPy's `OptimizeResult`, its keys are also attributes.
 
-    With several objectives, `x` and `fun` have a row for each point of the front.
+    With several objectives, `x` and `fun` have a row for each point of the front. If the
+    variables have names, `x` is a dictionary of their values, or of a column for each.
     """
 
-    x: Array
+    x: Any
     fun: Any
     violation: float
     nfev: int
@@ -32,7 +32,8 @@ class Result(dict[str, Any]):
 
     def to_pandas(self) -> Any:
         """A `DataFrame` of the front or the best point, with the columns `f1`, … and `x1`, …."""
-        return Front(np.atleast_2d(self.x), np.atleast_2d(self.fun)).to_pandas()
+        x = self.x if isinstance(self.x, dict) else np.atleast_2d(self.x)
+        return Front(x, np.atleast_2d(self.fun)).to_pandas()
 
     def plot(self, ax: Any = None, **style: Any) -> Any:
         """Draws the front, or the best score over the evaluations, and gives the `Axes`."""

@@ -14,7 +14,7 @@ from ._arguments import check_known, whole_number
 from ._arrays import Array, to_numpy
 from ._compiler import literal
 from ._errors import LOCATED, Error, InputError, RunError
-from ._library import Algorithm, signatures
+from ._library import Algorithm, algorithms, find_algorithm, signatures
 
 # Arguments of `start` that fix no more than their own shape does.
 _DATA = ("lower", "upper", "mean", "sigma", "covariance", "population")
@@ -64,6 +64,9 @@ class Search:
                 raise InputError(f"{algorithm.name} takes no descriptors")
             self._lines.append(f"extern objective describe(x: [d]) -> real[{descriptors}]")
             start.append("descriptor = describe")
+        if "space" in arguments:
+            start.append(f"space = {self._spell_space(algorithm, arguments)}")
+            arguments = {k: v for k, v in arguments.items() if k not in ("space", "lower", "upper")}
         for name in arguments:
             check_known(f"option of {algorithm.name}", name, algorithm.start + algorithm.step)
         for names, words in ((algorithm.start, start), (algorithm.step, step)):
@@ -111,6 +114,18 @@ class Search:
         else:
             return literal(array, what)
         return variable
+
+    def _spell_space(self, algorithm: Algorithm, arguments: Mapping[str, Any]) -> str:
+        if "space" not in algorithm.start:
+            able = [name for name in algorithms() if "space" in find_algorithm(name).start]
+            raise InputError(
+                f"{algorithm.name} takes only real variables on a linear scale. "
+                f"For other kinds, use 'auto' or one of {', '.join(able)}"
+            )
+        self._modules.add("variables")
+        fields = {**arguments["space"], "lower": arguments["lower"], "upper": arguments["upper"]}
+        words = [f"{name} = {self._spell(name, fields[name], False)}" for name in fields]
+        return f"variables.of_kinds({', '.join(words)})"
 
     def _spell_text(self, text: str, what: str) -> str:
         if re.fullmatch(r"\w+", text, re.ASCII):

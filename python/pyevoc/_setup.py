@@ -10,7 +10,8 @@ from ._arguments import whole_number
 from ._arrays import to_numpy
 from ._errors import InputError
 from ._library import Algorithm, find_algorithm
-from ._search import read_bounds
+from ._names import read_names
+from ._variables import Kinds, read_space
 
 AUTO = "auto"
 # Beyond this, a full covariance takes longer to learn than a usual budget allows.
@@ -25,16 +26,24 @@ def read_setup(
     options: Mapping[str, Any] | None,
     objectives: int = 1,
     descriptors: int = 0,
+    integrality: Any = None,
 ) -> tuple[Algorithm, dict[str, Any]]:
     algorithm = None if name == AUTO else find_algorithm(name)
     given = {key: value for key, value in (options or {}).items() if value is not None}
     arguments: dict[str, Any] = {}
     if size is not None:
         arguments["size"] = whole_number("size", size, 1)
+    if "space" in given and not isinstance(given["space"], Kinds):
+        raise InputError("`space` is not an option: describe the variables in `bounds`")
+    if names := read_names(bounds):
+        x0 = None if x0 is None else names.numbered(x0)
     if x0 is not None:
         x0 = np.atleast_1d(to_numpy(x0, "`x0`"))
+    if bounds is None and integrality is not None:
+        raise InputError("`integrality` needs `bounds`")
     if bounds is not None:
-        arguments["lower"], arguments["upper"] = lower, upper = read_bounds(bounds, x0)
+        arguments |= read_space(bounds, integrality, x0)
+        lower, upper = arguments["lower"], arguments["upper"]
         # The library's own checks end the run only after the first candidates have been scored.
         if (lower > upper).any():
             raise InputError(f"{name}: a lower bound is above its upper bound")
@@ -81,6 +90,8 @@ def add_first_steps(algorithm: Algorithm, arguments: dict[str, Any]) -> None:
     is_bounded = np.isfinite(lower) & np.isfinite(upper)
     if is_bounded.all() or is_bounded.shape not in ((), size.shape) or not np.isfinite(size).all():
         return
+    if "space" in arguments:
+        lower, upper = arguments["space"].edges(lower, upper)
     with np.errstate(invalid="ignore"):
         steps = np.where(is_bounded, 0.3 * upper - 0.3 * lower, 0.3 * size)
     arguments["sigma"] = np.where(steps > np.finfo(np.float32).tiny, steps, 1)
@@ -95,6 +106,6 @@ def _choose(arguments: Mapping[str, Any], x0: Any, objectives: int, descriptors:
         return "ga"
     if "population" in arguments or (x0 is not None and x0.ndim > 1):
         return "shade"
-    if arguments.keys() - {"lower", "upper", "size", "mean", "sigma"}:
+    if arguments.keys() - {"lower", "upper", "size", "mean", "sigma", "space"}:
         return "cmaes"
     return gaussian_method(count_variables(arguments) if x0 is None else x0.size)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, to_numpy
+from ._variables import Kinds
 
 # Points that agree to this share of each variable's size are at one place.
 NEAR = 1e-4
@@ -24,10 +25,13 @@ class Space:
         self.variables, self.dtype = row.size, row.dtype
         self.genes: str = arguments.get("genes", "real")
         self.lower, self.upper = side("lower", -np.inf), side("upper", np.inf)
+        self.kinds: Kinds = arguments.get("space") or Kinds.real(row.size)
+        self.is_mixed = "space" in arguments
+        self.is_discrete = self.kinds["step"] > 0
+        # Steps are counted from the bounds as they were given, and not as `dtype` rounds them.
+        self._given = self.lower, self.upper
         if self.genes == "real":
-            self.lower, self.upper = (
-                self.to_rows(b).astype(float) for b in (self.lower, self.upper)
-            )
+            self.lower, self.upper = (self.to_rows(b).astype(float) for b in self._given)
         else:
             self.lower, self.upper = np.ceil(self.lower), np.floor(self.upper)
         self.width = self.upper - self.lower
@@ -35,7 +39,7 @@ class Space:
         self.rounding = 4 * float(np.finfo(row.dtype if self.genes == "real" else float).eps)
         self.start: Array | None = None
         # What stands for a variable's size where its value tells none.
-        self.unit = np.minimum(self.width, 1)
+        self.unit = np.minimum(self.width, np.where(self.kinds["is_log"], self.lower, 1))
         if "mean" in arguments:
             self.start = self.to_rows(to_numpy(arguments["mean"], "`x0`"))
             given = abs(self.start.astype(float))
@@ -43,7 +47,16 @@ class Space:
 
     def to_rows(self, points: Array) -> Array:
         """The nearest points that the objective may get."""
+        if self.is_mixed:
+            return self.kinds.nearest(points, *self._given).astype(self.dtype)
         return np.clip(points, self.lower, self.upper).astype(self.dtype)
+
+    @property
+    def bounds(self) -> dict[str, Any]:
+        """The arguments that give another search the same space."""
+        if self.is_mixed:
+            return {"lower": self._given[0], "upper": self._given[1], "space": self.kinds}
+        return {"lower": self.lower, "upper": self.upper}
 
     def size(self, x: Array) -> Array:
         """Wide bounds do not add to it, and narrow ones take an offset away."""
@@ -53,4 +66,5 @@ class Space:
         """Variables that tend to 0 need only be near in their unit."""
         if self.genes != "real":
             return np.array_equal(a, b)
-        return bool(np.all(abs(a - b) <= share * np.maximum(self.size(a), self.unit)))
+        allowed = np.where(self.is_discrete, 0, share * np.maximum(self.size(a), self.unit))
+        return bool(np.all(abs(a - b) <= allowed))

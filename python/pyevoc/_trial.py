@@ -9,6 +9,7 @@ import numpy as np
 from ._arrays import Array
 from ._convergence import CALM_BATCHES, Point, Summary, Watch
 from ._evaluator import Batch, Evaluator
+from ._names import Names
 from ._optimizer import Optimizer
 from ._tracing.search import MOST_POPULATIONS, CompiledSearch
 
@@ -23,6 +24,7 @@ class Account:
         self._users_errors: dict[str, Any] = dict(np.geterr())
         self.left, self.spent = budget, 0
         self.generation = -1
+        self.names: Names | None = None
         self.is_called_off = self.is_out_of_time = False
 
     @property

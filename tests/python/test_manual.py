@@ -22,6 +22,11 @@ def test_the_examples_run(in_tmp_path):
             exec(block, names)
 
 
+def test_the_page_on_variables():
+    for block in code_blocks(ROOT / "docs" / "variables.md", "python"):
+        exec(block, {})
+
+
 def test_the_readme_finds_its_minimum(in_tmp_path):
     names = {}
     for block in code_blocks(ROOT / "README.md", "python"):

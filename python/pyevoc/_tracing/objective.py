@@ -128,4 +128,12 @@ def _points_within(arguments: Mapping[str, Any]) -> Array:
         points = np.where(np.isfinite(points), points, points_round(start.astype(float)))
     if genes == "integer":
         return np.asarray(np.clip(np.rint(points), np.ceil(lower), np.floor(upper)).astype(int))
+    if kinds := arguments.get("space"):
+        lower, upper = lower.astype(float), upper.astype(float)
+        low, high = kinds.edges(lower, upper)
+        with np.errstate(invalid="ignore", over="ignore"):
+            spread = kinds.unscaled((1 - shares) * low + shares * high)
+        return np.asarray(
+            kinds.nearest(np.where(np.isfinite(spread), spread, points), lower, upper)
+        )
     return np.asarray(np.clip(points, lower, upper))
