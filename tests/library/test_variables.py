@@ -171,7 +171,7 @@ def test_the_pressure_vessel_with_stepped_thicknesses():
         "problems.pressure_vessel(x, discrete = false)",
         "track best = s.best_fitness",
     )
-    source = searching("lshade", objective, space, tracks=tracks, imports=", problems")
+    source = searching("de", objective, space, tracks=tracks, imports=", problems")
     assert np.sum(abs(finals(source, "best", "--evaluations", 40_000) - 6059.714) < 1e-3) >= 9
 
 
