@@ -21,9 +21,37 @@ class Constraint(NamedTuple):
     is_vectorized: bool
     # The same function of one point, if it may be traced.
     traceable: Callable[[Any], Any] | None = None
+    # If it is linear: its matrix, for that number of variables.
+    matrix: Callable[[int], Array] | None = None
+
+    @property
+    def has_equality(self) -> bool:
+        return bool(np.any(self._is_equality))
+
+    @property
+    def _is_equality(self) -> Array:
+        return np.asarray(np.equal(self.lower, self.upper) & np.isfinite(self.lower))
+
+    def equalities(self, count: int) -> tuple[Array, Array]:
+        """Which of the function's `count` values are held to one number, and those numbers."""
+        if self._is_equality.size not in (1, count):
+            raise InputError(
+                f"a constraint gives {count} values, but has {self._is_equality.size} ranges"
+            )
+        rows = np.flatnonzero(np.broadcast_to(self._is_equality, count))
+        return rows, np.broadcast_to(self.lower, count)[rows]
+
+    def without_equalities(self) -> "Constraint":
+        return self._replace(
+            lower=np.where(self._is_equality, -np.inf, self.lower),
+            upper=np.where(self._is_equality, np.inf, self.upper),
+        )
 
     def violations(self, rows: Array) -> Array:
         """For each row, the sum of the distances to the range."""
+        return np.asarray(self.distances(self.values(rows)).sum(axis=1))
+
+    def values(self, rows: Array) -> Array:
         given = widened(rows.copy())
         function = self.function
         results = function(given) if self.is_vectorized else [_kept(function(x)) for x in given]
@@ -35,7 +63,7 @@ class Constraint(NamedTuple):
                 f"a constraint must give a row for each of the {len(rows)} points, "
                 f"not the shape {values.shape}"
             )
-        return np.asarray(self.distances(values.reshape(len(rows), -1)).sum(axis=1))
+        return values.reshape(len(rows), -1)
 
     def distances(self, values: Any) -> Any:
         with np.errstate(invalid="ignore"):
@@ -51,10 +79,7 @@ def _kept(values: Any) -> Any:
 
 def read_constraints(given: Any, vectorized: bool, names: Names | None = None) -> list[Constraint]:
     items = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    constraints = [_read(item, vectorized, names) for item in items]
-    if any(np.any(np.equal(each.lower, each.upper)) for each in constraints):
-        raise InputError("random points never meet an equality; give the constraint a narrow range")
-    return constraints
+    return [_read(item, vectorized, names) for item in items]
 
 
 def _read(item: Any, vectorized: bool, names: Names | None) -> Constraint:
@@ -75,6 +100,12 @@ def _read(item: Any, vectorized: bool, names: Names | None) -> Constraint:
             return of(item.fun, (), *limits)
         if hasattr(item, "A"):
             dense = item.A.toarray if hasattr(item.A, "toarray") else lambda: item.A
-            return Constraint(lambda x: (item.A @ x.T).T, *limits, True, lambda x: dense() @ x)
-        return Constraint(lambda x: x, *limits, True, lambda x: x)
+            return Constraint(
+                lambda x: (item.A @ x.T).T,
+                *limits,
+                True,
+                lambda x: dense() @ x,
+                lambda d: np.atleast_2d(np.asarray(dense(), float)),
+            )
+        return Constraint(lambda x: x, *limits, True, lambda x: x, np.eye)
     raise InputError(f"a constraint must be a function or one of SciPy's, not {item!r}")

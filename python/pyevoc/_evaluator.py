@@ -8,6 +8,7 @@ import numpy as np
 
 from ._arrays import Array, to_numpy, to_scores, widened
 from ._constraints import Constraint
+from ._equalities import Equalities
 from ._errors import InputError
 from ._journal import Journal
 from ._workers import Map, Workers
@@ -22,6 +23,8 @@ class Objective(NamedTuple):
     constraints: list[Constraint]
     # Of one point's score.
     shape: tuple[int, ...] = ()
+    # Each point is moved onto these before it is scored.
+    equalities: Equalities | None = None
 
 
 class Batch:
@@ -61,7 +64,12 @@ class Evaluator:
         )
 
     def fill(self, batch: Batch, first: int, count: int) -> None:
-        """Evaluates `count` rows, numbered from `first`. After an exception, some may be known."""
+        """Evaluates `count` rows, numbered from `first`. After an exception, some may be known.
+
+        With equalities, it first moves the rows in place.
+        """
+        equalities = self.objective.equalities
+        misses = equalities.restore(batch.rows[:count]) if equalities else None
         if not self.objective.constraints:
             batch.violations[:count] = 0
         with np.errstate(**self._users_errors):
@@ -77,6 +85,8 @@ class Evaluator:
                     batch.violations[~batch.is_scored] = np.nan
             if self.objective.constraints:
                 self._constrain(batch, first, count)
+        if misses is not None:
+            batch.violations[:count] += misses
 
     def seconds_left(self) -> float | None:
         """For a search that evaluates its own points."""

@@ -12,6 +12,7 @@ from ._callbacks import Callback, read_callback
 from ._compiler import FilePath
 from ._constraints import read_constraints
 from ._convergence import Watch
+from ._equalities import find_equalities
 from ._errors import InputError
 from ._evaluator import Evaluator, Objective
 from ._fingerprint import describe, describe_code
@@ -34,6 +35,7 @@ from ._outcome import (
 from ._probes import Ground
 from ._program import Precision, Target
 from ._progress import Bar
+from ._restoring import RestoringOptimizer
 from ._result import Result
 from ._setup import AUTO, add_first_steps, read_setup
 from ._space import Space
@@ -83,8 +85,9 @@ def minimize(
     What `trace` gives is compiled into the search.
 
     `x` is one point, or if `vectorized` a batch with a point in each row. A constraint is one of
-    SciPy's, or a function whose values must be at most 0. `f` never gets more than `evaluations`
-    points, by default 10,000 for each variable. A search ends once its points agree to the relative
+    SciPy's, or a function whose values must be at most 0. Each point is first moved onto any
+    equalities, which takes further calls of those. `f` never gets more than `evaluations` points,
+    by default 10,000 for each variable. A search ends once its points agree to the relative
     tolerance `tol`, or its scores but for rounding; None spends the whole budget. `callback` is
     called after each generation, in any of SciPy's forms, and ends the search by giving True or
     raising StopIteration.
@@ -103,12 +106,13 @@ def minimize(
     names = read_names(bounds)
     code, f = f.function if isinstance(f, Traced) else f, taking_rows(f, names)
     limits = read_constraints(constraints, vectorized, names)
-    objective = Objective(f, args, vectorized, limits, shape)
     seconds = None if seconds is None else non_negative("seconds", seconds)
     tolerance = _TOLERANCE if tol is None else non_negative("tol", tol)
     report = None if callback is None else read_callback(callback)
     found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, 0, integrality)
     add_first_steps(found, arguments)
+    judged, equalities = find_equalities(limits, arguments)
+    objective = Objective(f, args, vectorized, judged, shape, equalities)
     if evaluations is not None:
         evaluations = whole_number("evaluations", evaluations, 1, 2**63 - 1)
         # Without one, such an algorithm plans for the same default as here.
@@ -129,7 +133,7 @@ def minimize(
             return CompiledSearch(
                 name, seed, options, compiled, precision, target, threads, is_fixed
             )
-        return Optimizer(
+        return (RestoringOptimizer if equalities else Optimizer)(
             name,
             seed=seed,
             options=options,

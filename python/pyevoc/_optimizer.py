@@ -15,6 +15,7 @@ from ._compiler import FilePath
 from ._errors import InputError, RunError
 from ._fingerprint import check_same, describe
 from ._front import Front, find_front, read_population
+from ._library import Algorithm
 from ._names import read_names
 from ._program import Precision, Target
 from ._program_cache import compile_for
@@ -75,7 +76,7 @@ class Optimizer:
                 first = arguments.get("size", gaussian_size(count_variables(arguments)))
                 arguments.setdefault("max_size", _GROWTH * first)
         self._algorithm = found.name
-        search = Search(found, arguments, **self._columns)
+        search = self._write_search(found, arguments)
         self._without_places = WithoutPlaces(found.name)
         self._source = search.source
         self._arguments = {"algorithm": found.name, "precision": precision, **self._columns}
@@ -241,6 +242,9 @@ class Optimizer:
 
     def __repr__(self) -> str:
         return f"<Optimizer {self._algorithm} at generation {self.generation}>"
+
+    def _write_search(self, algorithm: Algorithm, arguments: Mapping[str, Any]) -> Search:
+        return Search(algorithm, arguments, **self._columns)
 
     def _describe(self) -> None:
         """The program asks for the descriptors after the scores, and Ctrl-C may come between."""

@@ -212,7 +212,11 @@ class _Probes:
 
     def _changes(self, points: Array) -> Array:
         """Each score less the centre's: 0 for a tie, and +inf for an infeasible or failed point."""
-        scores, violations = self._trial.evaluate(self._space.to_rows(points))
+        rows = self._space.to_rows(points)
+        asked = abs(rows - self._x).max(axis=1)
+        scores, violations = self._trial.evaluate(rows)
         changes = scores - self.centre.score
         changes[abs(changes) <= self._tie] = 0
+        # A step that the equalities have taken back has met a wall, and not level ground.
+        changes[(changes == 0) & (abs(rows - self._x).max(axis=1) < asked / 1000)] = np.inf
         return np.where((violations == 0) & ~np.isnan(scores), changes, np.inf)

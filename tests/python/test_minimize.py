@@ -151,7 +151,7 @@ def test_an_exception_passes_through_with_a_hint_only_if_it_is_about_axes():
         ({"algorithm": "nsga2"}, "at least 2 scores"),
         ({"callback": "print"}, "must be a function"),
         ({"evaluations": 0}, "whole number"),
-        ({"constraints": {"type": "eq", "fun": np.sum}}, "equality"),
+        ({"constraints": LinearConstraint([[1, 1, 1]], 1, 1)}, "3 columns, for 2 variables"),
         ({"constraints": lambda x: x[0] < 1}, "not bools"),
         ({"constraints": "x > 0"}, "a function or one of SciPy's"),
     ],

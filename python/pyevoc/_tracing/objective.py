@@ -9,13 +9,15 @@ import numpy as np
 from .._arguments import whole_number
 from .._arrays import Array, to_numpy
 from .._constraints import Constraint
-from .._errors import InputError, warn
+from .._equalities import Equalities
+from .._errors import InputError, TraceError, warn
 from .._evaluator import Objective
 from .._program import Precision
 from .._run import Run
 from .._setup import count_variables
 from .checking import call, compare, points_round
 from .graph import kind_of
+from .model import Model
 from .traced import Traced
 from .tracer import DTYPES
 
@@ -54,20 +56,49 @@ class CompiledObjective:
         constraints = given.constraints
         if self.has_constraints:
             constraints = [Constraint(self._violations, -np.inf, 0.0, True)]
-        self.objective = Objective(self._score, (), True, constraints, given.shape)
+        self.objective = Objective(
+            self._score, (), True, constraints, given.shape, given.equalities
+        )
+        self._curved: Model | None = None
+        if self.is_whole and given.equalities and given.equalities.curved:
+            self._curved = _residuals(f, given.equalities.curved).model_for(points)
 
     def definition(self) -> list[str]:
-        """Of the objective `f` in Evo, with the inputs of `model.inputs("traced_")`."""
+        """Of the objective `f` in Evo, which has the `inputs`."""
         declaration, functions, call = self.model.text("traced_")
         fitness = f"y[:{self._scores}]" if self._shape else "y[0]"
         result = f"{{fitness: {fitness}, constraints: y[-1:]}}" if self.has_constraints else fitness
         body = [f"  let y = reshape({call}, [-1])", f"  return {result}"]
-        return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
+        if not (equalities := self.objective.equalities):
+            return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
+        lines = ["import equality", declaration, functions, "fn scored(x) {", *body, "}"]
+        arguments = []
+        for name, array in _arrays_of(equalities).items():
+            lines.append(f"input kept_{name}: real{list(array.shape)}")
+            arguments.append(f"{name} = kept_{name}")
+        if self._curved:
+            declaration, functions, call = self._curved.text("curved_")
+            lines += [declaration, functions]
+            arguments.append(f"h = fn(x) = {call}")
+        return [*lines, f"objective f(x: [d]) = equality.kept(scored, x, {', '.join(arguments)})"]
+
+    def inputs(self) -> dict[str, Any]:
+        inputs = self.model.inputs("traced_")
+        if equalities := self.objective.equalities:
+            inputs |= {f"kept_{name}": array for name, array in _arrays_of(equalities).items()}
+        return inputs | (self._curved.inputs("curved_") if self._curved else {})
 
     def check_at(self, x: Array) -> None:
         """A search finds the places where a trace is wrong, if those score well."""
         point = x.astype(DTYPES[kind_of(x)])
         compare(self.model, self._traced, point[None], call(self._traced, point)[None])
+        # Residuals of 0 cannot be compared by their size, so the functions themselves judge.
+        equalities = self.objective.equalities
+        if self._curved and equalities and not equalities.are_met_at(x):
+            raise TraceError(
+                "a traced equality holds at the best point, but the function itself does not; "
+                "give it without pyevoc.trace"
+            )
 
     def _evaluate(self, rows: Array) -> Array:
         batches = self.model.batches
@@ -99,6 +130,30 @@ def _joined(f: Traced, constraints: list[Constraint]) -> Traced:
         return np.append(np.asarray(f(x)), violation)
 
     return f.variant("constraints", scores_and_violation, ())
+
+
+def _residuals(f: Traced, constraints: list[Constraint]) -> Traced:
+    """Gives how far each equality's value lies above its target."""
+
+    @functools.wraps(f.function, updated=())
+    def residuals(x: Any) -> Any:
+        parts = []
+        for each in constraints:
+            assert each.traceable
+            values = np.ravel(np.asarray(each.traceable(x.copy())))
+            rows, target = each.equalities(values.size)
+            parts.append(values[rows] - target)
+        return np.concatenate(parts)
+
+    return f.variant("equalities", residuals, ())
+
+
+def _arrays_of(equalities: Equalities) -> dict[str, Array]:
+    """Arguments of the library's `equality.kept`."""
+    box = {"lower": equalities.lower, "upper": equalities.upper}
+    return box | (
+        {"A": equalities.matrix, "b": equalities.target} if equalities.target.size else {}
+    )
 
 
 def _points_within(arguments: Mapping[str, Any]) -> Array:

@@ -64,7 +64,7 @@ class CompiledSearch:
         watch, watching = (_WATCH, _WATCHING) if self._is_watched else ("", "")
         source = search.write(objective.definition(), _SCHEDULE + watch, watching + _SCHEDULING)
         self._params = search.params
-        self._inputs = {**search.inputs, **objective.model.inputs("traced_")}
+        self._inputs = {**search.inputs, **objective.inputs()}
         with self._without_places:
             program = compile_for(source, self._inputs, precision, target)
         self._run = Run(program._bundle, program._target, threads, history=False)

@@ -1,0 +1,157 @@
+"""Counts the runs that solve G1 to G24, with each solver's defaults and equal evaluations.
+
+A run is solved once it has evaluated a feasible point within 1e-4 of the best known fitness, where
+equalities hold within 1e-4. Each point counts once, whether the fitness, the constraints or both
+were asked for. All solvers but `epsilon_de` need pymoo, and take the problems from it.
+"""
+
+import argparse
+import contextlib
+import functools
+import importlib
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+BUILD = Path(os.environ.get("EVOC_BUILD", Path(__file__).resolve().parents[3] / "build"))
+sys.path.insert(0, str(BUILD / "python"))
+
+import pyevoc  # noqa: E402
+
+TOLERANCE = 1e-4
+FACTS = """import problems
+const NUMBER = 1
+const g = problems.cec2006(NUMBER)
+state lower = g.lower
+state best_known = g.best_known
+"""
+SEARCH = f"""import epsilon_de, problems
+const NUMBER = 1
+const g = problems.cec2006(NUMBER)
+state s = epsilon_de.start(g.f, g.lower, g.upper)
+generation {{ s = epsilon_de.step(s) }}
+stop when s.best_violation == 0 and s.best_fitness <= g.best_known + {TOLERANCE}
+"""
+
+
+@functools.cache
+def compiled(source: str, number: int) -> pyevoc.Program:
+    return pyevoc.compile(source, defines={"NUMBER": number}, precision="f64", target="cpu")
+
+
+class OverError(Exception):
+    """The run has solved its problem, or has spent its budget."""
+
+
+class Counted:
+    """One of pymoo's problems. It gives columns of the fitness, inequalities and equalities."""
+
+    def __init__(self, number: int, best_known: float, budget: int) -> None:
+        self.problem = importlib.import_module("pymoo.problems").get_problem(f"g{number}")
+        # pymoo relaxes G11's equality to an inequality.
+        self.inequalities = self.problem.n_ieq_constr - (number == 11)
+        self.equalities = self.problem.n_eq_constr + (number == 11)
+        self.bounds = optimize.Bounds(self.problem.xl, self.problem.xu)
+        self.is_solved = False
+        self._target, self._budget = best_known + TOLERANCE, budget
+        self._known: dict[bytes, Any] = {}
+
+    def __call__(self, x: Any) -> Any:
+        rows = np.atleast_2d(x)
+        if new := [row for row in rows if row.tobytes() not in self._known]:
+            self._evaluate(np.array(new[: self._budget - len(self._known)]))
+        found = np.array([self._known[row.tobytes()] for row in rows])
+        return found if x.ndim == 2 else found[0]
+
+    def ranges(self, tolerance: float) -> tuple[Any, Any]:
+        counts = [self.inequalities, self.equalities]
+        return np.repeat([-np.inf, -tolerance], counts), np.repeat([0, tolerance], counts)
+
+    def _evaluate(self, rows: Any) -> None:
+        is_last = len(self._known) + len(rows) >= self._budget
+        out: dict[str, Any] = {}
+        self.problem._evaluate(rows, out)
+        parts = [out[name] for name in "FGH" if name in out]
+        values = np.column_stack([np.transpose(p) if isinstance(p, list) else p for p in parts])
+        self._known.update(zip((row.tobytes() for row in rows), values, strict=True))
+        least, most = self.ranges(TOLERANCE)
+        is_feasible = np.all((values[:, 1:] >= least) & (values[:, 1:] <= most), axis=1)
+        self.is_solved = bool(np.any(is_feasible & (values[:, 0] <= self._target)))
+        if self.is_solved or is_last:
+            raise OverError
+
+
+def with_scipy(g: Counted, seed: int, budget: int) -> None:
+    limits = optimize.NonlinearConstraint(lambda x: g(x)[1:], *g.ranges(TOLERANCE))
+    # Its polish refuses values that are not finite.
+    with contextlib.suppress(ValueError):
+        optimize.differential_evolution(lambda x: g(x)[0], g.bounds, constraints=limits, rng=seed)
+
+
+def with_isres(g: Counted, seed: int, budget: int) -> None:
+    def evaluate(self: object, x: Any, out: dict[str, Any]) -> None:
+        out["F"], out["G"], out["H"] = np.split(g(x), [1, 1 + g.inequalities], axis=1)
+
+    base = importlib.import_module("pymoo.core.problem").Problem
+    problem = type("Problem", (base,), {"_evaluate": evaluate})(
+        g.problem.n_var, 1, g.inequalities, g.equalities, g.problem.xl, g.problem.xu
+    )
+    method = importlib.import_module("pymoo.algorithms.soo.nonconvex.isres").ISRES()
+    importlib.import_module("pymoo.optimize").minimize(
+        problem, method, ("n_eval", budget), seed=seed
+    )
+
+
+def with_minimize(g: Counted, seed: int, budget: int) -> None:
+    """It is given the equalities as they are, so it cannot gain from their tolerance."""
+    limits = optimize.NonlinearConstraint(lambda x: g(x)[:, 1:], *g.ranges(0))
+    given: dict[str, Any] = {"constraints": limits, "vectorized": True, "evaluations": budget}
+    pyevoc.minimize(lambda x: g(x)[:, 0], g.bounds, seed=seed, threads=1, **given)
+
+
+COUNTED = {"isres": with_isres, "scipy": with_scipy, "minimize": with_minimize}
+
+
+def is_solved(solver: str, number: int, seed: int, per_variable: int) -> bool:
+    facts = compiled(FACTS, number).start().states
+    budget = per_variable * facts["lower"].size
+    if solver == "epsilon_de":
+        program = compiled(SEARCH, number)
+        run = program.run(evaluations=budget, seed=seed, threads=1, history=False)
+        return run.stopped_by == "stop" and run.evaluations <= budget
+    g = Counted(number, float(facts["best_known"]), budget)
+    with contextlib.suppress(OverError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        COUNTED[solver](g, seed, budget)
+    return g.is_solved
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--solvers", nargs="+", choices=["epsilon_de", *COUNTED])
+    # No feasible point of G20 is known.
+    parser.add_argument("--problems", nargs="+", type=int, default=sorted({*range(1, 25)} - {20}))
+    parser.add_argument("--seeds", type=int, default=15)
+    parser.add_argument("--evaluations", type=int, default=10_000, help="for each variable")
+    options = parser.parse_args()
+    solvers = options.solvers or ["epsilon_de", *COUNTED]
+
+    print(f"The runs that are solved, of {options.seeds}.\n")
+    print(f"| Problem | {' | '.join(solvers)} |\n{'|---' * (len(solvers) + 1)}|")
+    rows = []
+    for number in options.problems:
+        seeds = range(options.seeds)
+        rows.append(
+            [sum(is_solved(s, number, k, options.evaluations) for k in seeds) for s in solvers]
+        )
+        print(f"| G{number} | {' | '.join(map(str, rows[-1]))} |", flush=True)
+    print(f"| **All** | {' | '.join(map(str, np.sum(rows, axis=0)))} |")
+
+
+if __name__ == "__main__":
+    main()
