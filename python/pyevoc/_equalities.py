@@ -32,6 +32,8 @@ class Equalities:
             raise InputError(
                 "the bounds and the start must have a number for each variable"
             ) from None
+        # Variables with steps are not moved.
+        self.held = arguments["space"]["step"] > 0 if "space" in arguments else np.zeros(d, bool)
         self.curved = [each for each in constraints if each.has_equality and not each.matrix]
         self.matrix, self.target = np.empty((0, d)), np.empty(0)
         for each in constraints:
@@ -51,7 +53,7 @@ class Equalities:
         misses = np.empty(len(rows))
         count = max(_BATCH_ELEMENTS // rows.shape[1] // (rows.shape[1] if self.curved else 64), 1)
         with np.errstate(all="ignore"):
-            box = _Box(self.lower, self.upper, rows.dtype)
+            box = _Box(self, rows.dtype)
             for first in range(0, len(rows), count):
                 part = slice(first, first + count)
                 x, misses[part] = self._newton(rows[part], box, bool(self.curved))
@@ -62,7 +64,7 @@ class Equalities:
 
     def are_met_at(self, x: Array) -> bool:
         """With twice the tolerance, since another program's rounding may have judged the point."""
-        box, rows = _Box(self.lower, self.upper, x.dtype), x[None]
+        box, rows = _Box(self, x.dtype), x[None]
         values = self._values(rows, bool(self.curved))
         return bool(
             box.holds(rows, values, self._slopes(rows, values, box), 2 * box.tolerance).all()
@@ -89,9 +91,12 @@ class Equalities:
             return flat
         reach = np.sqrt(box.epsilon) * box.sizes(x)
         beside = box.clip(np.where(x + reach <= box.upper, x + reach, x - reach))
-        points = np.where(np.eye(d, dtype=bool), beside[:, None], x[:, None])
-        rises = self._curved_values(points.reshape(-1, d)).reshape(n, d, -1) - curved[:, None]
-        slopes = rises.transpose(0, 2, 1) / (beside - x)[:, None]
+        slopes, free = np.zeros((*curved.shape, d)), np.flatnonzero(box.unit)
+        if free.size:
+            points = np.where(np.arange(d) == free[:, None], beside[:, None], x[:, None])
+            found = self._curved_values(points.reshape(-1, d)).reshape(n, free.size, -1)
+            rises = found.transpose(0, 2, 1) - curved[:, :, None]
+            slopes[:, :, free] = rises / (beside - x)[:, None, free]
         return np.concatenate([flat, np.where(np.isfinite(slopes), slopes, 0)], axis=1)
 
     def _newton(self, start: Array, box: "_Box", is_curved: bool) -> tuple[Array, Array]:
@@ -122,8 +127,8 @@ class Equalities:
             best_x[j], best_values[j], best_slopes[j] = x[j], values[j], slopes[j]
             least[j] = distance[j]
             is_exact[j] = box.holds(x[j], values[j], slopes[j], 2 * box.epsilon).all(axis=1)
-        off = abs(best_values)
-        shares = off / (off + (abs(best_slopes) * box.unit).sum(axis=2))
+        off, span = abs(best_values), (abs(best_slopes) * box.widths).sum(axis=2)
+        shares = off / (off + np.where(span > 0, span, 1))
         is_met = box.holds(best_x, best_values, best_slopes, box.tolerance)
         return best_x, np.where(is_met, 0, shares).sum(axis=1)
 
@@ -131,10 +136,12 @@ class Equalities:
 class _Box:
     """The bounds and the measures of points of one type."""
 
-    def __init__(self, lower: Array, upper: Array, dtype: Any) -> None:
-        self.lower, self.upper, self._dtype = lower.astype(dtype), upper.astype(dtype), dtype
+    def __init__(self, of: Equalities, dtype: Any) -> None:
+        self.lower, self.upper, self._dtype = of.lower.astype(dtype), of.upper.astype(dtype), dtype
         width = self.upper.astype(float) - self.lower
-        self.unit = np.where(np.isfinite(width), width, 1)
+        self.widths = np.where(np.isfinite(width), width, 1)
+        # What a move of each variable is measured in; 0 if it cannot move.
+        self.unit = np.where(of.held, 0, self.widths)
         self.epsilon = float(np.finfo(dtype).eps)
         self.tolerance = 1e-5 if dtype == np.float32 else 1e-10
 
@@ -179,7 +186,8 @@ def _shifted(x: Array, slopes: Array, change: Array, box: _Box) -> Array:
         most = abs(left).max(axis=1)
         going &= (most > enough) & (abs(inside - earlier).max(axis=1) > 1e-4 * most)
     point = np.where(free <= low, box.lower, np.where(free >= high, box.upper, x + box.unit * free))
-    return np.where(np.isfinite(point).all(axis=1, keepdims=True), box.clip(point), x)
+    moves = np.isfinite(point).all(axis=1, keepdims=True) & (box.unit > 0)
+    return np.where(moves, box.clip(point), x)
 
 
 def _length(free: Array, way: Array, slope: Array, low: Array, high: Array) -> Array:

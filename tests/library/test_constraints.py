@@ -136,6 +136,15 @@ def test_what_cannot_be_met_is_missed_but_the_linear_ones_hold(tmp_path, h):
     assert abs(found[:, 1:].sum(axis=1) - 1).max() < 1e-14
 
 
+def test_held_variables_stay_and_their_distance_guides(tmp_path):
+    arguments = (
+        "0, 9, A = [1, 1, 0], b = 4.5, h = fn(x) = x[0] * x[2] - 1, held = [true, false, false]"
+    )
+    found, miss = restored(tmp_path, arguments, [[2, 7, 7], [5, 7, 7], [8, 7, 7]])
+    assert found[0] == pytest.approx([2, 2.5, 0.5]) and found[:, 0].tolist() == [2, 5, 8]
+    assert 0 == miss[0] < miss[1] < miss[2]
+
+
 def test_linear_equalities_that_the_bounds_or_each_other_rule_out(tmp_path):
     found, miss = restored(tmp_path, "0, 1, A = [1, 1], b = 3", [[0.2, 0.7]])
     assert found.tolist() == [[1, 1]] and miss > 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._arguments import whole_number
 from .._arrays import Array, to_numpy
+from .._compiler import literal
 from .._constraints import Constraint
 from .._equalities import Equalities
 from .._errors import InputError, TraceError, warn
@@ -72,7 +73,7 @@ class CompiledObjective:
         if not (equalities := self.objective.equalities):
             return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
         lines = ["import equality", declaration, functions, "fn scored(x) {", *body, "}"]
-        arguments = []
+        arguments = [f"held = {literal(equalities.held, 'the variables with steps')}"]
         for name, array in _arrays_of(equalities).items():
             lines.append(f"input kept_{name}: real{list(array.shape)}")
             arguments.append(f"{name} = kept_{name}")
