@@ -85,6 +85,7 @@ class _Probes:
         self.slack, self.is_at_edge = 0.0, False
         # Whether `walk` found a variable that has an effect.
         self._has_walls = False
+        self._has_met_an_edge = False
 
     def is_repeatable(self) -> bool:
         """With random scores, the best is only the luckiest draw."""
@@ -148,7 +149,7 @@ class _Probes:
 
         rises = first[(first > 0) & (first < np.inf)]
         self.slack = max(float(rises.min()) if rises.size else 0.0, self._tie)
-        self.is_at_edge = bool(np.any(first == np.inf))
+        self.is_at_edge = self._has_met_an_edge and bool(np.any(first == np.inf))
         matters = (changes > 0).reshape(-1, 2).any(axis=1)
         self._has_walls = bool(matters.any())
         is_walled = ((changes > 0) | on_bound).reshape(-1, 2)
@@ -217,6 +218,8 @@ class _Probes:
         scores, violations = self._trial.evaluate(rows)
         changes = scores - self.centre.score
         changes[abs(changes) <= self._tie] = 0
+        changes = np.where((violations == 0) & ~np.isnan(scores), changes, np.inf)
+        self._has_met_an_edge |= bool(np.any(changes == np.inf))
         # A step that the equalities have taken back has met a wall, and not level ground.
-        changes[(changes == 0) & (abs(rows - self._x).max(axis=1) < asked / 1000)] = np.inf
-        return np.where((violations == 0) & ~np.isnan(scores), changes, np.inf)
+        is_undone = abs(rows - self._x).max(axis=1) < asked / 1000
+        return np.where(is_undone & (changes == 0), np.inf, changes)

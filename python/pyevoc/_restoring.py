@@ -20,7 +20,7 @@ class RestoringOptimizer(Optimizer):
         super().__init__(algorithm, options=options, **others)
 
     def ask(self) -> Array:
-        self._asked = super().ask()
+        self._asked = np.asarray(super().ask())
         return self._asked
 
     def tell(

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pyevoc import minimize, trace
+from pyevoc import Integer, Real, minimize, trace
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
 from support import ROOT, code_blocks
@@ -140,6 +140,17 @@ def test_integer_genes_meet_an_equality_exactly():
     given = {"options": {"genes": "integer"}, "evaluations": 2000}
     result = minimize(bowl, [(-9, 9)] * 3, constraints=LinearConstraint([1, 1, 1], 6, 6), **given)
     assert result.violation == 0 and result.x.sum() == 6
+
+
+@pytest.mark.parametrize("prepared", [lambda f: f, trace])
+def test_only_real_variables_are_moved(prepared):
+    result = minimize(
+        prepared(lambda v: (v["count"] - 3.4) ** 2 + v["length"] / 100),
+        {"count": Integer(1, 9), "length": Real(0, 10)},
+        "cmaes",
+        constraints={"type": "eq", "fun": prepared(lambda v: v["count"] * v["length"] - 10)},
+    )
+    assert result.success and result.x == {"count": 3, "length": pytest.approx(10 / 3, abs=1e-13)}
 
 
 def test_a_checkpoint_resumes():
