@@ -55,6 +55,14 @@ private:
 using RunAccesses = llvm::SmallPtrSet<mlir::Operation *, 4>;
 RunAccesses findRuns(mlir::Operation *loop, Strides &acrossLanes);
 
+/// Whether a CPU's lanes, whose runs of `length` lie `stride` apart, take fewer instructions to
+/// pick them out of whole vectors than to reach each by itself.
+constexpr bool areRunsClose(int64_t stride, int64_t length, int64_t elementBytes, int64_t lanes) {
+  const int64_t inRegister = lanes * 4 / elementBytes;
+  return elementBytes >= 4 && stride > 1 && 2 * stride <= inRegister &&
+         length * (stride - 1) <= inRegister;
+}
+
 } // namespace evoc
 
 #endif

@@ -29,7 +29,17 @@ bool takesNeighbours(Value buffer, Value index, Strides &strides) {
   return stride == 0 || stride == 1;
 }
 
-std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides) {
+bool picksFromWholeVectors(LoadOp load, Strides &strides, int64_t lanes) {
+  for (auto loop = load->getParentOfType<WhileOp>(); loop; loop = loop->getParentOfType<WhileOp>())
+    if (strides.of(loop.getFlag()) != 0)
+      return false;
+  return !load.getGuard() && !strides.isPrivate(load.getBuffer()) &&
+         !strides.interleavedLength(load.getBuffer()) &&
+         areRunsClose(strides.of(load.getIndex()).value_or(0), 1, elementBytes(load.getType()),
+                      lanes);
+}
+
+std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides, int64_t lanes) {
   std::vector<LooseAccess> found;
   // A tile takes each lane's neighbours in one piece.
   RunAccesses runs;
@@ -42,7 +52,7 @@ std::vector<LooseAccess> findLooseAccesses(Operation *loop, Strides &strides) {
       found.push_back({access, access.getBuffer(), access.getIndex()});
   };
   loop->walk([&](Operation *op) {
-    if (auto load = dyn_cast<LoadOp>(op))
+    if (auto load = dyn_cast<LoadOp>(op); load && !picksFromWholeVectors(load, strides, lanes))
       add(load);
     else if (auto store = dyn_cast<StoreOp>(op))
       add(store);
@@ -132,7 +142,7 @@ private:
   /// Of a loop that is spread.
   void noteLoose(Operation *loop) {
     Strides strides(loop);
-    for (const LooseAccess &access : findLooseAccesses(loop, strides)) {
+    for (const LooseAccess &access : findLooseAccesses(loop, strides, lanes)) {
       const bool reads = isa<LoadOp>(access.op);
       add(reads ? "gather" : "scatter", access.op,
           fmt::format("{} is {} lane by lane, since {}", nameInNote(access.buffer),
@@ -148,7 +158,7 @@ private:
       return few;
     Strides strides(loop);
     std::vector<std::string> names;
-    for (const LooseAccess &access : findLooseAccesses(loop, strides))
+    for (const LooseAccess &access : findLooseAccesses(loop, strides, lanes))
       if (std::string name = nameInNote(access.buffer);
           names.size() < mostNamed && !llvm::is_contained(names, name))
         names.push_back(std::move(name));

@@ -49,9 +49,17 @@ def test_a_gather_is_named_with_its_cause(line, cause):
 
 
 def test_rows_that_are_loaded_in_runs_have_no_note():
-    notes, code = inspected("let Y = reshape(X, [2048, 4])", "x = sum(Y * Y, axis = 1)[:512]")
+    notes, code = inspected("let Y = reshape(X, [1024, 8])", "x = sum(Y * Y, axis = 1)[:512]")
     assert notes == []
     assert "load <4 x float>" in code
+    assert "masked.gather" not in code
+
+
+@pytest.mark.parametrize("value", ["sum(Y * Y, axis = 1)", "sin(Y[:, 3])"])
+def test_close_rows_are_picked_out_of_whole_vectors(value):
+    notes, code = inspected("let Y = reshape(X, [2048, 4])", f"x = {value}[:512]")
+    assert notes == []
+    assert set(re.findall(r"load (float|<\d+ x float>)", code)) == {"<16 x float>"}
     assert "masked.gather" not in code
 
 

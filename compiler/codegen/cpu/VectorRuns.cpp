@@ -2,6 +2,8 @@
 // a gather, and far less once it brings a run of elements, which shuffles then deal to the vectors.
 #include "compiler/codegen/cpu/VectorLanes.h"
 
+#include "compiler/analysis/Strides.h"
+
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/IR/Matchers.h>
 
@@ -43,13 +45,9 @@ static bool hasKnownLanes(const Access &access) {
                       [](Value mask) { return matchPattern(mask, m_Constant()); });
 }
 
-/// Whether all the lanes of a part are at work, on runs so close that it takes fewer shuffles to
-/// pick them out of whole vectors.
-static bool areRunsClose(const Access &access, size_t part, int64_t length, int64_t width) {
-  const int64_t inRegister = width * 4 / access.elementBytes();
-  return access.first && access.stride > 1 && access.elementBytes() >= 4 &&
-         length * (access.stride - 1) <= inRegister && isAlways(access.guard[part]) &&
-         isAlways(access.step->active[part]);
+static bool takesWholeVectors(const Access &access, size_t part, int64_t length, int64_t width) {
+  return access.first && areRunsClose(access.stride, length, access.elementBytes(), width) &&
+         isAlways(access.guard[part]) && isAlways(access.step->active[part]);
 }
 
 static Value startOfPart(PackBuilder &b, const Access &access, size_t part, int64_t width) {
@@ -114,7 +112,7 @@ Lanes::Run VectorLanes::loadRun(const Access &access, int64_t length) {
     return run;
   }
   for (size_t part = 0; part < access.step->parts(); ++part) {
-    if (areRunsClose(access, part, length, width)) {
+    if (takesWholeVectors(access, part, length, width)) {
       // The last vector ends with the last run, and overlaps the one before.
       const int64_t span = (width - 1) * access.stride + length, whole = (span - 1) / width;
       Value start = startOfPart(b, access, part, width);
@@ -160,7 +158,7 @@ void VectorLanes::storeRun(const Access &access, const Run &run) {
     auto vectors = llvm::map_to_vector(llvm::seq(block), [&](int64_t place) {
       return b.splat(run[place % length][part], partType(access.element));
     });
-    if (length == access.stride && areRunsClose(access, part, length, width)) {
+    if (length == access.stride && takesWholeVectors(access, part, length, width)) {
       Value start = startOfPart(b, access, part, width);
       for (int64_t first = 0; first < length * width; first += width) {
         Value whole = pickLanes(b, ArrayRef(vectors).take_front(length), [&](int64_t lane) {
