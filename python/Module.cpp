@@ -127,6 +127,11 @@ public:
     return reason ? std::string(nameOf(*reason)) : "asking";
   }
 
+  void takeScores(const nb::bytes &scores) const {
+    if (const ExternBatch *asked = session->question())
+      orRaise(putScores(session->program().externs[asked->number], *asked, scores));
+  }
+
   void bindCallable(const std::string &name) {
     session->externs().bind(orRaise(session->findExtern(name)), std::make_unique<Callable>(*this));
   }
@@ -262,9 +267,16 @@ void addRunning(nb::class_<PythonSession> &type) {
            })
       .def("tell",
            [](PythonSession &self, nb::handle dispatch, bool isMain, const nb::bytes &scores) {
-             if (const ExternBatch *asked = self.session->question())
-               orRaise(putScores(self.session->program().externs[asked->number], *asked, scores));
+             self.takeScores(scores);
              return self.perform(dispatch, isMain, [&] { return self.session->tell(); });
+           })
+      .def("tell_and_ask",
+           [](PythonSession &self, nb::handle dispatch, bool isMain, const nb::bytes &scores) {
+             self.takeScores(scores);
+             return self.perform(dispatch, isMain, [&] {
+               const Session::Outcome told = self.session->tell();
+               return told && *told == StopReason::Generations ? self.session->ask() : told;
+             });
            })
       .def("interrupt", [](PythonSession &self) { self.interrupted = true; });
 }

@@ -72,7 +72,7 @@ class FrontTrial(Account):
             scores, violations = self.evaluate(rows)
             if self.spent - before < len(rows):
                 break
-            self._tell(optimizer, scores, violations)
+            optimizer.tell(scores, violations if self._evaluator.objective.constraints else None)
             if not optimizer.asking:
                 self._renew(*read_population(optimizer.states))
                 self.generation += 1

@@ -246,6 +246,17 @@ class Optimizer:
     def _write_search(self, algorithm: Algorithm, arguments: Mapping[str, Any]) -> Search:
         return Search(algorithm, arguments, **self._columns)
 
+    def _tell_and_ask(self, scores: Array, violations: Array | None) -> tuple[Array | None, bool]:
+        """For `minimize`, which needs neither states nor checkpoints in between.
+
+        Gives the next rows, if it has them yet; and whether a generation has ended.
+        """
+        if not self._is_plain:
+            self.tell(scores, violations)
+            return None, not self.asking
+        with self._without_places:
+            return self._run._tell_and_ask(scores)
+
     def _describe(self) -> None:
         """The program asks for the descriptors after the scores, and Ctrl-C may come between."""
         if self._behaviours is not None and self._run.asking == "describe":

@@ -334,6 +334,14 @@ class Run:
         with self._alone as session:
             self._perform(session, session.advance, *budget)
 
+    def _tell_and_ask(self, scores: Array) -> tuple[Array | None, bool]:
+        """For scores in f64, of the right shape. Also gives whether a generation has ended."""
+        with self._alone as session:
+            before = session.progress()
+            self._perform(session, session.tell_and_ask, scores.tobytes())
+            question, has_ended = session.question(), session.progress() != before
+        return (self._rows(*question), has_ended) if question else (None, True)
+
     def _perform(self, session: _runtime.Session, call: Callable[..., str], *values: Any) -> None:
         try:
             is_main_thread = threading.get_ident() == threading.main_thread().ident

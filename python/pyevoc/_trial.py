@@ -1,5 +1,6 @@
 """The objective under its budget, which one call of `minimize` spends on searches and probes."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -58,9 +59,6 @@ class Account:
         """Notes what a batch has found, even one that an exception has cut short."""
         raise NotImplementedError
 
-    def _tell(self, optimizer: Optimizer, scores: Array, violations: Array) -> None:
-        optimizer.tell(scores, violations if self._evaluator.objective.constraints else None)
-
 
 class Trial(Account):
     """With a single objective. `calls_off` is asked after each generation.
@@ -77,8 +75,11 @@ class Trial(Account):
         # Numbers of evaluations, the largest first. `advance` returns before fewer are left.
         self.reserves: list[int] = []
         self._best: Point | None = None
+        self._best_rank = (math.inf, math.inf)
         # Of the last batch, if all of it was scored.
         self._latest: Summary | None = None
+        # The last search to take a step, and the rows that it asks for next.
+        self._asked: tuple[Optimizer | None, Array | None] = None, None
         self.recent_bests: deque[Point] = deque(maxlen=CALM_BATCHES)
         # The evaluations, the score and the violation, each time that the best point has changed.
         self.gains: list[tuple[int, float, float]] = []
@@ -107,13 +108,17 @@ class Trial(Account):
         return not self.is_over
 
     def _step(self, optimizer: Optimizer, watch: Watch) -> None:
-        before, is_under_way = self.spent, True
-        while is_under_way:
-            rows, self._latest = optimizer.ask(), None
+        before, has_ended = self.spent, False
+        is_constrained = bool(self._evaluator.objective.constraints)
+        rows = self._asked[1] if self._asked[0] is optimizer else None
+        while not has_ended:
+            rows, self._latest = optimizer.ask() if rows is None else rows, None
             scores, violations = self.evaluate(rows)
             watch.add(self._latest or Summary.of(rows, scores, violations))
-            self._tell(optimizer, scores, violations)
-            is_under_way = optimizer.asking
+            rows, has_ended = optimizer._tell_and_ask(
+                scores, violations if is_constrained else None
+            )
+        self._asked = optimizer, rows
         self.generation += 1
         self.generation_size = self.spent - before
         self.recent_bests.append(self.best)
@@ -160,6 +165,6 @@ class Trial(Account):
         self._offer(summary.best)
 
     def _offer(self, found: Point) -> None:
-        if self._best is None or found.rank < self._best.rank:
-            self._best = found
+        if (rank := found.rank) < self._best_rank or self._best is None:
+            self._best, self._best_rank = found, rank
             self.gains.append((self.spent, found.score, found.violation))
