@@ -14,22 +14,36 @@
 namespace evoc {
 namespace {
 
-/// In pieces of one vector, since most rows are too short for a loop that the compiler unrolls.
+template <class T, int64_t Update, size_t Length>
+[[gnu::always_inline]] inline void updatePiece(T *row, const T *given) {
+  std::array<T, Length> old, other;
+  std::memcpy(&old, row, sizeof old);
+  std::memcpy(&other, given, sizeof other);
+  for (size_t lane = 0; lane < Length; ++lane)
+    old[lane] = updated(Update, old[lane], other[lane]);
+  std::memcpy(row, &old, sizeof old);
+}
+
+/// Of fewer than twice `Length` elements.
+template <class T, int64_t Update, size_t Length>
+[[gnu::always_inline]] inline void updateRest(T *row, const T *given, size_t count) {
+  if (count & Length)
+    updatePiece<T, Update, Length>(row, given);
+  if constexpr (Length > 1)
+    updateRest<T, Update, Length / 2>(row + (count & Length), given + (count & Length), count);
+}
+
+/// In pieces of one vector and then of ever less, since most rows are too short for a loop that the
+/// compiler unrolls.
 template <class T, int64_t Update>
 [[gnu::always_inline]] inline void updateRow(T *row, const T *given, size_t width) {
-  using Piece = std::array<T, 32 / sizeof(T)>;
+  constexpr size_t length = 32 / sizeof(T);
   size_t column = 0;
 #pragma GCC unroll 2
-  for (Piece old, other; column + old.size() <= width; column += old.size()) {
-    std::memcpy(&old, row + column, sizeof old);
-    std::memcpy(&other, given + column, sizeof other);
-    for (size_t lane = 0; lane < old.size(); ++lane)
-      old[lane] = updated(Update, old[lane], other[lane]);
-    std::memcpy(row + column, &old, sizeof old);
-  }
-#pragma GCC unroll 1
-  for (; column < width; ++column)
-    row[column] = updated(Update, row[column], given[column]);
+  for (; column + length <= width; column += length)
+    updatePiece<T, Update, length>(row + column, given + column);
+  if (column < width)
+    updateRest<T, Update, length / 2>(row + column, given + column, width - column);
 }
 
 template <class Real>

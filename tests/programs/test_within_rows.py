@@ -119,7 +119,7 @@ def test_lanes_that_take_runs_of_their_own_rows(tmp_path, target, rows, length, 
 @pytest.mark.parametrize("type", ["f32", "f64", "int"])
 @pytest.mark.parametrize("target", FAMILIES)
 def test_lanes_that_each_sort_a_short_row(tmp_path, target, type):
-    scores, lengths = awkward_scores(13 * 32, type).reshape(-1, 32), (4, 5, 8, 11, 16, 19, 32)
+    scores, lengths = awkward_scores(13 * 32, type).reshape(-1, 32), (3, 5, 8, 11, 16, 19, 32)
     np.save(tmp_path / "scores.npy", scores)
     source = f'input S: {type}[52, 32] = "scores.npy"\n'
     for n in lengths:
