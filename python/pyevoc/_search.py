@@ -120,7 +120,7 @@ class Search:
             able = [name for name in algorithms() if "space" in find_algorithm(name).start]
             raise InputError(
                 f"{algorithm.name} takes only real variables on a linear scale. "
-                f"For other kinds, use 'auto' or one of {', '.join(able)}"
+                f"For other kinds, use one of {', '.join(able)}"
             )
         self._modules.add("variables")
         fields = {**arguments["space"], "lower": arguments["lower"], "upper": arguments["upper"]}

@@ -1,0 +1,114 @@
+"""`auto` picks methods that suit the problem, restarts them, and says what it did."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from algorithms import BOX, INTERPRETED, program
+from support import evoc_json, final_values
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+F64 = ("--precision", "f64")
+TRACKS = """track report = auto.report(s)
+track uncounted = evaluations - s.evaluations
+stop when s.done
+"""
+
+
+def solve(objective, start, evaluations, *options, imports=""):
+    source = program("auto", objective, start, tracks=TRACKS, imports=imports)
+    target = () if "--target" in options else ("--target", "cpu", "--threads", 1)
+    final = final_values(Path(), source, "--evaluations", evaluations, *F64, *target, *options)
+    assert final["uncounted"] == 0
+    return final
+
+
+def used(final):
+    prefix = "report.evaluations."
+    counts = {name.removeprefix(prefix): n for name, n in final.items() if name.startswith(prefix)}
+    assert sum(counts.values()) == final["s.evaluations"]
+    return {name for name, count in counts.items() if count > 0} - {"first_population"}
+
+
+def test_a_small_budget_goes_to_the_thrifty_methods():
+    final = solve("problems.rosenbrock(x - 1.5)", BOX, 450, *INTERPRETED, imports="problems")
+    assert {"bfgs", "lq_cmaes"} <= used(final) <= {"bfgs", "lq_cmaes", "polishing_cmaes"}
+    assert final["s.best_fitness"] < 1e-8
+    assert final["report.stopped.budget_spent"]
+    assert not final["report.stopped.searches_agree"]
+
+
+def test_it_stops_once_the_searches_agree_but_not_on_a_plateau_or_among_many_minima():
+    objective = "[sum((x - 1) ** 2), 1, problems.rastrigin(x - 1.3)][which]"
+    source = program("auto", objective, "fill([5], -5), 5", tracks=TRACKS, imports="problems")
+    source += "track best = s.best_fitness"
+    Path("a.evo").write_text(source.replace("objective", "param which: int = 0\nobjective"))
+
+    def tracks(which):
+        options = ("--evaluations", 80_000, "--set", f"which={which}", "--target", "cpu", *F64)
+        return evoc_json("run", "a.evo", *options)["tracks"]
+
+    bowl, plateau, ripples = map(tracks, range(3))
+    assert bowl["report.stopped.searches_agree"]
+    assert not bowl["report.stopped.budget_spent"]
+    assert bowl["report.found_by.bfgs"]
+    assert plateau["report.stopped.budget_spent"]
+    assert plateau["report.agreeing"] == 0
+    assert ripples["report.stopped.budget_spent"]
+    assert ripples["report.found_by.sweeps"]
+    assert ripples["report.searches.jso"] and ripples["report.searches.broad_cmaes"]
+    assert ripples["report.evaluations.lq_cmaes"] == 0
+    assert ripples["best"] < 1e-10
+
+
+def test_equalities_and_steps_go_to_epsilon_de_whose_repairs_keep_the_steps():
+    objective = """{fitness: where(x[0] % 0.25 == 0, (x[0] - 0.6) ** 2 + x[1] + x[2], -100),
+                    equalities: [x[1] * x[2] - 4 * x[0]], tolerance: 1e-6}"""
+    space = "concat(variables.stepped(0.25, 5, 0.25), variables.log_scaled(1e-3, 1e3, count = 2))"
+    final = solve(objective, f"space = {space}", 20_000, imports="variables")
+    assert final["s.best_violation"] == 0
+    assert final["s.best_x"] == pytest.approx([0.25, 1, 1], abs=1e-3)
+    assert "epsilon_de" in used(final)
+    assert "report.evaluations.bfgs" not in final
+
+
+def test_a_point_is_enough_without_bounds_whatever_the_units():
+    objective = "abs(x[0] / 2.1e11 - 1) + abs(x[1] / 3e-7 - 1)"
+    final = solve(objective, "population = [1e11, 1e-7]", 4000, *INTERPRETED)
+    assert final["s.best_x"] == pytest.approx([2.1e11, 3e-7], rel=1e-6)
+
+
+def test_many_variables_keep_no_matrix():
+    final = solve("sum((x - 1) ** 2)", "fill([500], -5), 5", 30_000)
+    assert final["s.best_fitness"] < 5
+    assert not any(np.shape(value) == (500, 500) for value in final.values())
+
+
+@pytest.mark.parametrize(("objectives", "method"), [(2, "nsga2"), (4, "nsga3")])
+def test_several_objectives(objectives, method):
+    objective = f"problems.dtlz2(x, {objectives})"
+    final = solve(objective, "zeros([8]), 1, size = 20", 2000, *INTERPRETED, imports="problems")
+    assert used(final) == {method}
+    assert final["s.fitness"].shape == (20, objectives)
+    assert np.median(np.linalg.norm(final["s.fitness"], axis=1)) < 1.05
+    assert final["s.done"]
+
+
+def test_an_extern_gets_only_the_rows_that_are_counted_and_the_best_is_one_of_them():
+    Path("worker.sh").write_text(
+        """tee rows | while read -r tag a b; do echo "$tag ${a#-}"; done"""
+    )
+    source = """import auto
+extern objective f(x: real[2]) -> real
+state s = auto.start(f, [-1, 0], [4, 1], budget = 5000)
+generation { s = auto.step(s) }
+stop when s.done
+"""
+    binding = ("--extern", "f=cmd:sh worker.sh", "--workers", 1)
+    final = final_values(Path(), source, "-g", 5000, *binding, *F64, *INTERPRETED)
+    rows = np.loadtxt("rows")[:, 1:]
+    assert len(rows) == final["s.evaluations"]
+    assert final["s.best_fitness"] == abs(rows[:, 0]).min()
+    assert final["s.best_x"].tolist() in rows.tolist()
+    assert np.count_nonzero(final["s.turns"]) >= 5
