@@ -79,6 +79,11 @@ def test_the_stacks_count_as_memory(monkeypatch):
     assert expected in evoc("run", "a.evo", "-g", 0, *ON_EMULATOR).stdout
 
 
+def processor_seconds(process):
+    user, system = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("managed", ["1", "0"])
 @pytest.mark.parametrize("batch", [(), ("--runs", "8", "--threads", "8")])
 @pytest.mark.parametrize("schedule", ["launches=block", "launches=joined"])
@@ -96,6 +101,11 @@ def test_an_endless_loop_is_abandoned(monkeypatch, managed, batch, schedule, siz
     with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         try:
             while not Path("a.csv").exists():
+                assert run.poll() is None
+                time.sleep(0.01)
+            # The trace is opened before the loop begins, and an earlier signal would end the run.
+            spinning = processor_seconds(run.pid) + 0.3
+            while processor_seconds(run.pid) < spinning:
                 assert run.poll() is None
                 time.sleep(0.01)
             run.send_signal(signal.SIGINT)
