@@ -195,3 +195,16 @@ generation {{ s = {name}.step(s) }}
 """)
     arena = re.search(r"an arena of ([\d.]+) MiB", evoc("inspect", tmp_path / "a.evo").stdout)
     assert float(arena[1]) < 100
+
+
+@pytest.mark.parametrize("reaches", [True, False])
+def test_the_default_crossover_reaches_an_optimum_on_a_bound(tmp_path, reaches):
+    crossover = "" if reaches else ", multi.usual_crossover(s, reaches_bounds = false)"
+    source = f"""import multi, nsga2, problems
+state s = nsga2.start(problems.dtlz6, zeros([12]), 1, size = 40)
+generation {{ s = nsga2.step(s{crossover}) }}
+"""
+    values = final_values(tmp_path, source, "-g", 150, "--target", "cpu")
+    assert values["s.x"].min() >= 0 and values["s.x"].max() <= 1
+    # The front lies on the unit sphere.
+    assert (np.median(np.linalg.norm(values["s.fitness"], axis=1)) < 1.01) == reaches
