@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._arguments import whole_number
 from ._arrays import Array, to_numpy, widened
 from ._errors import InputError
 from ._named_calls import taking_rows
 from ._names import Names
+from ._setup import count_variables
 from ._tracing.traced import Traced
 
 
@@ -23,6 +25,8 @@ class Constraint(NamedTuple):
     traceable: Callable[[Any], Any] | None = None
     # If it is linear: its matrix, for that number of variables.
     matrix: Callable[[int], Array] | None = None
+    # The number of variables that it is made for, if that is known.
+    columns: int | None = None
 
     @property
     def has_equality(self) -> bool:
@@ -34,10 +38,7 @@ class Constraint(NamedTuple):
 
     def equalities(self, count: int) -> tuple[Array, Array]:
         """Which of the function's `count` values are held to one number, and those numbers."""
-        if self._is_equality.size not in (1, count):
-            raise InputError(
-                f"a constraint gives {count} values, but has {self._is_equality.size} ranges"
-            )
+        self.check_count(count)
         rows = np.flatnonzero(np.broadcast_to(self._is_equality, count))
         return rows, np.broadcast_to(self.lower, count)[rows]
 
@@ -46,6 +47,12 @@ class Constraint(NamedTuple):
             lower=np.where(self._is_equality, -np.inf, self.lower),
             upper=np.where(self._is_equality, np.inf, self.upper),
         )
+
+    def check_count(self, count: int) -> None:
+        if self._is_equality.size not in (1, count):
+            raise InputError(
+                f"a constraint gives {count} values, but has {self._is_equality.size} ranges"
+            )
 
     def violations(self, rows: Array) -> Array:
         """For each row, the sum of the distances to the range."""
@@ -66,6 +73,9 @@ class Constraint(NamedTuple):
         return values.reshape(len(rows), -1)
 
     def distances(self, values: Any) -> Any:
+        # As in SciPy, a single value may be held to several ranges.
+        if values.shape[-1] > 1:
+            self.check_count(values.shape[-1])
         with np.errstate(invalid="ignore"):
             below = np.where(values >= self.lower, 0, self.lower - values)
             above = np.where(values <= self.upper, 0, values - self.upper)
@@ -80,6 +90,48 @@ def _kept(values: Any) -> Any:
 def read_constraints(given: Any, vectorized: bool, names: Names | None = None) -> list[Constraint]:
     items = given if isinstance(given, list | tuple) else [] if given is None else [given]
     return [_read(item, vectorized, names) for item in items]
+
+
+def check_columns(constraints: list[Constraint], arguments: Mapping[str, Any]) -> None:
+    for each in constraints:
+        if each.columns is not None and each.columns != (d := _length(arguments)):
+            raise InputError(f"a linear constraint has {each.columns} columns, for {d} variables")
+
+
+def _length(arguments: Mapping[str, Any]) -> int:
+    return whole_number("length", arguments.get("length", count_variables(arguments)), 1)
+
+
+def allow_for_rounding(
+    constraints: list[Constraint], arguments: Mapping[str, Any], epsilon: float
+) -> list[Constraint]:
+    """Widens the ranges of linear constraints whose variables all have steps."""
+    if not any(each.matrix for each in constraints):
+        return constraints
+    d = _length(arguments)
+    if "space" in arguments:
+        steps = arguments["space"]["step"]
+    elif arguments.get("genes", "real") != "real":
+        steps = np.ones(d)
+    else:
+        return constraints
+    lower, upper = (to_numpy(arguments.get(side, d), "the bounds") for side in ("lower", "upper"))
+    if any(side.size not in (1, d) for side in (lower, upper)):
+        return constraints
+    sizes = np.where(steps > 0, np.maximum(abs(lower), abs(upper)), 0)
+    return [_forgiving(each, steps, epsilon * sizes) for each in constraints]
+
+
+def _forgiving(constraint: Constraint, steps: Array, roundings: Array) -> Constraint:
+    """Rounding alone would break 0.1 + 0.2 <= 0.3, and steps leave no other point nearby."""
+    if not constraint.matrix:
+        return constraint
+    weights = abs(constraint.matrix(steps.size))
+    constraint.check_count(len(weights))
+    # It is 0 for a row with a real variable.
+    finest = np.where(weights > 0, weights * steps, np.inf).min(axis=1)
+    slack = np.fmin(4 * weights @ roundings, finest / 100)
+    return constraint._replace(lower=constraint.lower - slack, upper=constraint.upper + slack)
 
 
 def _read(item: Any, vectorized: bool, names: Names | None) -> Constraint:
@@ -106,6 +158,7 @@ def _read(item: Any, vectorized: bool, names: Names | None) -> Constraint:
                 True,
                 lambda x: dense() @ x,
                 lambda d: np.atleast_2d(np.asarray(dense(), float)),
+                np.shape(item.A)[-1],
             )
         return Constraint(lambda x: x, *limits, True, lambda x: x, np.eye)
     raise InputError(f"a constraint must be a function or one of SciPy's, not {item!r}")

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, to_numpy
-from ._constraints import Constraint
+from ._constraints import Constraint, allow_for_rounding, check_columns
 from ._errors import InputError
 from ._setup import count_variables
+from ._variables import Kinds
 
 _MOST_STEPS, _MOST_SETBACKS = 50, 3
 _BATCH_ELEMENTS = 2**22
@@ -32,17 +33,14 @@ class Equalities:
             raise InputError(
                 "the bounds and the start must have a number for each variable"
             ) from None
+        self._kinds: Kinds = arguments.get("space") or Kinds.real(d)
         # Variables with steps are not moved.
-        self.held = arguments["space"]["step"] > 0 if "space" in arguments else np.zeros(d, bool)
+        self.step = self._kinds["step"]
         self.curved = [each for each in constraints if each.has_equality and not each.matrix]
         self.matrix, self.target = np.empty((0, d)), np.empty(0)
         for each in constraints:
             if each.has_equality and each.matrix:
                 matrix = each.matrix(d)
-                if matrix.shape[1] != d:
-                    raise InputError(
-                        f"a linear constraint has {matrix.shape[1]} columns, for {d} variables"
-                    )
                 rows, target = each.equalities(len(matrix))
                 self.matrix = np.vstack([self.matrix, matrix[rows]])
                 self.target = np.append(self.target, target)
@@ -66,9 +64,8 @@ class Equalities:
         """With twice the tolerance, since another program's rounding may have judged the point."""
         box, rows = _Box(self, x.dtype), x[None]
         values = self._values(rows, bool(self.curved))
-        return bool(
-            box.holds(rows, values, self._slopes(rows, values, box), 2 * box.tolerance).all()
-        )
+        slopes = self._or_by_steps(rows, values, self._slopes(rows, values, box))
+        return bool(box.holds(rows, values, slopes, 2 * box.tolerance).all())
 
     def _curved_values(self, x: Array) -> Array:
         columns = []
@@ -84,20 +81,35 @@ class Equalities:
         return np.hstack([flat, self._curved_values(x)]) if is_curved else flat
 
     def _slopes(self, x: Array, values: Array, box: "_Box") -> Array:
-        n, d = x.shape
-        flat = np.tile(self.matrix, (n, 1, 1))
+        flat = np.tile(self.matrix, (len(x), 1, 1))
         curved = values[:, self.target.size :]
         if not curved.size:
             return flat
-        reach = np.sqrt(box.epsilon) * box.sizes(x)
+        reach = box.reach(x)
         beside = box.clip(np.where(x + reach <= box.upper, x + reach, x - reach))
-        slopes, free = np.zeros((*curved.shape, d)), np.flatnonzero(box.unit)
-        if free.size:
-            points = np.where(np.arange(d) == free[:, None], beside[:, None], x[:, None])
-            found = self._curved_values(points.reshape(-1, d)).reshape(n, free.size, -1)
+        return np.hstack([flat, self._secants(x, curved, beside, np.flatnonzero(box.unit))])
+
+    def _or_by_steps(self, x: Array, values: Array, slopes: Array) -> Array:
+        """An equality that no real variable changes has only its slopes to the next steps."""
+        first, slopes = self.target.size, slopes.copy()
+        is_flat = ~slopes[:, first:].any(axis=2) & (values[:, first:] != 0)
+        if self.step.any() and (i := np.flatnonzero(is_flat.any(axis=1))).size:
+            beside = x[i] + np.where(x[i] - self.step / 2 > self.lower, -self.step, self.step)
+            beside = self._kinds.nearest(beside, self.lower, self.upper).astype(x.dtype)
+            found = self._secants(x[i], values[i, first:], beside, np.flatnonzero(self.step))
+            slopes[i, first:] = np.where(is_flat[i, :, None], found, slopes[i, first:])
+        return slopes
+
+    def _secants(self, x: Array, curved: Array, beside: Array, axes: Array) -> Array:
+        """The slopes when each of the `axes` alone goes to its value in `beside`; otherwise 0."""
+        n, d = x.shape
+        slopes = np.zeros((*curved.shape, d))
+        if axes.size:
+            points = np.where(np.arange(d) == axes[:, None], beside[:, None], x[:, None])
+            found = self._curved_values(points.reshape(-1, d)).reshape(n, axes.size, -1)
             rises = found.transpose(0, 2, 1) - curved[:, :, None]
-            slopes[:, :, free] = rises / (beside - x)[:, None, free]
-        return np.concatenate([flat, np.where(np.isfinite(slopes), slopes, 0)], axis=1)
+            slopes[:, :, axes] = rises / (beside - x)[:, None, axes]
+        return np.where(np.isfinite(slopes), slopes, 0)
 
     def _newton(self, start: Array, box: "_Box", is_curved: bool) -> tuple[Array, Array]:
         x = box.clip(start)
@@ -127,6 +139,7 @@ class Equalities:
             best_x[j], best_values[j], best_slopes[j] = x[j], values[j], slopes[j]
             least[j] = distance[j]
             is_exact[j] = box.holds(x[j], values[j], slopes[j], 2 * box.epsilon).all(axis=1)
+        best_slopes = self._or_by_steps(best_x, best_values, best_slopes)
         off, span = abs(best_values), (abs(best_slopes) * box.widths).sum(axis=2)
         shares = off / (off + np.where(span > 0, span, 1))
         is_met = box.holds(best_x, best_values, best_slopes, box.tolerance)
@@ -141,18 +154,28 @@ class _Box:
         width = self.upper.astype(float) - self.lower
         self.widths = np.where(np.isfinite(width), width, 1)
         # What a move of each variable is measured in; 0 if it cannot move.
-        self.unit = np.where(of.held, 0, self.widths)
+        self._is_held = of.step > 0
+        self.unit = np.where(self._is_held, 0, self.widths)
         self.epsilon = float(np.finfo(dtype).eps)
         self.tolerance = 1e-5 if dtype == np.float32 else 1e-10
+        # What stands for the size of a variable that is near 0.
+        self._small = np.where((of.lower <= 0) & (of.upper >= 0), np.minimum(self.unit, 1), 0)
 
     def clip(self, x: Array) -> Array:
         return np.asarray(np.fmin(np.fmax(x, self.lower), self.upper), self._dtype)
 
     def sizes(self, x: Array) -> Array:
-        return np.asarray(np.maximum(abs(x), self.epsilon**0.25 * self.unit))
+        return np.asarray(np.maximum(abs(x), self.epsilon**0.25 * self._small))
+
+    def reach(self, x: Array) -> Array:
+        """How far from `x` a slope is measured."""
+        usual = np.sqrt(self.epsilon) * np.maximum(abs(x), self.epsilon**0.25 * self.unit)
+        return np.asarray(np.minimum(usual, np.maximum(abs(x), self._small) / 100))
 
     def holds(self, x: Array, values: Array, slopes: Array, share: float) -> Array:
-        return np.asarray(abs(values) <= share * _times(abs(slopes), self.sizes(x)))
+        """A variable with steps is exact but for rounding."""
+        shares = np.where(self._is_held, min(share, 4 * self.epsilon), share)
+        return np.asarray(abs(values) <= _times(abs(slopes), shares * self.sizes(x)))
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
@@ -214,12 +237,16 @@ def _length(free: Array, way: Array, slope: Array, low: Array, high: Array) -> A
 
 
 def find_equalities(
-    constraints: list[Constraint], arguments: Mapping[str, Any]
+    constraints: list[Constraint], arguments: Mapping[str, Any], precision: str
 ) -> tuple[list[Constraint], Equalities | None]:
     """The constraints that are left to judge, and the equalities that are kept.
 
     Genes that are not real cannot be moved a little, so they must meet an equality exactly.
     """
-    if arguments.get("genes", "real") != "real" or not any(c.has_equality for c in constraints):
-        return constraints, None
-    return [each.without_equalities() for each in constraints], Equalities(constraints, arguments)
+    check_columns(constraints, arguments)
+    equalities = None
+    if arguments.get("genes", "real") == "real" and any(c.has_equality for c in constraints):
+        equalities = Equalities(constraints, arguments)
+        constraints = [each.without_equalities() for each in constraints]
+    epsilon = 2.0**-23 if precision == "f32" else 2.0**-52
+    return allow_for_rounding(constraints, arguments, epsilon), equalities

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,6 +16,14 @@ from ._workers import Map, Workers
 _BATCH_HINT = "f gets one point at a time; if it takes a batch of rows, give vectorized=True"
 
 
+class Weighing(Protocol):
+    @property
+    def are_known(self) -> bool: ...
+
+    def violations(self, rows: Array) -> tuple[Array, Array]:
+        """For each row, in the constraints' own units and weighed."""
+
+
 class Objective(NamedTuple):
     f: Callable[..., Any]
     args: tuple[Any, ...]
@@ -25,6 +33,8 @@ class Objective(NamedTuple):
     shape: tuple[int, ...] = ()
     # Each point is moved onto these before it is scored.
     equalities: Equalities | None = None
+    # If the search is to get weighed violations.
+    weights: Weighing | None = None
 
 
 class Batch:
@@ -35,6 +45,8 @@ class Batch:
         self.scores, self.violations = np.empty((len(rows), *shape)), np.empty(len(rows))
         self.scores.fill(np.nan)
         self.violations.fill(np.nan)
+        # What the search goes by.
+        self.weighed = self.violations
         self.is_scored = np.zeros(len(rows), bool)
         self.count = 0
 
@@ -83,10 +95,14 @@ class Evaluator:
             finally:
                 if not self.objective.constraints and batch.count < count:
                     batch.violations[~batch.is_scored] = np.nan
-            if self.objective.constraints:
+            if self.objective.weights:
+                self._weigh(batch, first, count, self.objective.weights)
+            elif self.objective.constraints:
                 self._constrain(batch, first, count)
         if misses is not None:
             batch.violations[:count] += misses
+            if self.objective.weights:
+                batch.weighed[:count] += misses
 
     def seconds_left(self) -> float | None:
         """For a search that evaluates its own points."""
@@ -158,7 +174,21 @@ class Evaluator:
                 total += constraint.violations(rows)
             batch.violations[wanted] = total
             if self.journal:
-                self.journal.add_violations(first + wanted, total)
+                self.journal.add_violations(first + wanted, total, total)
+
+    def _weigh(self, batch: Batch, first: int, count: int, weights: Weighing) -> None:
+        """The rows that tell the weights are evaluated again, even if the journal has them."""
+        batch.weighed = batch.violations.copy()
+        is_new = batch.is_scored[:count].copy()
+        if self.journal:
+            is_new &= ~self.journal.recall("violation", first, batch.rows[:count], batch.violations)
+            batch.weighed[:] = batch.violations
+            self.journal.recall("weighed", first, batch.rows[:count], batch.weighed)
+        is_wanted = is_new if weights.are_known or count == 1 else batch.is_scored[:count]
+        if (wanted := np.flatnonzero(is_wanted)).size:
+            batch.violations[wanted], batch.weighed[wanted] = weights.violations(batch.rows[wanted])
+        if self.journal and (new := np.flatnonzero(is_new)).size:
+            self.journal.add_violations(first + new, batch.violations[new], batch.weighed[new])
 
 
 class _Call:

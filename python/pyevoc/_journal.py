@@ -23,7 +23,7 @@ _FORMAT, _VERSION = "evoc-journal", 1
 _OPENING = f'{{"format":"{_FORMAT}",'.encode()
 _SECONDS_BETWEEN_SYNCS = 1.0
 
-Kind = Literal["fun", "violation"]
+Kind = Literal["fun", "violation", "weighed"]
 
 
 class Journal:
@@ -49,7 +49,7 @@ class Journal:
             "arguments": arguments,
             "f": codes[0],
         }
-        self._values: dict[Kind, dict[int, Array]] = {"fun": {}, "violation": {}}
+        self._values: dict[Kind, dict[int, Array]] = {"fun": {}, "violation": {}, "weighed": {}}
         self._points: dict[int, int] = {}
         # What the first write keeps of the file; None after that.
         self._sound_bytes: int | None = 0
@@ -82,10 +82,12 @@ class Journal:
             for n, x, score in zip(numbers.tolist(), spell(rows), spell(scores), strict=True)
         )
 
-    def add_violations(self, numbers: Array, violations: Array) -> None:
+    def add_violations(self, numbers: Array, violations: Array, weighed: Array) -> None:
         self._append(
-            {"n": n, "violation": violation}
-            for n, violation in zip(numbers.tolist(), spell(violations), strict=True)
+            {"n": n, "violation": own} | ({} if other == own else {"weighed": other})
+            for n, own, other in zip(
+                numbers.tolist(), spell(violations), spell(weighed), strict=True
+            )
         )
 
     def close(self) -> None:
@@ -155,6 +157,8 @@ class Journal:
             self._points[entry["n"]] = hash(str(entry["x"]))
         else:
             self._values["violation"][entry["n"]] = np.array(float(entry["violation"]))
+            if "weighed" in entry:
+                self._values["weighed"][entry["n"]] = np.array(float(entry["weighed"]))
 
     def _append(self, entries: Iterable[Mapping[str, Any]]) -> None:
         is_new = self._sound_bytes == 0

@@ -43,6 +43,7 @@ from ._tracing.objective import CompiledObjective
 from ._tracing.search import CompiledSearch
 from ._tracing.traced import Traced
 from ._trial import Searcher, Trial
+from ._weights import Weights
 from ._workers import Map
 
 _EVALUATIONS_PER_VARIABLE = 10_000
@@ -111,8 +112,9 @@ def minimize(
     report = None if callback is None else read_callback(callback)
     found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, 0, integrality)
     add_first_steps(found, arguments)
-    judged, equalities = find_equalities(limits, arguments)
-    objective = Objective(f, args, vectorized, judged, shape, equalities)
+    judged, equalities = find_equalities(limits, arguments, precision)
+    weights = Weights(judged) if judged and algorithm == AUTO and objectives == 1 else None
+    objective = Objective(f, args, vectorized, judged, shape, equalities, weights)
     if evaluations is not None:
         evaluations = whole_number("evaluations", evaluations, 1, 2**63 - 1)
         # Without one, such an algorithm plans for the same default as here.

@@ -12,7 +12,7 @@ from ._convergence import CALM_BATCHES, Point, Summary, Watch
 from ._evaluator import Batch, Evaluator
 from ._names import Names
 from ._optimizer import Optimizer
-from ._tracing.search import MOST_POPULATIONS, CompiledSearch
+from ._tracing.search import CompiledSearch
 
 Searcher = Optimizer | CompiledSearch
 
@@ -33,7 +33,7 @@ class Account:
         return self.is_called_off or not self.left
 
     def evaluate(self, rows: Array) -> tuple[Array, Array]:
-        """The scores and the violations. Rows past the budget count as failed."""
+        """The scores, and the violations as weighed. Rows past the budget count as failed."""
         batch = Batch(rows, self._evaluator.objective.shape)
         if count := min(len(rows), self.left):
             try:
@@ -44,7 +44,7 @@ class Account:
                 self._keep(batch)
             if self._evaluator.is_out_of_time and self.left:
                 self.left, self.is_out_of_time = 0, True
-        return batch.scores, batch.violations
+        return batch.scores, batch.weighed
 
     def _charge(self, count: int) -> None:
         """For the evaluations that a compiled search has made."""
@@ -132,7 +132,7 @@ class Trial(Account):
                 search.start(closing=0 if self._calls_off else self.left - max([0, *self.reserves]))
             else:
                 kept = [each + self.generation_size - 1 for each in self.reserves]
-                room = self.left - max([MOST_POPULATIONS * search.rows, *kept])
+                room = self.left - max([search.most_in_a_generation, *kept])
                 search.advance(0 if self._calls_off else room, self._evaluator.seconds_left())
         finally:
             if search.generation > generation and search.evaluations - made <= self.left:
@@ -161,7 +161,7 @@ class Trial(Account):
         if batch.count < len(rows):
             rows, scores, violations = (a[batch.is_scored] for a in (rows, scores, violations))
         summary = Summary.of(rows, scores, violations)
-        self._latest = summary if rows is batch.rows else None
+        self._latest = summary if rows is batch.rows and violations is batch.weighed else None
         self._offer(summary.best)
 
     def _offer(self, found: Point) -> None:

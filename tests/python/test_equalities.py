@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pyevoc import Integer, Real, minimize, trace
+from pyevoc import InputError, Integer, Real, minimize, trace
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
 from support import ROOT, code_blocks
@@ -151,6 +151,91 @@ def test_only_real_variables_are_moved(prepared):
         constraints={"type": "eq", "fun": prepared(lambda v: v["count"] * v["length"] - 10)},
     )
     assert result.success and result.x == {"count": 3, "length": pytest.approx(10 / 3, abs=1e-13)}
+
+
+@pytest.mark.parametrize("precision", ["f32", "f64"])
+@pytest.mark.parametrize("prepared", [lambda f: f, trace])
+@pytest.mark.parametrize("kind", ["function", "equality", "inequality"])
+def test_rounding_does_not_rule_out_a_step(kind, prepared, precision):
+    constraints = {
+        "function": {"type": "eq", "fun": prepared(lambda x: 1e20 * (x[0] + x[1] - 0.3))},
+        "equality": LinearConstraint([1, 1], 0.3, 0.3),
+        "inequality": LinearConstraint([1, 1], -np.inf, 0.3),
+    }
+    result = minimize(
+        prepared(lambda x: (x[0] - 0.12) ** 2 + (x[1] - 0.27) ** 2 * (1 + 9 * (x[1] > 0.25))),
+        [Real(0, 1, step=0.1)] * 2,
+        "de",
+        size=13,
+        evaluations=600,
+        precision=precision,
+        constraints=constraints[kind],
+    )
+    assert result.violation == 0 and result.x == pytest.approx([0.1, 0.2])
+
+
+def test_nor_does_it_rule_out_integer_genes():
+    given = {"options": {"genes": "integer"}, "evaluations": 500}
+    tenths = LinearConstraint([0.1, 0.1], 0.3, 0.3)
+    result = minimize(bowl, [(0, 9)] * 2, constraints=tenths, **given)
+    assert (result.violation, result.fun) == (0, 5)
+
+
+def test_large_integers_do_not_miss_an_equality_by_one():
+    given = {"integrality": True, "precision": "f32", "size": 13, "evaluations": 100}
+    odd = LinearConstraint([2, 2], 400_001, 400_001)
+    assert minimize(bowl, [(99_998, 100_002)] * 2, "de", constraints=odd, **given).status == 3
+
+
+@pytest.mark.parametrize("prepared", [lambda f: f, trace])
+def test_generous_bounds_do_not_loosen_the_tolerance(prepared):
+    never = {"type": "eq", "fun": prepared(lambda x: x @ x + 1)}
+    given = {"constraints": never, "precision": "f32", "evaluations": 100}
+    assert minimize(prepared(bowl), [(-1e6, 1e6)] * 2, "cmaes", **given).status == 3
+
+
+@pytest.mark.parametrize("prepared", [lambda f: f, trace])
+def test_an_equality_holds_far_down_a_log_scale(prepared):
+    result = minimize(
+        prepared(lambda x: np.sum((np.log10(x) - [-15, -17]) ** 2)),
+        [Real(1e-20, 1, log=True)] * 2,
+        "cmaes",
+        evaluations=1500,
+        constraints={"type": "eq", "fun": prepared(lambda x: x[0] * x[1] - 1e-34)},
+    )
+    assert result.success and result.x * [1e16, 1e18] == pytest.approx(1, rel=1e-5)
+
+
+@pytest.mark.parametrize("prepared", [lambda f: f, trace])
+def test_the_units_of_inequalities_do_not_steer_auto(prepared):
+    def search(units, **others):
+        def chain(x):
+            return units * (abs(np.append(x[1:] - np.sin(2 * x[:-1]), x[0] - 1)) - 0.1)
+
+        given = {"constraints": prepared(chain), "evaluations": 600, **others}
+        result = minimize(prepared(tilt), BOX, **given)
+        assert result.violation == pytest.approx(np.maximum(chain(result.x), 0).sum())
+        return result
+
+    units = 2.0 ** np.array([40, -40, 0])
+    alike, unlike = search(1), search(units)
+    assert alike.violation == 0 and np.array_equal(alike.x, unlike.x)
+    assert search(units, evaluations=20).violation > 0
+    whole = search(units, checkpoint="whole")
+    search(units, checkpoint="a", callback=lambda result: result.nit == 9)
+    assert np.array_equal(search(units, checkpoint="a").x, whole.x) and whole.violation == 0
+
+
+@pytest.mark.parametrize(
+    ("constraints", "message"),
+    [
+        (LinearConstraint([1, 1], 0, 1), "2 columns, for 3 variables"),
+        (NonlinearConstraint(lambda x: x, [0, 0], [1, 1]), "3 values, but has 2 ranges"),
+    ],
+)
+def test_inequalities_of_the_wrong_size(constraints, message):
+    with pytest.raises(InputError, match=message):
+        minimize(bowl, BOX, "cmaes", constraints=constraints)
 
 
 def test_a_checkpoint_resumes():

@@ -65,6 +65,15 @@ def test_the_result_is_that_of_the_generations_within_the_budget(algorithm):
     assert minimize(trace(distance), BOX, algorithm, size=20, evaluations=7).nfev == 7
 
 
+def test_a_generation_that_measures_slopes_does_not_lose_those_before_it():
+    def valley(x):
+        return np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+
+    for budget in range(2000, 2100, 10):
+        found = minimize(trace(valley), [(-5, 5)] * 100, "bfgs", size=4, evaluations=budget * 5)
+        assert budget * 5 - 204 < found.nfev <= budget * 5
+
+
 def test_a_genetic_algorithm_goes_on_when_its_survivors_are_alike():
     result = minimize(trace(lambda x: np.sum((x - 1.5) ** 2)), [(-5, 5)] * 4, "ga")
     assert result.status == 1 and result.nfev > 39_000

@@ -8,7 +8,6 @@ import numpy as np
 
 from .._arguments import whole_number
 from .._arrays import Array, to_numpy
-from .._compiler import literal
 from .._constraints import Constraint
 from .._equalities import Equalities
 from .._errors import InputError, TraceError, warn
@@ -16,6 +15,7 @@ from .._evaluator import Objective
 from .._program import Precision
 from .._run import Run
 from .._setup import count_variables
+from .._weights import Weights
 from .checking import call, compare, points_round
 from .graph import kind_of
 from .model import Model
@@ -28,6 +28,9 @@ class CompiledObjective:
 
     If it `is_whole`, a search can run with no help from Python.
     """
+
+    # Of the weights, which are measured before the search.
+    are_known = True
 
     def __init__(
         self,
@@ -45,20 +48,27 @@ class CompiledObjective:
         points = _points_within(arguments)
         real = np.float32 if precision == "f32" else np.float64
         self.row = points[0].astype({"f": real, "i": np.int32, "b": bool}[kind_of(points)])
-        self._traced = _joined(f, given.constraints) if self.has_constraints else f
+        weights = None
+        if self.has_constraints and given.weights:
+            weights = Weights(given.constraints)
+            with np.errstate(all="ignore"):
+                weights.violations(points)
+        self._traced = _joined(f, given.constraints, weights) if self.has_constraints else f
         self.model = self._traced.model_for(points)
         self._shape, self._precision, self._threads = given.shape, precision, threads
         self._run: Run | None = None
         # The last rows and their results, since the violations are asked for after the scores.
         self._last: tuple[Array, Array] | None = None
         self._scores = max(given.shape, default=1)
-        if (found := int(np.prod(self.model.result_shape)) - self.has_constraints) != self._scores:
+        found = int(np.prod(self.model.result_shape)) - self.has_constraints - bool(weights)
+        if found != self._scores:
             raise InputError(f"f gives {found} numbers, but `objectives` is {self._scores}")
         constraints = given.constraints
         if self.has_constraints:
-            constraints = [Constraint(self._violations, -np.inf, 0.0, True)]
+            constraints = [Constraint(lambda rows: self.violations(rows)[0], -np.inf, 0.0, True)]
+        weighing = self if weights else given.weights
         self.objective = Objective(
-            self._score, (), True, constraints, given.shape, given.equalities
+            self._score, (), True, constraints, given.shape, given.equalities, weighing
         )
         self._curved: Model | None = None
         if self.is_whole and given.equalities and given.equalities.curved:
@@ -73,7 +83,7 @@ class CompiledObjective:
         if not (equalities := self.objective.equalities):
             return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
         lines = ["import equality", declaration, functions, "fn scored(x) {", *body, "}"]
-        arguments = [f"held = {literal(equalities.held, 'the variables with steps')}"]
+        arguments = []
         for name, array in _arrays_of(equalities).items():
             lines.append(f"input kept_{name}: real{list(array.shape)}")
             arguments.append(f"{name} = kept_{name}")
@@ -112,23 +122,37 @@ class CompiledObjective:
         self._last = rows, self._evaluate(rows)
         return self._last[1][:, : self._scores]
 
-    def _violations(self, rows: Array) -> Array:
+    def violations(self, rows: Array) -> tuple[Array, Array]:
+        """For each row, in the constraints' own units and as the search gets them."""
         if self._last and np.array_equal(rows, self._last[0]):
-            return self._last[1][:, -1]
-        return self._evaluate(rows)[:, -1]
+            results = self._last[1]
+        else:
+            results = self._evaluate(rows)
+        return results[:, self._scores], results[:, -1]
+
+    def in_own_units(self, x: Array, violation: float) -> float:
+        """The violation that a search has found at `x`, which includes that of the equalities."""
+        if not (self.objective.weights and violation > 0):
+            return violation
+        own, weighed = (float(each[0]) for each in self.violations(x[None]))
+        misses = max(0, violation - weighed) if self.objective.equalities else 0
+        return own + misses or violation
 
 
-def _joined(f: Traced, constraints: list[Constraint]) -> Traced:
-    """Gives the scores, and then the violation."""
+def _joined(f: Traced, constraints: list[Constraint], weights: Weights | None) -> Traced:
+    """Gives the scores, then the violation, and then with `weights` the weighed one."""
 
     @functools.wraps(f.function, updated=())
     def scores_and_violation(x: Any) -> Any:
         violation: Any = 0.0
+        distances = []
         for each in constraints:
             assert each.traceable
             values = np.ravel(np.asarray(each.traceable(x.copy())))
-            violation = violation + np.sum(each.distances(values))
-        return np.append(np.asarray(f(x)), violation)
+            distances.append(each.distances(values))
+            violation = violation + np.sum(distances[-1])
+        result = np.append(np.asarray(f(x)), violation)
+        return np.append(result, weights.weighed(distances, violation)) if weights else result
 
     return f.variant("constraints", scores_and_violation, ())
 
@@ -152,6 +176,7 @@ def _residuals(f: Traced, constraints: list[Constraint]) -> Traced:
 def _arrays_of(equalities: Equalities) -> dict[str, Array]:
     """Arguments of the library's `equality.kept`."""
     box = {"lower": equalities.lower, "upper": equalities.upper}
+    box |= {"step": equalities.step} if equalities.step.any() else {}
     return box | (
         {"A": equalities.matrix, "b": equalities.target} if equalities.target.size else {}
     )

@@ -17,7 +17,8 @@ from .objective import CompiledObjective
 
 # Between two looks a search grows longer by so many sixths, so it may run that far past its end.
 _GROWTH, _GROWTH_TO_A_FIXED_END = 1, 18
-# No algorithm evaluates more than so many populations in a generation.
+# No algorithm evaluates more than so many populations in a generation. One that measures slopes
+# has a point for each variable and one more in such a population, whatever its size.
 MOST_POPULATIONS = 4
 
 _SCHEDULE = f"""
@@ -57,7 +58,7 @@ class CompiledSearch:
         found = find_algorithm(algorithm)
         # An operator that the caller may replace takes its steps from no state of the search.
         self.has_fixed_mutation = not {"mutation", "variation"}.isdisjoint(found.step)
-        self._has_constraints = objective.has_constraints
+        self._objective = objective
         objectives = max(objective.objective.shape, default=1)
         search = Search(found, arguments, objectives, 0, 0)
         self._is_watched = objectives == 1
@@ -71,6 +72,7 @@ class CompiledSearch:
         self._all_states = self._run._states()
         self.states = self._all_states._within("s.")
         self.rows = self._run._types["states"]["s.fitness"][1][0]
+        self.most_in_a_generation = MOST_POPULATIONS * max(self.rows, self.row.size + 1)
         self.generation, self.evaluations = -1, 0
         self.best = Point(self.row, math.nan, math.nan)
         self._look, self._seen = 0, -1
@@ -119,7 +121,8 @@ class CompiledSearch:
 
     def _read_progress(self) -> None:
         if self._is_watched:
-            states = self.states
-            violation = float(states["best_violation"]) if self._has_constraints else 0.0
-            self.best = Point(states["best_x"], float(states["best_fitness"]), violation)
+            states, x, violation = self.states, self.states["best_x"], 0.0
+            if self._objective.has_constraints:
+                violation = self._objective.in_own_units(x, float(states["best_violation"]))
+            self.best = Point(x, float(states["best_fitness"]), violation)
         self.generation, self.evaluations = self._run.generation, self._run.evaluations
