@@ -73,6 +73,13 @@ def test_equalities_and_steps_go_to_epsilon_de_whose_repairs_keep_the_steps():
     assert "report.evaluations.bfgs" not in final
 
 
+def test_a_search_that_creeps_along_equalities_leaves_the_evolution_its_turn():
+    start = "problems.cec2006(13).lower, problems.cec2006(13).upper"
+    final = solve("problems.cec2006(13).f(x)", start, 50_000, imports="problems")
+    assert final["report.evaluations.epsilon_de"] >= 35_000
+    assert final["s.best_violation"] == 0
+
+
 def test_a_point_is_enough_without_bounds_whatever_the_units():
     objective = "abs(x[0] / 2.1e11 - 1) + abs(x[1] / 3e-7 - 1)"
     final = solve(objective, "population = [1e11, 1e-7]", 4000, *INTERPRETED)
