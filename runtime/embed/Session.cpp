@@ -75,7 +75,14 @@ Session::Session(std::unique_ptr<Executor> made)
     executor->externs = bound;
 }
 
-Session::~Session() { suspender.cancel(); }
+Session::~Session() { discardRun(); }
+
+void Session::discardRun() {
+  if (stepper)
+    stepper->discard();
+  suspender.cancel();
+  stepper.reset();
+}
 
 Expected<void> Session::set(std::string_view name, ElementType type, std::string_view elements) {
   Expected<size_t> index = findNamed(program().params, name, "param");
@@ -98,8 +105,7 @@ Expected<void> Session::set(std::string_view name, ElementType type, std::string
 Expected<void> Session::reset(const RunOptions &options, Checkpoint *resumed) {
   Expected<RunRequest> made = makeRequest(program(), options, resumed);
   EVOC_TRY(made);
-  suspender.cancel();
-  stepper.reset();
+  discardRun();
   request = std::move(*made);
   request.resumed = nullptr;
   hasGeneration = false;

@@ -62,6 +62,7 @@ public:
 private:
   explicit Session(std::unique_ptr<Executor> executor);
 
+  void discardRun();
   Expected<void> reset(const RunOptions &options, Checkpoint *resumed);
   Expected<void> checkWhole() const;
   Expected<StopReason> runUntil(const Budget &budget, bool endsAfterQuestion);

@@ -116,7 +116,7 @@ Expected<void> Stepper::advance(uint32_t generations, std::optional<uint64_t> ev
   hasStates = wentBack = false;
   generationBegan = secondsSince(began);
   const Expected<Progress> progress = executor.advance(generations, sink);
-  return !progress && journal ? goBack(progress.error()) : accept(progress);
+  return !progress && journal && !isDiscarded ? goBack(progress.error()) : accept(progress);
 }
 
 Expected<void> Stepper::accept(const Expected<Progress> &progress) {

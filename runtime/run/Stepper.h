@@ -38,6 +38,8 @@ public:
   /// With externs, an abandoned generation is no error: the run is then at the one before.
   /// `evaluations` is for Executor::limitEvaluations.
   Expected<void> advance(uint32_t generations, std::optional<uint64_t> evaluations = {});
+  /// The states will not be read again, so an `advance` that fails need not replay the way back.
+  void discard() { isDiscarded = true; }
 
   Executor &target() const { return executor; }
   /// Of the last generation that completed.
@@ -65,7 +67,7 @@ private:
   std::span<const Tensor> params;
   TrackSink sink;
   Record record;
-  bool hasStates = false, stopHeld = false, wentBack = false;
+  bool hasStates = false, stopHeld = false, wentBack = false, isDiscarded = false;
   uint32_t completedCount = 0, idleCount = 0;
 
   /// For a program with externs: their scores, when to mark them, and the generation last marked.
