@@ -5,7 +5,6 @@ import io
 import os
 import re
 import subprocess
-import tempfile
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ import numpy as np
 from . import _runtime
 from ._arrays import flatten, to_numpy
 from ._errors import LOCATED, CompileError, InputError, RunError, warn
+from ._files import scratch_folder
 
 FilePath = str | os.PathLike[str]
 
@@ -130,7 +130,7 @@ class Recipe:
 
     def build(self, target: str, warns: bool) -> tuple[_runtime.Bundle, bytes]:
         """Code for that target on this machine, and a hash of it and its inputs."""
-        with tempfile.TemporaryDirectory() as scratch:
+        with scratch_folder() as scratch:
             path = os.path.join(scratch, "program.evob")
             options = ("-o", path, "--cpu", "native", "--target", target)
             self.call(scratch, "compile", *options, warns=warns)

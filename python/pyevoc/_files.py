@@ -4,6 +4,7 @@ import contextlib
 import os
 import secrets
 import shutil
+import tempfile
 
 from ._errors import InputError, RunError
 
@@ -38,3 +39,8 @@ def sync_folder_of(path: str) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """As Python exits it removes the folder, while a daemon thread may still be writing there."""
+    return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)

@@ -1,7 +1,6 @@
 """A compiled program, from which runs start."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -9,6 +8,7 @@ from . import _runtime
 from ._arguments import check_known, whole_number
 from ._compiler import FilePath, Recipe
 from ._errors import InputError
+from ._files import scratch_folder
 from ._inspection import Inspection
 from ._run import Budget, Externs, Run
 from ._runs import Runner, Runs, plan_runs
@@ -205,7 +205,7 @@ class Program:
         return recipe
 
     def _call(self, command: str, *options: str) -> str:
-        with tempfile.TemporaryDirectory() as scratch:
+        with scratch_folder() as scratch:
             return self._unchanged_source().call(scratch, command, *options)
 
     def _with_traces(self, externs: Externs | None) -> tuple[_runtime.Bundle, Externs]:

@@ -2,12 +2,12 @@
 
 import contextlib
 import math
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from ._arrays import Array
 from ._errors import Error, InputError
+from ._files import scratch_folder
 from ._run import Run
 
 _LEAST_LOG_BYTES = 2**25
@@ -38,7 +38,7 @@ class Replay:
             if self._base is None:
                 run._start(self._seed)
             else:
-                with tempfile.TemporaryDirectory() as scratch:
+                with scratch_folder() as scratch:
                     path = Path(scratch, "base")
                     path.write_bytes(self._base)
                     run._resume(path)
@@ -82,7 +82,7 @@ class Replay:
         return self._base
 
     def _rebase(self, run: Run) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
+        with scratch_folder() as scratch:
             path = Path(scratch, "base")
             run.checkpoint(path)
             self._base, self._earlier, self._log_bytes = path.read_bytes(), [], 0
