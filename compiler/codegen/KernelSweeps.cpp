@@ -174,7 +174,7 @@ void KernelEmitter::emitSweep(SweepOp sweep) {
 
   int64_t extent = sweep.getExtent();
   if (takesLeaves) {
-    const int64_t fullTiles = extent > tileLength ? extent / tileLength : 0;
+    const int64_t fullTiles = state.reducers.front().tilesToEnd();
     if (fullTiles > 0)
       b.loop(b.integer(0), b.integer(fullTiles), [&](Value number) {
         emitLeaves(state, b.make<arith::MulIOp>(number, b.integer(tileLength))[0], tileLength);

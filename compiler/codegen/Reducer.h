@@ -49,7 +49,9 @@ public:
   static constexpr int64_t leafLength = 8;
   static int64_t leavesOf(int64_t steps);
   void endLeaf(mlir::Value leafNumber);
+  /// For each of the first `tilesToEnd`. What follows them is left to `finish`.
   void endTile(mlir::Value tileNumber);
+  int64_t tilesToEnd() const { return fullTiles; }
 
   /// For a `dot`, whose steps come in chains.
   void beginChain();
