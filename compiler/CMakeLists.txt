@@ -1,7 +1,8 @@
 add_library(EvocSyntax STATIC
-  frontend/Diagnostic.cpp frontend/Lexer.cpp frontend/Parser.cpp frontend/Source.cpp)
+  frontend/Ast.cpp frontend/Comments.cpp frontend/Diagnostic.cpp frontend/Formatter.cpp
+  frontend/Lexer.cpp frontend/Parser.cpp frontend/Resuming.cpp frontend/Source.cpp)
 target_include_directories(EvocSyntax SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(EvocSyntax PUBLIC EvocLLVM fmt::fmt-header-only)
+target_link_libraries(EvocSyntax PUBLIC EvocLLVM EvocSupport)
 
 add_library(EvocFrontend STATIC
   frontend/Arithmetic.cpp
@@ -17,18 +18,25 @@ add_library(EvocFrontend STATIC
   frontend/Indexing.cpp
   frontend/Inputs.cpp
   frontend/Library.cpp
+  frontend/Logging.cpp
+  frontend/Loops.cpp
   frontend/Modules.cpp
   frontend/MovingSlices.cpp
   frontend/Names.cpp
+  frontend/Observer.cpp
   frontend/PartialAssignment.cpp
+  frontend/Populations.cpp
   frontend/ProgramBuilder.cpp
   frontend/Records.cpp
+  frontend/Recovery.cpp
   frontend/Regions.cpp
   frontend/Roles.cpp
   frontend/Sameness.cpp
   frontend/Scores.cpp
+  frontend/Sketch.cpp
   frontend/Statements.cpp
   frontend/Untyped.cpp
+  frontend/Witnesses.cpp
   frontend/builtins/Elementwise.cpp
   frontend/builtins/Making.cpp
   frontend/builtins/Ordering.cpp
@@ -48,6 +56,7 @@ add_library(EvocReference STATIC
   reference/Constants.cpp
   reference/Elements.cpp
   reference/Interpreter.cpp
+  reference/NanFinder.cpp
   reference/Reductions.cpp
   reference/ReferenceExecutor.cpp)
 target_link_libraries(EvocReference PUBLIC EvocDialects EvocRuntime)
@@ -63,6 +72,7 @@ evoc_tablegen(passes transforms/Passes.td transforms/Passes.h.inc -gen-pass-decl
 add_custom_target(EvocPassHeaders DEPENDS ${passes})
 add_library(EvocTransforms STATIC
   transforms/BatchMaps.cpp
+  transforms/ChainBranches.cpp
   transforms/ExpandScans.cpp
   transforms/ExternSteps.cpp
   transforms/FillLazily.cpp
@@ -104,6 +114,7 @@ add_library(EvocTransforms STATIC
   transforms/schedule/ChunkRows.cpp
   transforms/schedule/ExpandSort.cpp
   transforms/schedule/JoinLaunches.cpp
+  transforms/schedule/OwnedCells.cpp
   transforms/schedule/RowPhases.cpp
   transforms/schedule/RowThreads.cpp
   transforms/schedule/ScheduleCpu.cpp

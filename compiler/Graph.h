@@ -5,37 +5,13 @@
 #include "dialects/evo/EvoOps.h"
 #include "dialects/evo/Origin.h"
 #include "runtime/plan/Program.h"
+#include "runtime/support/Error.h"
 
 #include <mlir/IR/BuiltinOps.h>
 
 #include <memory>
 
 namespace evoc {
-
-struct Graph {
-  std::unique_ptr<mlir::MLIRContext> context;
-  /// Holds one evo.program, as written: no pass but `lift-externs` has touched it.
-  mlir::OwningOpRef<mlir::ModuleOp> module;
-  ProgramInfo info;
-  /// The text of the user's file; line n is `sourceLines[n - 1]`.
-  std::vector<std::string> sourceLines;
-  /// The same of each module that an op came from, by its name in locations.
-  std::map<std::string, std::vector<std::string>> moduleLines;
-
-  /// Whole diagnostics, of what is allowed and probably not meant.
-  std::vector<std::string> warnings;
-
-  evo::ProgramOp program() const { return *module.get().getOps<evo::ProgramOp>().begin(); }
-  const std::vector<std::string> &linesOf(mlir::FileLineColLoc place) const {
-    return evo::isInModule(place) ? moduleLines.at(place.getFilename().str()) : sourceLines;
-  }
-};
-
-/// A count of evaluations that varies is a state and a track after those that the user sees.
-inline uint64_t trackOffsetBytes(const ProgramInfo &info, size_t number) {
-  return number < info.tracks.size() ? info.tracks[number].offsetBytes
-                                     : *info.evaluationsOffsetBytes;
-}
 
 /// What the command line says about a program's source.
 struct SourceOptions {
@@ -48,7 +24,37 @@ struct SourceOptions {
   size_t storedDefines = 0, storedInputs = 0;
   /// The rows that each input has in a stored run. They settle a table that has two readings.
   std::map<std::string, int64_t> storedRows;
+  /// The number of a check that is to log why it holds.
+  std::optional<uint32_t> witnessedCheck;
 };
+
+struct Graph {
+  std::unique_ptr<mlir::MLIRContext> context;
+  /// Holds one evo.program, as written: no pass but `lift-externs` has touched it.
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  ProgramInfo info;
+  SourceOptions options;
+  /// The text of the user's file; line n is `sourceLines[n - 1]`.
+  std::vector<std::string> sourceLines;
+  /// The same of each module that an op came from, by its name in locations.
+  std::map<std::string, std::vector<std::string>> moduleLines;
+
+  /// Of what is allowed and probably not meant.
+  std::vector<Remark> warnings;
+
+  evo::ProgramOp program() const { return *module.get().getOps<evo::ProgramOp>().begin(); }
+  const std::vector<std::string> &linesOf(mlir::FileLineColLoc place) const {
+    return evo::isInModule(place) ? moduleLines.at(place.getFilename().str()) : sourceLines;
+  }
+};
+
+/// After the tracks that the user sees come the count of evaluations, if that varies, and the logs.
+inline uint64_t trackOffsetBytes(const ProgramInfo &info, size_t number) {
+  if (number > info.tracks.size())
+    return info.logs[number - info.tracks.size() - 1].offsetBytes;
+  return number < info.tracks.size() ? info.tracks[number].offsetBytes
+                                     : *info.evaluationsOffsetBytes;
+}
 
 } // namespace evoc
 

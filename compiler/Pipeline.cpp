@@ -9,6 +9,7 @@
 #include "runtime/support/Files.h"
 #include "runtime/support/MemoryText.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Transforms/Passes.h>
 
@@ -34,6 +35,7 @@ static void addLowering(mlir::OpPassManager &passes, bool optimizes, const Lower
   add(always, createInlineObservePass());
   add(optimizes, createMarkUniqueScattersPass());
   add(always, createExpandCompositesPass());
+  add(optimizes, createChainBranchesPass());
   add(optimizes, createPruneRegionsPass());
   add(optimizes, createSpeculateBranchesPass());
   add(optimizes, createUnrollAccumulationsPass());
@@ -113,6 +115,15 @@ Expected<Kernels> scheduleForOneBlock(const Kernels &kernels) {
       kernels, [](mlir::OpPassManager &passes) { passes.addPass(createScheduleOneBlockPass()); });
 }
 
+static Expected<std::shared_ptr<const Graph>>
+translate(const std::string &path, std::string_view text, const SourceOptions &options) {
+  Expected<std::shared_ptr<Graph>> graph = frontend::buildGraph(path, text, options);
+  EVOC_TRY(graph);
+  EVOC_TRY(runPasses(*(*graph)->module,
+                     [](mlir::OpPassManager &passes) { passes.addPass(createLiftExternsPass()); }));
+  return *graph;
+}
+
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
                                                    const SourceOptions &options) {
   Expected<std::string> text =
@@ -120,12 +131,13 @@ Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
   EVOC_TRY(text);
   if (text->starts_with("PK\3\4"))
     return badInput("{} is an archive, not Evo source; run a bundle with evo-run", path);
-  Expected<std::shared_ptr<Graph>> graph =
-      frontend::buildGraph(path == "-" ? "<source>" : path, *text, options);
-  EVOC_TRY(graph);
-  EVOC_TRY(runPasses(*(*graph)->module,
-                     [](mlir::OpPassManager &passes) { passes.addPass(createLiftExternsPass()); }));
-  return *graph;
+  return translate(path == "-" ? "<source>" : path, *text, options);
+}
+
+Expected<std::shared_ptr<const Graph>> rereadProgram(const Graph &graph, uint32_t witnessedCheck) {
+  SourceOptions options = graph.options;
+  options.witnessedCheck = witnessedCheck;
+  return translate(graph.info.sourcePath, llvm::join(graph.sourceLines, "\n"), options);
 }
 
 static Expected<void> checkFits(const Kernels &kernels, MemoryLimit limit) {

@@ -53,6 +53,9 @@ struct Targets {
 Expected<std::shared_ptr<const Graph>> readProgram(const std::string &path,
                                                    const SourceOptions &options);
 
+/// The same text with the same options, but with a check that logs why it holds.
+Expected<std::shared_ptr<const Graph>> rereadProgram(const Graph &graph, uint32_t witnessedCheck);
+
 /// The level is 0 or 2. Leaves the graph as it is.
 Expected<Kernels> lowerToKernels(std::shared_ptr<const Graph> graph, int optimizationLevel,
                                  Lowering lowering = {});

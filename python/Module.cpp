@@ -3,6 +3,7 @@
 #include "runtime/embed/Session.h"
 #include "runtime/formats/Bundle.h"
 #include "runtime/support/Hash.h"
+#include "runtime/support/Json.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -21,12 +22,10 @@ namespace {
 template <class T> T orRaise(Expected<T> value) {
   if (!value) {
     const bool isBadInput = value.error().kind == Error::Kind::BadInput;
-    const nb::object type =
-        nb::module_::import_("pyevoc._errors").attr(isBadInput ? "InputError" : "RunError");
-    const std::string &message = value.error().message;
-    PyErr_SetObject(
-        type.ptr(),
-        nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace")).ptr());
+    const nb::object error =
+        nb::module_::import_("pyevoc._errors")
+            .attr("from_runtime")(isBadInput, printJson(errorJson(value.error())));
+    PyErr_SetObject(error.type().ptr(), error.ptr());
     throw nb::python_error();
   }
   if constexpr (!std::is_void_v<T>)
@@ -102,6 +101,14 @@ public:
     session = orRaise(std::move(made));
     session->interrupted = &interrupted;
     session->onGeneration = [this](const Record &record) { remember(record); };
+    session->onPrint = [this](const std::string &line) {
+      printed += line + '\n';
+      // Otherwise this is a stack of the run's own, which Python must not use.
+      if (session->externs().areAllBound()) {
+        const GilHeld held;
+        showPrinted();
+      }
+    };
   }
 
   /// The session keeps no reference to the callables, which may well refer to it: the caller lends
@@ -117,6 +124,7 @@ public:
       outcome = work();
     }
     interrupted = false;
+    showPrinted();
     if (const Record *last = session->last(); last && !generations.empty())
       forgetAfter(last->generation);
     if (raised)
@@ -125,6 +133,12 @@ public:
       throw nb::python_error();
     const std::optional<StopReason> reason = orRaise(outcome);
     return reason ? std::string(nameOf(*reason)) : "asking";
+  }
+
+  void showPrinted() {
+    if (!printed.empty())
+      outlastingPython([&] { PySys_FormatStderr("%s", printed.c_str()); });
+    printed.clear();
   }
 
   void takeScores(const nb::bytes &scores) const {
@@ -179,6 +193,7 @@ public:
   std::vector<int64_t> generations, evaluations;
   std::vector<std::vector<std::byte>> histories;
   std::vector<std::string> warnings;
+  std::string printed;
   nb::handle dispatcher;
   /// What a callable raised.
   std::exception_ptr raised;
@@ -278,7 +293,13 @@ void addRunning(nb::class_<PythonSession> &type) {
                return told && *told == StopReason::Generations ? self.session->ask() : told;
              });
            })
-      .def("interrupt", [](PythonSession &self) { self.interrupted = true; });
+      .def("interrupt", [](PythonSession &self) { self.interrupted = true; })
+      .def("expect_faults", [](PythonSession &self) { self.session->explainsFaults = true; })
+      .def("open_fault", [](PythonSession &self) { return self.session->openFault(); })
+      .def("explain_fault", [](PythonSession &self, const Bundle &witness) {
+        const GilReleased released;
+        return self.session->explainFault(witness.plan);
+      });
 }
 
 void addReading(nb::class_<PythonSession> &type) {

@@ -35,7 +35,7 @@ target_link_libraries(EvocSupport PUBLIC
   fmt::fmt-header-only nlohmann_json::nlohmann_json tl::expected Threads::Threads)
 
 evoc_add_runtime_folder(plan EvocPlan USES support
-  SOURCES LibraryKernels.cpp Params.cpp PlanValidation.cpp Settings.cpp)
+  SOURCES LibraryKernels.cpp Logs.cpp Params.cpp PlanValidation.cpp Settings.cpp)
 
 evoc_add_runtime_folder(inputs EvocInputs USES plan
   SOURCES Cells.cpp Elements.cpp Encoding.cpp Fields.cpp Input.cpp InputOverrides.cpp Names.cpp
@@ -83,8 +83,8 @@ evoc_add_runtime_folder(externs EvocExterns USES executor inputs
 evoc_add_runtime_folder(cluster EvocCluster USES executor SOURCES Mpi.cpp PRIVATE ${CMAKE_DL_LIBS})
 
 evoc_add_runtime_folder(run EvocRun USES cpu cuda externs formats
-  SOURCES Agreement.cpp Executors.cpp FailedScores.cpp FinalFront.cpp Goal.cpp GrowingFile.cpp
-          Pace.cpp Request.cpp Run.cpp RunOutputs.cpp Stepper.cpp)
+  SOURCES Agreement.cpp Executors.cpp FailedScores.cpp Faults.cpp FinalFront.cpp Goal.cpp
+          GrowingFile.cpp Pace.cpp Printer.cpp Replay.cpp Request.cpp Run.cpp RunOutputs.cpp Stepper.cpp)
 
 evoc_add_runtime_folder(batch EvocBatch USES run
   SOURCES Batch.cpp BatchNews.cpp BatchTable.cpp JointTrace.cpp Sweep.cpp)

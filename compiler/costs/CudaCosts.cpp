@@ -42,7 +42,10 @@ private:
     if (isSpreadSweep(op))
       return timeOfSpread(cast<SweepOp>(op));
     if (op->getNumRegions() > 0) {
-      const RowTime pass = timeOf(bodyOf(op));
+      RowTime pass = timeOf(bodyOf(op));
+      // Each update of a scatter waits for the memory of the one before.
+      if (auto sweep = dyn_cast<SweepOp>(op); sweep && sweep.getOrdered() && !holdsLoops(sweep))
+        pass.delay += wait;
       return {tripsOf(op) * pass.work,
               tripsOf(op) * (pass.delay + (isa<WhileOp>(op) ? barriers : 0))};
     }

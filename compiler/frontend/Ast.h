@@ -4,8 +4,10 @@
 
 #include "compiler/frontend/Source.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 namespace evoc::frontend {
 
@@ -20,6 +22,8 @@ struct Expr {
     Name,
     /// `[operands]`
     List,
+    /// `(operands)`, of two or more.
+    Tuple,
     Unary,
     Binary,
     /// `operands[0].token`
@@ -51,11 +55,14 @@ struct Expr {
   int depth = 0;
 };
 
-/// `real`, `[n, d]` or `real[n, d]`.
+/// `real`, `[n, d]` or `real[n, d]`; or for a parameter, `{field: annotation, ...}`.
 struct Annotation {
   Span span;
   std::optional<Span> type;
   std::optional<std::vector<Expr>> shape;
+  std::vector<Annotation> fields;
+  /// The name of one of those.
+  Span field;
 };
 
 struct Stmt {
@@ -78,6 +85,10 @@ struct Stmt {
     Call,
     Import,
     Input,
+    Break,
+    Continue,
+    /// One with a syntax error. Its name is what it may have declared, or nowhere.
+    Broken,
   };
   Kind kind;
   /// The name that it declares or assigns, or else its first word.
@@ -87,6 +98,10 @@ struct Stmt {
   std::vector<Stmt> body, otherwise;
   /// What an assignment changes; or where the range of a `for` ends.
   Expr other;
+  /// The `+` of an assignment with `+=`, or the like.
+  std::optional<Span> update;
+  /// All of it.
+  Span span;
 };
 
 enum class Role { None, Mutation, Crossover, Selection, Objective };
@@ -107,6 +122,15 @@ struct FunctionDef {
   /// An objective with no body, which is bound at run time.
   bool isExtern = false;
 };
+
+/// Visits each expression before those inside it, in annotations and the bodies of functions too.
+using ExprVisitor = std::function<void(const Expr &)>;
+void walkExprs(const Expr &expr, const ExprVisitor &visit);
+void walkExprs(const Annotation &annotation, const ExprVisitor &visit);
+void walkExprs(std::span<const Stmt> statements, const ExprVisitor &visit);
+
+/// The first `return` in it, but for those of functions inside.
+const Stmt *findReturn(const Stmt &stmt);
 
 } // namespace evoc::frontend
 

@@ -1,6 +1,7 @@
 #include "compiler/frontend/Builtins.h"
 
 #include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Logging.h"
 #include "compiler/frontend/Regions.h"
 
 #include <fmt/ranges.h>
@@ -34,6 +35,7 @@ static Object require(Context &context, Span span, ArrayRef<Object> arguments) {
   const std::string hint = toHint(context, arguments[2]);
   if (toConstantBool(context, arguments[0], "a requirement"))
     return {};
+  context.givesUp |= context.calls.empty();
   // The caller broke the requirement, so the error belongs to the call.
   if (!context.calls.empty()) {
     span = context.calls.back().span;
@@ -45,6 +47,22 @@ static Object require(Context &context, Span span, ArrayRef<Object> arguments) {
 static Object forbid(Context &context, Span span, ArrayRef<Object> arguments) {
   const Value fault = toTensorOf(context, arguments[0], context.builder.getI1Type(), "the fault");
   context.forbid(span, fault, std::string(toText(context, arguments[1], "the message")));
+  return {};
+}
+
+static Object assertHolds(Context &context, Span span, ArrayRef<Object> arguments) {
+  const Value holds =
+      toTensorOf(context, arguments[0], context.builder.getI1Type(), "the condition");
+  context.forbidAtRunTime(
+      span, context.at(span).apply(evo::Fn::Not, holds),
+      arguments[1].isNone()
+          ? "assertion failed"
+          : fmt::format("assertion failed: {}", toText(context, arguments[1], "the message")));
+  return {};
+}
+
+static Object printValues(Context &context, Span span, ArrayRef<Object> arguments) {
+  logValues(context, span, arguments[0].as<List>()->items);
   return {};
 }
 
@@ -200,16 +218,22 @@ static Object composite(Context &context, Span span, ArrayRef<Object> arguments)
 
 Scope &makeBuiltinScope(Context &context) {
   static const std::vector<Builtin> functions = [] {
-    std::vector<Builtin> table{{"require", {"condition", "message", "hint?"}, require},
-                               {"forbid", {"fault", "message"}, forbid},
-                               {"text", {"parts..."}, joinText},
-                               {"kind", {"x"}, kindOf},
-                               {"has", {"x", "field"}, hasField},
-                               {"fields", {"record"}, fieldsOf},
-                               {"fold", {"function", "first", "items"}, fold},
-                               {"run_budget", {}, shareOfBudget},
-                               {"map", {"function and arguments..."}, map},
-                               {"_composite", {"name, function and arguments..."}, composite}};
+    std::vector<Builtin> table{
+        {"require", {"condition", "message", "hint?"}, require},
+        {"forbid", {"fault", "message"}, forbid},
+        {.name = "assert",
+         .parameters = {"condition", "message?"},
+         .build = assertHolds,
+         .onlyObserves = true},
+        {.name = "print", .parameters = {"values..."}, .build = printValues, .onlyObserves = true},
+        {"text", {"parts..."}, joinText},
+        {"kind", {"x"}, kindOf},
+        {"has", {"x", "field"}, hasField},
+        {"fields", {"record"}, fieldsOf},
+        {"fold", {"function", "first", "items"}, fold},
+        {"run_budget", {}, shareOfBudget},
+        {"map", {"function and arguments..."}, map},
+        {"_composite", {"name, function and arguments..."}, composite}};
     addElementwiseBuiltins(table);
     addMakingBuiltins(table);
     addReducingBuiltins(table);

@@ -14,6 +14,9 @@ struct Builtin {
   std::function<Object(Context &, Span, llvm::ArrayRef<Object>)> build;
   /// Whether it is arithmetic on its first argument, whose integers may overflow.
   bool mayWrap = false;
+  /// Whether its arguments take no draws of the run's, and count no evaluations.
+  bool onlyObserves = false;
+  bool takesTuple = false;
 };
 
 void addElementwiseBuiltins(std::vector<Builtin> &table);

@@ -1,7 +1,8 @@
 // Matches arguments to parameters, and inlines functions.
 #include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Builtins.h"
-#include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Control.h"
+#include "compiler/frontend/Records.h"
 #include "compiler/frontend/Untyped.h"
 
 #include <fmt/ranges.h>
@@ -76,8 +77,25 @@ static Object callBuiltin(Context &context, Span span, const Object &callee,
   });
 }
 
+Object &annotatedField(Context &context, Object &value, const Annotation &field,
+                       std::string_view what) {
+  auto *record = std::get_if<Record>(&value.content);
+  if (!record)
+    context.fail(value.span, fmt::format("{} must be a record, but this is {}", what,
+                                         describe(context, value)));
+  return fieldOf(context, *record, value.span, field.field.text()).value;
+}
+
 Object conform(Context &context, Scope &scope, const Annotation &annotation, Object value,
                std::string_view what, bool bindsSizes) {
+  if (!annotation.fields.empty()) {
+    for (const Annotation &field : annotation.fields) {
+      Object &own = annotatedField(context, value, field, what);
+      own = conform(context, scope, field, {own.content, value.span},
+                    fmt::format("the field '{}' of {}", field.field.text(), what), bindsSizes);
+    }
+    return value;
+  }
   Value tensor;
   if (annotation.type) {
     Object type{lookUp(context, scope, *annotation.type).content, *annotation.type};
@@ -100,6 +118,7 @@ Object conform(Context &context, Scope &scope, const Annotation &annotation, Obj
         !scope.variables.contains(size.token.text())) {
       scope.variables[size.token.text()] = {
           {context.at(size.span).intConstant(extent), size.span}, Stmt::Kind::Const, size.span};
+      sketch(context, size.span, scope.variables[size.token.text()].value);
       continue;
     }
     int64_t expected = toConstantInt(context, evaluate(context, scope, size), "a size");
@@ -149,6 +168,7 @@ static Object runBody(Context &context, Span span, const Closure &closure,
     if (parameter.annotation)
       value = conform(context, scope, *parameter.annotation, value,
                       fmt::format("'{}' of '{}'", name, function.name.text()), /*bindsSizes=*/true);
+    sketch(context, parameter.name, value);
     if (!scope.variables.try_emplace(name, Variable{value, Stmt::Kind::Let, parameter.name}).second)
       context.fail(parameter.name, fmt::format("'{}' already names a size", name));
   }

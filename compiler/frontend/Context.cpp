@@ -1,5 +1,7 @@
 #include "compiler/frontend/Context.h"
 
+#include "compiler/frontend/Logging.h"
+
 #include <mlir/Transforms/RegionUtils.h>
 
 using namespace mlir;
@@ -53,10 +55,9 @@ void Context::addCheck(Span span, Value condition, const std::string &message, b
 }
 
 void Context::warn(Span span, std::string message, std::string hint) {
-  std::string text =
-      Diagnostic{userSpan(span), std::move(message), std::move(hint)}.render("warning");
-  if (!llvm::is_contained(warnings, text))
-    warnings.push_back(std::move(text));
+  const Diagnostic warning{userSpan(span), std::move(message), std::move(hint)};
+  if (llvm::none_of(warnings, [&](const Diagnostic &old) { return old.repeats(warning); }))
+    warnings.push_back(warning);
 }
 
 void Context::addFault(Span span, Value fault) {
@@ -72,6 +73,12 @@ void Context::forbid(Span span, Value fault, const std::string &message) {
     return;
   if (known && !place.isConditional)
     fail(span, message);
+  forbidAtRunTime(span, fault, message);
+}
+
+void Context::forbidAtRunTime(Span span, Value fault, const std::string &message) {
+  if (witnessedCheck == info.checks.size())
+    logWitness(*this, span, fault);
   addCheck(span, fault, message, /*isStop=*/false);
   addFault(span, fault);
 }
@@ -106,6 +113,7 @@ Value Context::draw(Span span, evo::Distribution distribution, Type element,
 void Context::countStep(Span span, int64_t steps) {
   constexpr int64_t maxSteps = 100'000;
   stepsTaken += steps;
+  givesUp |= stepsTaken > maxSteps;
   if (stepsTaken > maxSteps)
     fail(span,
          fmt::format("with its calls expanded, the program has more than {} operations", maxSteps),

@@ -5,6 +5,7 @@
 
 #include "compiler/frontend/Diagnostic.h"
 #include "compiler/frontend/Object.h"
+#include "compiler/frontend/Sketch.h"
 #include "compiler/reference/Constants.h"
 #include "dialects/evo/GraphBuilder.h"
 #include "runtime/plan/Program.h"
@@ -30,6 +31,23 @@ struct DrawScope {
   uint32_t nextSite = 0;
 };
 
+/// What a `print` has gathered so far. runtime/plan/Logs.h gives its meaning.
+struct Log {
+  /// In ProgramInfo::logs.
+  size_t number;
+  /// An f64, an int, and an f64 matrix with a row for each entry.
+  mlir::Value count, kept, entries;
+};
+
+/// A map or a loop that is open.
+struct Level {
+  LogInfo::Level info;
+  mlir::Value index;
+  /// In an objective: its first parameter, and the individual.
+  std::string_view parameter;
+  Object individual;
+};
+
 /// What depends on where in the program the builder stands.
 struct Place {
   /// Null where nothing may draw.
@@ -37,12 +55,16 @@ struct Place {
   /// The parts of the count of evaluations: up to this phase, up to each open map, and since.
   llvm::SmallVector<mlir::Value> evaluations;
   bool countsEvaluations = false;
-  /// Inside a `while`: whether a check has held since the innermost open body began.
+  /// Inside a `while`, or in a program that prints: whether a check has held since the innermost
+  /// open body began.
   mlir::Value faulted;
   /// Whether inside a map or an objective; and inside a loop or a branch, which may not be reached.
   bool isInRow = false, isConditional = false;
   /// The rows of all the open maps together.
   int64_t rows = 1;
+  std::vector<Level> levels;
+  /// Those since the innermost open body began.
+  std::vector<Log> logs;
 };
 
 struct OpenCall {
@@ -73,7 +95,21 @@ public:
   ProgramInfo info;
   Place place;
   std::vector<OpenCall> calls;
-  std::vector<std::string> warnings;
+  std::vector<Diagnostic> errors, warnings;
+  /// Whether nothing more can be said after the error that is on its way.
+  bool givesUp = false;
+  /// What errors have left half built.
+  mlir::Block debris;
+  /// For an editor: what each name of the user's file has stood for, by its offset.
+  Sketches *sketches = nullptr;
+  /// The check that is to log why it holds; and then how the user wrote each value.
+  std::optional<uint32_t> witnessedCheck;
+  llvm::DenseMap<mlir::Value, Span> spellings;
+  uint32_t nextLogOrder = 0;
+  /// Whether a file of the program names `print`.
+  bool mayPrint = false;
+  /// For an objective and the fields of a record: the rank of an individual's first field.
+  std::map<std::pair<const FunctionDef *, std::string>, int64_t> genomeRanks;
   /// The built-ins, with those that are written in Evo.
   Scope *core = nullptr;
   bool readsEvaluations = false;
@@ -106,6 +142,7 @@ public:
   /// Makes it an error for any element of `fault` to be true: now if that is known now and
   /// this place is certain to be reached, and otherwise at run time.
   void forbid(Span span, mlir::Value fault, const std::string &message);
+  void forbidAtRunTime(Span span, mlir::Value fault, const std::string &message);
   void stopWhen(Span span, mlir::Value condition);
 
   /// Takes the next site.
@@ -128,9 +165,10 @@ public:
 
   /// The line in the program's own file that led here, or 0.
   int lineOf(Span span) const;
+  /// A place in the library gives the user's call.
+  Span userSpan(Span span) const;
 
 private:
-  Span userSpan(Span span) const;
   void addCheck(Span span, mlir::Value condition, const std::string &message, bool isStop);
   mlir::Value keyOf(DrawScope &scope, Span span);
 

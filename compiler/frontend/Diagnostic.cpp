@@ -1,6 +1,7 @@
 #include "compiler/frontend/Diagnostic.h"
 
-#include <fmt/format.h>
+#include "runtime/support/PlainText.h"
+
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -17,10 +18,9 @@ static std::string heading(Span span, std::string_view kind, std::string_view me
 /// The line of `span`, with a caret under its start and the labels below.
 static std::string excerpt(Span span, std::vector<Label> labels) {
   constexpr size_t maxLineLength = 300;
-  std::string line(span.file->line(span.line()));
+  const std::string_view line = span.file->line(span.line());
   if (line.size() > maxLineLength)
     return {};
-  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
 
   std::erase_if(labels, [&](const Label &label) {
     return label.span.file != span.file || label.span.line() != span.line();
@@ -42,7 +42,7 @@ static std::string excerpt(Span span, std::vector<Label> labels) {
 
   for (size_t i = 0; i < labels.size(); ++i)
     marks += (i == 0 ? " " : "\n" + std::string(labels[i].span.column() - 1, ' ')) + labels[i].text;
-  return fmt::format("\n{}\n{}", line, marks);
+  return fmt::format("\n{}\n{}", printable(line), marks);
 }
 
 std::string Diagnostic::render(std::string_view kind) const {
@@ -52,6 +52,30 @@ std::string Diagnostic::render(std::string_view kind) const {
     if (i + 1 < maxNotes || i + 1 == notes.size())
       text += "\n" + heading(notes[i].span, "note", notes[i].text) + excerpt(notes[i].span, {});
   return hint.empty() ? text : text + "\nhint: " + hint;
+}
+
+Remark Diagnostic::toRemark(std::string_view kind) const {
+  constexpr size_t mostLineBytes = 1000;
+  if (span.is(SourceFile::Kind::Option))
+    return {.message = heading(span, kind, message), .hint = hint, .text = render(kind)};
+  return {span.file->path(),
+          span.line(),
+          span.column(),
+          span.file->lineAt(span.end),
+          span.file->columnAt(span.end),
+          message,
+          hint,
+          std::string(span.file->line(span.line()).substr(0, mostLineBytes)),
+          render(kind)};
+}
+
+tl::unexpected<Error> toError(std::span<const Diagnostic> errors) {
+  Error all{Error::Kind::BadInput};
+  for (const Diagnostic &error : errors) {
+    all.remarks.push_back(error.toRemark());
+    all.message += (all.message.empty() ? "" : "\n") + all.remarks.back().text;
+  }
+  return tl::unexpected(all);
 }
 
 std::string suggestName(std::string_view name, const std::vector<std::string> &candidates) {

@@ -32,12 +32,13 @@ Object evaluateDeclared(Context &context, Scope &scope, const Stmt &stmt, const 
 /// Gives the statement's name that value.
 void declare(Context &context, Scope &scope, const Stmt &stmt, Object value);
 
+/// Declares a state or a track in `scope`, and gives its tensors. `view` has the names that it
+/// sees.
+std::vector<std::pair<std::string, mlir::Value>> declareRunTime(Context &context, Scope &scope,
+                                                                Scope &view, const Stmt &stmt);
+
 void assign(Context &context, Scope &scope, const Stmt &stmt);
 
-// Control.cpp
-
-/// Returns the value of the `return` that ended the statements, if one did.
-std::optional<Object> execute(Context &context, Scope &scope, llvm::ArrayRef<Stmt> statements);
 // Calls.cpp
 
 Object call(Context &context, Span span, const Object &callee, llvm::ArrayRef<Argument> arguments);
@@ -52,6 +53,10 @@ mlir::Value callLibrary(Context &context, Span span, std::string_view name,
 /// not hold yet takes its size from the value.
 Object conform(Context &context, Scope &scope, const Annotation &annotation, Object value,
                std::string_view what, bool bindsSizes);
+
+/// That field of a record, for which `what` is the name.
+Object &annotatedField(Context &context, Object &value, const Annotation &field,
+                       std::string_view what);
 
 // Externs.cpp
 

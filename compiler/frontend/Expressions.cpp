@@ -1,8 +1,11 @@
 // Evaluates expressions.
 #include "compiler/frontend/Arithmetic.h"
-#include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Builtins.h"
+#include "compiler/frontend/Control.h"
 #include "compiler/frontend/Regions.h"
 #include "compiler/frontend/Untyped.h"
+
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <set>
 
@@ -88,15 +91,33 @@ static Record evaluateRecord(Context &context, Scope &scope, const Expr &expr) {
   return record;
 }
 
+static List evaluateItems(Context &context, Scope &scope, const Expr &expr) {
+  List list{.isTuple = expr.kind == Expr::Kind::Tuple};
+  for (const Expr &item : expr.operands)
+    list.items.push_back(evaluate(context, scope, item));
+  return list;
+}
+
 static Object evaluateCall(Context &context, Scope &scope, const Expr &expr) {
   Object callee = evaluate(context, scope, expr.operands.front());
   callee.span = expr.operands.front().span;
+  const Builtin *builtin = callee.as<const Builtin *>() ? *callee.as<const Builtin *>() : nullptr;
+  const bool observes = builtin && builtin->onlyObserves;
+  DrawScope apart = observes
+                        ? drawsOfSeed(context, expr.span,
+                                      context.at(expr.span).number(context.builder.getI64Type(), 0))
+                        : DrawScope();
+  llvm::SaveAndRestore draws(context.place.draws, observes ? &apart : context.place.draws);
+  llvm::SaveAndRestore counts(context.place.countsEvaluations,
+                              context.place.countsEvaluations && !observes);
   std::vector<Argument> arguments;
   for (const Expr &argument : llvm::drop_begin(expr.operands)) {
-    if (argument.kind == Expr::Kind::NamedArgument)
-      arguments.push_back({argument.token, evaluate(context, scope, argument.operands.front())});
-    else
-      arguments.push_back({std::nullopt, evaluate(context, scope, argument)});
+    const bool isNamed = argument.kind == Expr::Kind::NamedArgument;
+    const Expr &value = isNamed ? argument.operands.front() : argument;
+    const bool isTuple = builtin && builtin->takesTuple && value.kind == Expr::Kind::Tuple;
+    arguments.push_back({isNamed ? std::optional(argument.token) : std::nullopt,
+                         isTuple ? Object{evaluateItems(context, scope, value), value.span}
+                                 : evaluate(context, scope, value)});
   }
   return call(context, expr.span, callee, arguments);
 }
@@ -127,12 +148,11 @@ static Object evaluateContent(Context &context, Scope &scope, const Expr &expr) 
     return {Text{expr.token.text().substr(1, expr.token.text().size() - 2)}};
   case Expr::Kind::Name:
     return lookUp(context, scope, expr.token);
-  case Expr::Kind::List: {
-    List list;
-    for (size_t index = 0; index < expr.operands.size(); ++index)
-      list.items.push_back(operand(index));
-    return {list};
-  }
+  case Expr::Kind::List:
+    return {evaluateItems(context, scope, expr)};
+  case Expr::Kind::Tuple:
+    context.fail(expr.token, "Evo has tuples only as the indices of a scatter",
+                 "write a shape in brackets: [n, d]");
   case Expr::Kind::Unary:
     return applyWithoutWrapping(context, expr.token, operand(0), [&](ArrayRef<Object> one) {
       return applyUnary(context, expr.token, one[0]);
@@ -171,6 +191,10 @@ Object evaluate(Context &context, Scope &scope, const Expr &expr) {
   // Inside the library an argument keeps the user's span, so that errors can point at it.
   if (!expr.span.is(SourceFile::Kind::Library) || !object.span.file)
     object.span = expr.span;
+  if (expr.kind == Expr::Kind::Name || expr.kind == Expr::Kind::Member)
+    sketch(context, expr.token, object);
+  if (context.witnessedCheck && object.as<Value>() && !expr.span.is(SourceFile::Kind::Library))
+    context.spellings[*object.as<Value>()] = expr.span;
   return object;
 }
 

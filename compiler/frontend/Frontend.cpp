@@ -5,6 +5,7 @@
 #include "compiler/frontend/Library.h"
 #include "compiler/frontend/Parser.h"
 #include "compiler/frontend/ProgramBuilder.h"
+#include "compiler/frontend/Recovery.h"
 #include "compiler/frontend/Scores.h"
 #include "runtime/support/Hash.h"
 
@@ -33,6 +34,8 @@ splitOverride(std::string_view text, Kind kind, ArrayRef<Stmt> statements) {
   std::string_view name = text.substr(0, equals);
   std::vector<std::string_view> names;
   for (const Stmt &stmt : statements) {
+    if (stmt.kind == Kind::Broken)
+      continue;
     if (stmt.name.text() == name && stmt.kind == kind)
       return std::pair(name, text.substr(equals + 1));
     if (auto other = words.find(stmt.kind); stmt.name.text() == name && other != words.end())
@@ -72,18 +75,6 @@ static Expected<void> build(Context &context, Modules &modules, std::deque<Sourc
   return {};
 }
 
-/// A token to a line, and an empty line after each statement.
-static std::string withoutLayout(const SourceFile &file) {
-  std::string code;
-  for (const Token &token : tokenize(file)) {
-    if (token.kind != Token::Kind::Newline && token.kind != Token::Kind::End)
-      (code += token.span.text()) += '\n';
-    else if (!code.empty() && !code.ends_with("\n\n"))
-      code += '\n';
-  }
-  return code;
-}
-
 static void hashSources(ProgramInfo &info, const SourceFile &file, const Modules &modules) {
   const std::filesystem::path folder = std::filesystem::path(file.path()).parent_path();
   std::string code = withoutLayout(file);
@@ -103,40 +94,101 @@ static std::vector<std::string> linesOf(const SourceFile &file) {
   return lines;
 }
 
+namespace {
+
+/// One pass over a file. Its diagnostics point into what it holds.
+struct Translation {
+  Translation(const Syntax &syntax, const SourceOptions &options, Sketches *sketches)
+      : context(*graph->context, realOf(*graph->context, options)) {
+    context.sketches = sketches;
+    context.witnessedCheck = options.witnessedCheck;
+    context.errors = syntax.errors;
+    context.builder.setInsertionPointToEnd(graph->module->getBody());
+    context.builder.createBlock(
+        &evo::ProgramOp::create(context.builder, context.builder.getUnknownLoc()).getBody());
+    try {
+      outcome = build(context, modules.emplace(context), values, syntax.statements, options);
+    } catch (const Diagnostic &error) {
+      noteError(context, error);
+    }
+    if (!syntax.hasMatchingBraces)
+      context.errors = syntax.errors;
+  }
+
+  static std::shared_ptr<Graph> makeGraph() {
+    auto graph = std::make_shared<Graph>();
+    graph->context = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
+    graph->context->loadDialect<evo::EvoDialect>();
+    graph->module = ModuleOp::create(UnknownLoc::get(graph->context.get()));
+    return graph;
+  }
+
+  static Type realOf(MLIRContext &owner, const SourceOptions &options) {
+    return options.precision == "f64" ? Builder(&owner).getF64Type() : Builder(&owner).getF32Type();
+  }
+
+  std::shared_ptr<Graph> graph = makeGraph();
+  Context context;
+  std::optional<Modules> modules;
+  std::deque<SourceFile> values;
+  /// Whether the options fit the program.
+  Expected<void> outcome;
+};
+
+/// A diagnostic in another file moves to the call that led there, or else to the file's start.
+Diagnostic placeIn(const SourceFile &file, Diagnostic found) {
+  found.labels.clear();
+  std::erase_if(found.notes, [&](const Label &note) { return note.span.file != &file; });
+  if (found.span.file == &file)
+    return found;
+  found.message =
+      fmt::format("{}:{}: {}", found.span.file->path(), found.span.line(), found.message);
+  found.span = found.notes.empty() ? Span{&file} : found.notes.front().span;
+  return found;
+}
+
+} // namespace
+
+Analysis analyze(const SourceFile &file, const Syntax &syntax) {
+  Analysis analysis;
+  Translation translation(syntax, {}, &analysis.sketches);
+  Context &context = translation.context;
+  for (const Diagnostic &error : context.errors)
+    analysis.errors.push_back(placeIn(file, error));
+  for (const Diagnostic &warning : context.warnings)
+    analysis.warnings.push_back(placeIn(file, warning));
+  for (const auto &[name, variable] : context.core->parent->variables) {
+    const bool varies = name == "gen" || name == "evaluations";
+    analysis.builtins.push_back(varies ? Sketch{.type = name == "gen" ? "int" : "i64"}
+                                       : sketchOf(context, variable.value));
+    analysis.builtins.back().name = name;
+  }
+  return analysis;
+}
+
 Expected<std::shared_ptr<Graph>> buildGraph(const std::string &path, std::string_view text,
                                             const SourceOptions &options) {
   EVOC_TRY(checkLibrary());
-  auto graph = std::make_shared<Graph>();
-  graph->context = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
-  graph->context->loadDialect<evo::EvoDialect>();
-  Builder types(graph->context.get());
-  graph->module = ModuleOp::create(types.getUnknownLoc());
-
-  Context context(*graph->context,
-                  options.precision == "f64" ? types.getF64Type() : types.getF32Type());
-  context.builder.setInsertionPointToEnd(graph->module->getBody());
-  context.builder.createBlock(
-      &evo::ProgramOp::create(context.builder, types.getUnknownLoc()).getBody());
-  SourceFile file(path, text, SourceFile::Kind::User);
-  Modules modules(context);
-  std::deque<SourceFile> values;
-  try {
-    std::vector<Stmt> statements = parseFile(file);
-    if (llvm::none_of(statements, [](const Stmt &stmt) {
-          return stmt.kind == Kind::State || stmt.kind == Kind::Track;
-        }))
-      return badInput("{} has no state and no track, so there is nothing to run", path);
-    EVOC_TRY(build(context, modules, values, statements, options));
-  } catch (const Diagnostic &error) {
-    return badInput("{}", error.render());
-  }
+  const SourceFile file(path, text, SourceFile::Kind::User);
+  const Syntax syntax = parseWithErrors(file);
+  if (syntax.errors.empty() && llvm::none_of(syntax.statements, [](const Stmt &stmt) {
+        return stmt.kind == Kind::State || stmt.kind == Kind::Track;
+      }))
+    return badInput("{} has no state and no track, so there is nothing to run", path);
+  Translation translation(syntax, options, nullptr);
+  auto &[graph, context, modules, values, outcome] = translation;
+  if (!context.errors.empty())
+    return toError(context.errors);
+  EVOC_TRY(outcome);
 
   graph->info = std::move(context.info);
   graph->info.sourcePath = path;
-  hashSources(graph->info, file, modules);
+  graph->options = options;
+  hashSources(graph->info, file, *modules);
   markScoreHolders(graph->program(), graph->info);
   graph->info.precision = options.precision;
-  graph->warnings = std::move(context.warnings);
+  for (const Diagnostic &warning : context.warnings)
+    graph->warnings.push_back(warning.toRemark("warning"));
   graph->sourceLines = linesOf(file);
   for (auto [module, name] : context.moduleNames)
     graph->moduleLines[name.str()] = linesOf(*module);

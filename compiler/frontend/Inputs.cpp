@@ -23,6 +23,9 @@ Source findSource(Context &context, const Stmt &stmt, const std::string &option)
   const std::string &programPath = stmt.name.file->path();
   if (!option.empty())
     return {option, inputFromProgram(option, programPath)};
+  // An editor has no command line, so there it is no error, though its type stays unknown.
+  if (stmt.value.kind == Expr::Kind::Absent && context.sketches)
+    throw Diagnostic{stmt.name};
   if (stmt.value.kind == Expr::Kind::Absent)
     context.fail(stmt.name, fmt::format("the input '{}' has no file", stmt.name.text()),
                  fmt::format("give --input {}=FILE", stmt.name.text()));

@@ -1,7 +1,5 @@
 #include "compiler/frontend/Lexer.h"
 
-#include "compiler/frontend/Diagnostic.h"
-
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
@@ -19,10 +17,6 @@ struct Habit {
 constexpr Habit habits[] = {
     {"&&", "write 'and'"},
     {"||", "write 'or'"},
-    {"+=", "write x = x + y"},
-    {"-=", "write x = x - y"},
-    {"*=", "write x = x * y"},
-    {"/=", "write x = x / y"},
     {"&", "write 'and'"},
     {"|", "write 'or'"},
     {"~", "write 'not'"},
@@ -32,24 +26,25 @@ constexpr Habit habits[] = {
     {"'", "text goes between double quotes"},
 };
 
-constexpr std::string_view symbols[] = {"**", "//", "<=", ">=", "==", "!=", "->", "..", "+",
-                                        "-",  "*",  "/",  "%",  "@",  "<",  ">",  "=",  "(",
-                                        ")",  "[",  "]",  "{",  "}",  ",",  ":",  "."};
+constexpr std::string_view symbols[] = {"**=", "//=", "+=", "-=", "*=", "/=", "%=", "@=", "**",
+                                        "//",  "<=",  ">=", "==", "!=", "->", "..", "+",  "-",
+                                        "*",   "/",   "%",  "@",  "<",  ">",  "=",  "(",  ")",
+                                        "[",   "]",   "{",  "}",  ",",  ":",  "."};
 
 class Lexer {
 public:
   explicit Lexer(const SourceFile &file) : file(file), text(file.text()) {}
 
-  std::vector<Token> run() {
+  std::vector<Token> run(std::vector<Diagnostic> &errors) {
     std::vector<Token> tokens;
-    while (at < text.size()) {
+    while (at < text.size() && errors.size() < mostErrors) {
       start = at;
       if (peek() == ' ' || peek() == '\t')
         ++at;
       else if (peek() == '#')
         at = std::min(text.find('\n', at), text.size());
       else
-        tokens.push_back({scan(), span()});
+        tokens.push_back({scanOrSkip(errors), span()});
     }
     // An error at the end of the file points just past the last thing written.
     while (!tokens.empty() && tokens.back().kind == Kind::Newline)
@@ -119,6 +114,18 @@ private:
     return Kind::Text;
   }
 
+  Kind scanOrSkip(std::vector<Diagnostic> &errors) {
+    try {
+      return scan();
+    } catch (const Diagnostic &error) {
+      errors.push_back(error);
+      // What is not text has nothing more to say.
+      const bool isText = error.span.begin < error.span.end && text[start] != '\0';
+      at = isText ? std::min(text.find('\n', start), text.size()) : text.size();
+      return Kind::Bad;
+    }
+  }
+
   Kind scan() {
     if (peek() == '\n') {
       ++at;
@@ -159,6 +166,20 @@ private:
 
 } // namespace
 
-std::vector<Token> tokenize(const SourceFile &file) { return Lexer(file).run(); }
+std::vector<Token> tokenize(const SourceFile &file, std::vector<Diagnostic> *errors) {
+  std::vector<Diagnostic> ignored;
+  return Lexer(file).run(errors ? *errors : ignored);
+}
+
+std::string withoutLayout(const SourceFile &file) {
+  std::string code;
+  for (const Token &token : tokenize(file)) {
+    if (token.kind != Token::Kind::Newline && token.kind != Token::Kind::End)
+      (code += token.span.text()) += '\n';
+    else if (!code.empty() && !code.ends_with("\n\n"))
+      code += '\n';
+  }
+  return code;
+}
 
 } // namespace evoc::frontend

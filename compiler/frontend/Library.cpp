@@ -1,6 +1,6 @@
 #include "compiler/frontend/Library.h"
 
-#include "compiler/frontend/Diagnostic.h"
+#include "compiler/frontend/Comments.h"
 #include "compiler/frontend/Frontend.h"
 #include "compiler/frontend/Parser.h"
 #include "runtime/support/Files.h"
@@ -61,44 +61,6 @@ const Library &library() {
   return only;
 }
 
-bool isComment(const SourceFile &file, int line) {
-  return line >= 1 && line <= file.lineCount() && file.line(line).starts_with('#');
-}
-
-std::string commentFrom(const SourceFile &file, int line) {
-  std::string text;
-  for (; isComment(file, line); ++line) {
-    llvm::StringRef words = llvm::StringRef(file.line(line)).drop_front();
-    words.consume_front(" ");
-    text += (text.empty() ? "" : "\n") + words.str();
-  }
-  return text;
-}
-
-std::string commentAbove(Span declared) {
-  int first = declared.line();
-  while (isComment(*declared.file, first - 1))
-    --first;
-  return commentFrom(*declared.file, first);
-}
-
-std::string onOneLine(llvm::StringRef text) {
-  llvm::SmallVector<llvm::StringRef> words;
-  llvm::SplitString(text, words);
-  return llvm::join(words, " ");
-}
-
-std::string signatureOf(const FunctionDef &function) {
-  std::vector<std::string> parameters;
-  for (const Parameter &each : function.parameters) {
-    const Span last = each.defaultValue ? each.defaultValue->span
-                      : each.annotation ? each.annotation->span
-                                        : each.name;
-    parameters.push_back(onOneLine(each.name.through(last).text()));
-  }
-  return fmt::format("{}({})", function.name.text(), llvm::join(parameters, ", "));
-}
-
 Documented documentModule(const std::string &name, const SourceFile &file) {
   Documented module{
       .name = name, .family = libraryFiles().at(name).family, .text = commentFrom(file, 1)};
@@ -148,7 +110,7 @@ Expected<std::vector<Documented>> documentLibrary() {
     try {
       modules.push_back(documentModule(name, file));
     } catch (const Diagnostic &diagnostic) {
-      return badInput("{}", diagnostic.render());
+      return toError({&diagnostic, 1});
     }
   }
   return modules;

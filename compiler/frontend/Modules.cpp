@@ -1,10 +1,11 @@
 #include "compiler/frontend/Modules.h"
 
 #include "compiler/frontend/Builtins.h"
-#include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Control.h"
 #include "compiler/frontend/Frontend.h"
 #include "compiler/frontend/Library.h"
 #include "compiler/frontend/Parser.h"
+#include "compiler/frontend/Recovery.h"
 #include "runtime/support/Files.h"
 
 #include <filesystem>
@@ -21,10 +22,15 @@ Modules::Modules(Context &context) : context(context) {
 }
 
 void Modules::declareAhead(Scope &scope, llvm::ArrayRef<Stmt> statements) {
+  if (!statements.empty() && !statements.front().span.isInCore())
+    walkExprs(statements, [&](const Expr &expr) {
+      context.mayPrint |= expr.token.file && expr.token.text() == "print";
+    });
   for (const Stmt &stmt : statements) {
     if (stmt.kind == Stmt::Kind::Import)
-      declare(context, scope, stmt, {Module{&import(stmt.value)}, stmt.name});
-    else if (stmt.kind == Stmt::Kind::Function)
+      attempt(context, scope, stmt,
+              [&] { declare(context, scope, stmt, {Module{&import(stmt.value)}, stmt.name}); });
+    else if (stmt.kind == Stmt::Kind::Function || stmt.kind == Stmt::Kind::Broken)
       execute(context, scope, stmt);
   }
 }

@@ -73,6 +73,9 @@ static Object lookUp(Context &context, Scope &scope, const Scope *end, Span name
     auto found = each->variables.find(name.text());
     if (found == each->variables.end() || isHidden(name.text(), found->second, name))
       continue;
+    if (found->second.isBroken)
+      throw Diagnostic{name};
+    found->second.wasRead = true;
     if (!each->parent && name.text() == "evaluations")
       return {fixType(context, context.evaluations(name))};
     return reachAll(context, name, found->second.value);

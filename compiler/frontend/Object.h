@@ -31,6 +31,8 @@ struct Literal {
 /// `[a, b]`. It becomes a tensor unless it is used as a shape.
 struct List {
   std::vector<Object> items;
+  /// Written in parentheses, as the indices of a scatter.
+  bool isTuple = false;
 };
 
 struct Record {
@@ -80,6 +82,8 @@ struct Variable {
   /// The statement that declared it; a parameter counts as a `let`.
   Stmt::Kind kind = Stmt::Kind::Let;
   Span declared;
+  /// Whether anything has looked it up. A statement with an error leaves its name broken.
+  bool wasRead = false, isBroken = false;
 };
 
 struct Scope {

@@ -1,7 +1,6 @@
 #include "compiler/frontend/Parser.h"
 
-#include "compiler/frontend/Diagnostic.h"
-#include "compiler/frontend/Lexer.h"
+#include "compiler/frontend/Resuming.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
@@ -39,23 +38,36 @@ constexpr std::string_view reserved[] = {"and", "or", "not",   "fn",   "if",    
 
 class Parser {
 public:
-  explicit Parser(const SourceFile &file) : tokens(tokenize(file)) {}
+  explicit Parser(const SourceFile &file) : tokens(tokenize(file, &syntax.errors)) {}
 
-  std::vector<Stmt> file() {
-    std::vector<Stmt> statements = statementList();
+  Syntax file() {
+    syntax.statements = statementList();
     if (peek().kind != Token::Kind::End)
-      throw Diagnostic{peek().span, "this '}' closes nothing"};
-    return statements;
+      noteUnmatched({peek().span, "this '}' closes nothing"});
+    std::ranges::stable_sort(syntax.errors, {}, [](const auto &error) { return error.span.begin; });
+    syntax.errors.resize(std::min(syntax.errors.size(), mostErrors));
+    return std::move(syntax);
   }
 
   Expr wholeExpression() {
+    if (!syntax.errors.empty())
+      throw Diagnostic(syntax.errors.front());
     Expr value = expression();
     if (peek().kind != Token::Kind::End)
       failExpecting("the end of the value");
+    if (!syntax.errors.empty())
+      throw Diagnostic(syntax.errors.front());
     return value;
   }
 
 private:
+  /// After another error, it most likely comes of that.
+  void noteUnmatched(Diagnostic error) {
+    syntax.hasMatchingBraces = false;
+    if (syntax.errors.empty())
+      syntax.errors.push_back(std::move(error));
+  }
+
   void skipNewlines() {
     while (tokens[at].kind == Token::Kind::Newline)
       ++at;
@@ -225,8 +237,12 @@ private:
     if (accept("(")) {
       llvm::SaveAndRestore<std::optional<Span>> inside(openBracket, first);
       Expr inner = expression();
-      if (peek().is(","))
-        throw Diagnostic{peek().span, "Evo has no tuples", "write a shape in brackets: [n, d]"};
+      if (accept(",")) {
+        const Span comma = last;
+        std::vector<Expr> items = listOf(std::move(inner));
+        commaSeparated(")", [&] { items.push_back(expression()); });
+        return node(Expr::Kind::Tuple, first, comma, std::move(items));
+      }
       expect(")");
       inner.span = first.through(last);
       return inner;
@@ -264,6 +280,24 @@ private:
     return result;
   }
 
+  Annotation parameterAnnotation() {
+    llvm::SaveAndRestore deeper(nesting, nesting + 1);
+    checkDepth(nesting, peek().span);
+    if (!accept("{"))
+      return annotation();
+    Annotation record{last};
+    commaSeparated("}", [&] {
+      const Span label = name("a field's name");
+      expect(":");
+      record.fields.push_back(parameterAnnotation());
+      record.fields.back().field = label;
+    });
+    record.span = record.span.through(last);
+    if (record.fields.empty())
+      throw Diagnostic{record.span, "this names no field", "write {x: [d]}"};
+    return record;
+  }
+
   Expr assignedValue() {
     expect("=");
     skipNewlines();
@@ -288,7 +322,7 @@ private:
         if (earlier.name.text() == last.text())
           throw Diagnostic{last, fmt::format("there are two parameters named '{}'", last.text())};
       if (accept(":"))
-        parameter.annotation = annotation();
+        parameter.annotation = isExtern ? annotation() : parameterAnnotation();
       if (peek().is("="))
         parameter.defaultValue = assignedValue();
       definition->parameters.push_back(std::move(parameter));
@@ -300,8 +334,11 @@ private:
       checkExtern(*definition);
     else if (peek().is("{"))
       definition->body = block();
-    else if (peek().is("="))
-      definition->body.push_back({Stmt::Kind::Return, keyword, {}, assignedValue()});
+    else if (const Span equals = peek().span; peek().is("="))
+      definition->body.push_back({.kind = Stmt::Kind::Return,
+                                  .name = keyword,
+                                  .value = assignedValue(),
+                                  .span = equals.through(last)});
     else
       failExpecting("'=' or '{'");
     Expr expr = node(Expr::Kind::Function, keyword, functionName);
@@ -309,21 +346,47 @@ private:
     return expr;
   }
 
+  bool isAtEndOfList() { return peek().kind == Token::Kind::End || peek().is("}"); }
+
+  /// One statement, or an `import` of several modules.
+  std::vector<Stmt> line() {
+    std::vector<Stmt> statements;
+    if (peek().is("import") &&
+        (peekSecond().kind == Token::Kind::Name || peekSecond().kind == Token::Kind::Text)) {
+      do
+        statements.push_back(import());
+      while (peek().is(","));
+    } else {
+      statements.push_back(statement());
+    }
+    if (!isAtEndOfList() && peek().kind != Token::Kind::Newline)
+      failExpecting("the end of the line");
+    return statements;
+  }
+
+  /// After an error, it goes on with the next statement that begins a line.
+  std::vector<Stmt> lineOrBroken() {
+    const size_t first = at;
+    try {
+      return line();
+    } catch (const Diagnostic &error) {
+      if (!beginsLine(tokens, first))
+        throw;
+      at = findEndOfBroken(tokens, first, error.span);
+      const std::span<const Token> skipped(&tokens[first], at - first);
+      // The lexer has reported its own.
+      if (std::ranges::count(skipped, Token::Kind::Bad, &Token::kind) == 0)
+        syntax.errors.push_back(error);
+      if (syntax.errors.size() >= mostErrors)
+        at = tokens.size() - 1;
+      return brokenStatementsOf(skipped);
+    }
+  }
+
   std::vector<Stmt> statementList() {
     std::vector<Stmt> statements;
-    auto atEnd = [&] { return peek().kind == Token::Kind::End || peek().is("}"); };
-    for (skipNewlines(); !atEnd(); skipNewlines()) {
-      if (peek().is("import") &&
-          (peekSecond().kind == Token::Kind::Name || peekSecond().kind == Token::Kind::Text)) {
-        do
-          statements.push_back(import());
-        while (peek().is(","));
-      } else {
-        statements.push_back(statement());
-      }
-      if (!atEnd() && peek().kind != Token::Kind::Newline)
-        failExpecting("the end of the line");
-    }
+    for (skipNewlines(); !isAtEndOfList(); skipNewlines())
+      std::ranges::move(lineOrBroken(), std::back_inserter(statements));
     return statements;
   }
 
@@ -335,7 +398,7 @@ private:
     llvm::SaveAndRestore<std::optional<Span>> outside(openBracket, std::nullopt);
     std::vector<Stmt> statements = statementList();
     if (!accept("}"))
-      throw Diagnostic{opening, "this '{' is never closed"};
+      noteUnmatched({opening, "this '{' is never closed"});
     return statements;
   }
 
@@ -360,7 +423,10 @@ private:
     Expr source = node(isFile ? Expr::Kind::Text : Expr::Kind::Name, module, module);
     if (isFile && !peek().is("as"))
       failExpecting("'as' and a name for the module");
-    return {Stmt::Kind::Import, accept("as") ? name("a name") : module, {}, std::move(source)};
+    return {.kind = Stmt::Kind::Import,
+            .name = accept("as") ? name("a name") : module,
+            .value = std::move(source),
+            .span = module.through(last)};
   }
 
   Stmt input() {
@@ -401,7 +467,13 @@ private:
       root = &root->operands.front();
     if (root->kind != Expr::Kind::Name)
       throw Diagnostic{target.span, "only a name, or a part of one, can be assigned"};
-    return {Stmt::Kind::Assign, root->token, {}, assignedValue(), {}, {}, std::move(target)};
+    Stmt stmt{Stmt::Kind::Assign, root->token};
+    if (const Span symbol = take(); symbol.text() != "=")
+      stmt.update = Span{symbol.file, symbol.begin, symbol.end - 1};
+    skipNewlines();
+    stmt.value = expression();
+    stmt.other = std::move(target);
+    return stmt;
   }
 
   /// A statement that starts with a keyword and goes on with a name.
@@ -450,8 +522,14 @@ private:
 
   Stmt statement() {
     llvm::SaveAndRestore deeper(nesting, nesting + 1);
-    Span first = peek().span;
+    const Span first = peek().span;
     checkDepth(nesting, first);
+    Stmt stmt = statementAt(first);
+    stmt.span = first.through(last);
+    return stmt;
+  }
+
+  Stmt statementAt(Span first) {
     if (accept("return"))
       return {Stmt::Kind::Return, first, {}, expression()};
     if (accept("if"))
@@ -469,11 +547,10 @@ private:
         return std::move(*declared);
 
     Expr value = expression();
-    if (peek().is("="))
+    if (peek().kind == Token::Kind::Symbol && peek().span.text().ends_with('='))
       return assignment(std::move(value));
     if (value.span.text() == "break" || value.span.text() == "continue")
-      throw Diagnostic{value.span, fmt::format("Evo has no '{}'", value.span.text()),
-                       "put the condition in a 'while', or in an 'if' round the rest"};
+      return {value.span.text() == "break" ? Stmt::Kind::Break : Stmt::Kind::Continue, first};
     if (value.kind == Expr::Kind::Call)
       return {Stmt::Kind::Call, value.span, {}, std::move(value)};
     if (peek().is("{") || value.span.text() == "generation")
@@ -482,6 +559,7 @@ private:
                      "to go on over two lines, end the first with an operator"};
   }
 
+  Syntax syntax;
   std::vector<Token> tokens;
   size_t at = 0;
   Span last;
@@ -492,7 +570,14 @@ private:
 
 } // namespace
 
-std::vector<Stmt> parseFile(const SourceFile &file) { return Parser(file).file(); }
+Syntax parseWithErrors(const SourceFile &file) { return Parser(file).file(); }
+
+std::vector<Stmt> parseFile(const SourceFile &file) {
+  Syntax syntax = parseWithErrors(file);
+  if (!syntax.errors.empty())
+    throw Diagnostic(syntax.errors.front());
+  return std::move(syntax.statements);
+}
 
 Expr parseExpression(const SourceFile &file) { return Parser(file).wholeExpression(); }
 

@@ -1,8 +1,11 @@
 #include "compiler/frontend/ProgramBuilder.h"
 
+#include "compiler/frontend/Control.h"
 #include "compiler/frontend/Defines.h"
-#include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Logging.h"
+#include "compiler/frontend/Observer.h"
 #include "compiler/frontend/Records.h"
+#include "compiler/frontend/Recovery.h"
 
 using namespace mlir;
 
@@ -11,7 +14,13 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-constexpr uint64_t trackAlignmentBytes = 16;
+/// How the initialisation, a generation or the observation of both has ended.
+struct Phase {
+  Block *block = nullptr;
+  /// The count of evaluations by then.
+  Value evaluations;
+  std::vector<Log> logs;
+};
 
 class ProgramBuilder {
 public:
@@ -25,7 +34,9 @@ public:
     seed = evo::SeedOp::create(builder, nowhere, scalarOf(builder.getI64Type()));
     enterPhase(context.at({}).number(builder.getI64Type(), 0), /*isObserving=*/false);
     initialize();
-    Value initialCount = context.place.evaluations.back();
+    const Place initialized = context.place;
+    const Scope initialScope = scope, initialBuiltins = *context.core->parent;
+    Phase first{builder.getInsertionBlock(), initialized.evaluations.back(), initialized.logs};
     SmallVector<StringRef> names;
     for (const StateInfo &state : context.info.states)
       names.push_back(state.name);
@@ -33,14 +44,36 @@ public:
         evo::LoopOp::create(builder, nowhere, stateValues(), builder.getStrArrayAttr(names));
 
     enterPhase(enterRegion(loop.getGeneration()), /*isObserving=*/false);
-    runGeneration();
+    Observer observer(context, scope, statements, runGeneration());
     Value generationCount = context.place.evaluations.back();
+    if (observer.needsGeneration())
+      observer.observe();
     evo::YieldOp::create(builder, nowhere, stateValues());
+    Phase later{builder.getInsertionBlock(), {}, context.place.logs};
 
-    enterPhase(enterRegion(loop.getObserve()), /*isObserving=*/true);
-    observe();
-    evo::YieldOp::create(builder, nowhere, ValueRange());
-    settleEvaluations(loop, initialCount, generationCount);
+    Phase both;
+    if (observer.needsGeneration()) {
+      scope = initialScope;
+      *context.core->parent = initialBuiltins;
+      context.place = initialized;
+      observeStart(observer, loop);
+      first.logs = context.place.logs;
+    } else {
+      both.evaluations = enterRegion(loop.getObserve());
+      enterPhase(both.evaluations, /*isObserving=*/true);
+      observer.observe();
+      evo::YieldOp::create(builder, nowhere, ValueRange());
+      both.block = builder.getInsertionBlock();
+      both.logs = context.place.logs;
+    }
+    if (!context.errors.empty() || context.sketches)
+      return;
+    settleEvaluations(loop, first, later, both, generationCount);
+    for (const Phase *phase : {&first, &later, &both})
+      for (const Log &log : phase->logs) {
+        builder.setInsertionPoint(phase->block->getTerminator());
+        trackLog(context, log, phase == &first);
+      }
     if (context.budget) {
       context.budget.setNumber(context.info.params.size());
       context.info.params.push_back(
@@ -59,8 +92,8 @@ private:
 
   SmallVector<Value> stateValues() {
     SmallVector<Value> values;
-    for (const Stmt &stmt : statementsOf(Kind::State))
-      llvm::append_range(values, tensorsOf(objectOf(stmt)));
+    for (const Stmt *stmt : states)
+      llvm::append_range(values, tensorsOf(objectOf(*stmt)));
     return values;
   }
 
@@ -77,50 +110,55 @@ private:
   /// Returns the argument after the states, for the count of evaluations.
   Value enterRegion(Region &region) {
     Block *block = builder.createBlock(&region);
-    for (const Stmt &stmt : statementsOf(Kind::State))
-      replaceTensors(objectOf(stmt),
+    for (const Stmt *stmt : states)
+      replaceTensors(objectOf(*stmt),
                      [&](Value old) { return block->addArgument(old.getType(), nowhere); });
     return block->addArgument(scalarOf(builder.getI64Type()), nowhere);
   }
 
+  /// Ops are added at the end of a block, so the loop stands aside meanwhile.
+  void observeStart(Observer &observer, evo::LoopOp loop) {
+    Block *top = loop->getBlock();
+    loop->moveBefore(&context.debris, context.debris.end());
+    builder.setInsertionPointToEnd(top);
+    observer.observeStart();
+    loop->moveBefore(top, top->end());
+  }
+
   /// The count is kept at run time only if the program reads it, or if it varies.
-  void settleEvaluations(evo::LoopOp loop, Value initialCount, Value generationCount) {
+  void settleEvaluations(evo::LoopOp loop, const Phase &first, Phase &later, const Phase &both,
+                         Value generationCount) {
     ProgramInfo &info = context.info;
-    Block &generation = loop.getGeneration().front(), &observing = loop.getObserve().front();
-    const reference::Array *first = context.constants.evaluateIfQuick(initialCount);
-    const reference::Array *later = context.constants.evaluateIfQuick(generationCount);
-    if (first && later) {
-      info.initialEvaluations = first->front().bits;
-      info.evaluationsPerGeneration = later->front().bits;
+    const reference::Array *atFirst = context.constants.evaluateIfQuick(first.evaluations);
+    const reference::Array *eachLater = context.constants.evaluateIfQuick(generationCount);
+    const bool isFixed = atFirst && eachLater;
+    if (isFixed) {
+      info.initialEvaluations = atFirst->front().bits;
+      info.evaluationsPerGeneration = eachLater->front().bits;
     }
-    if (first && later && !context.readsEvaluations) {
-      for (Block *block : {&generation, &observing})
-        block->eraseArgument(block->getNumArguments() - 1);
+    if (isFixed && !context.readsEvaluations) {
+      for (Block *block : {later.block, both.block})
+        if (block)
+          block->eraseArgument(block->getNumArguments() - 1);
       return;
     }
     SmallVector<Attribute> names(loop.getNames().getValue());
     names.push_back(builder.getStringAttr("evaluations"));
     loop.setNamesAttr(builder.getArrayAttr(names));
-    loop.getInitialMutable().append(initialCount);
-    Operation *yield = generation.getTerminator();
+    loop.getInitialMutable().append(first.evaluations);
+    Operation *yield = later.block->getTerminator();
     builder.setInsertionPoint(yield);
-    yield->insertOperands(
-        yield->getNumOperands(),
-        context.at({}).apply(evo::Fn::Add, {generation.getArguments().back(), generationCount}));
-    if (first && later)
+    later.evaluations =
+        context.at({}).apply(evo::Fn::Add, {later.block->getArguments().back(), generationCount});
+    yield->insertOperands(yield->getNumOperands(), later.evaluations);
+    if (isFixed)
       return;
-    builder.setInsertionPoint(observing.getTerminator());
-    evo::TrackOp::create(builder, nowhere, observing.getArguments().back(), "evaluations",
-                         info.tracks.size());
+    for (const Phase &phase : both.block ? std::vector{both} : std::vector{first, later}) {
+      builder.setInsertionPoint(phase.block->getTerminator());
+      evo::TrackOp::create(builder, nowhere, phase.evaluations, "evaluations", info.tracks.size());
+    }
     info.evaluationsOffsetBytes = info.trackSlotBytes;
     info.trackSlotBytes += trackAlignmentBytes;
-  }
-
-  /// Declares a state or a track, and returns its tensors.
-  std::vector<std::pair<std::string, Value>> declareRunTime(const Stmt &stmt) {
-    Object value = toRunTime(context, evaluateDeclared(context, scope, stmt, stmt.value));
-    declare(context, scope, stmt, {value.content, stmt.name});
-    return namedTensorsOf(value, std::string(stmt.name.text()));
   }
 
   void declareConst(const Stmt &stmt) {
@@ -147,69 +185,56 @@ private:
   }
 
   void declareState(const Stmt &stmt) {
-    for (const auto &[name, tensor] : declareRunTime(stmt))
+    for (const auto &[name, tensor] : declareRunTime(context, scope, scope, stmt))
       context.info.states.push_back({name, reference::toTensorType(tensor.getType())});
+    states.push_back(&stmt);
+  }
+
+  void initializeBy(const Stmt &stmt) {
+    auto file = overrides.inputs.find(stmt.name.text());
+    if (stmt.kind == Kind::Const)
+      declareConst(stmt);
+    else if (stmt.kind == Kind::Param)
+      declareParam(stmt);
+    else if (stmt.kind == Kind::Input)
+      declareInput(context, scope, stmt,
+                   file == overrides.inputs.end() ? InputOverride() : file->second);
+    else if (stmt.kind == Kind::State)
+      declareState(stmt);
+    else if (stmt.kind == Kind::Var)
+      context.fail(stmt.name, "a var cannot stand at the top level",
+                   "write 'state' to carry a value between generations");
+    else
+      execute(context, scope, stmt);
+  }
+
+  /// What follows a fault means nothing, so it is not printed.
+  void watchFaults() {
+    if (context.mayPrint)
+      context.place.faulted = context.at({}).boolConstant(false);
   }
 
   void initialize() {
     modules.declareAhead(scope, statements);
-    for (const Stmt &stmt : statements) {
-      auto file = overrides.inputs.find(stmt.name.text());
-      if (stmt.kind == Kind::Const)
-        declareConst(stmt);
-      else if (stmt.kind == Kind::Param)
-        declareParam(stmt);
-      else if (stmt.kind == Kind::Input)
-        declareInput(context, scope, stmt,
-                     file == overrides.inputs.end() ? InputOverride() : file->second);
-      else if (stmt.kind == Kind::State)
-        declareState(stmt);
-      else if (stmt.kind == Kind::Var)
-        context.fail(stmt.name, "a var cannot stand at the top level",
-                     "write 'state' to carry a value between generations");
-      else if (!llvm::is_contained(
-                   {Kind::Import, Kind::Function, Kind::Generation, Kind::Track, Kind::Stop},
-                   stmt.kind))
-        execute(context, scope, stmt);
-    }
+    watchFaults();
+    for (const Stmt &stmt : statements)
+      if (!llvm::is_contained({Kind::Import, Kind::Function, Kind::Generation, Kind::Track,
+                               Kind::Stop, Kind::Broken},
+                              stmt.kind))
+        attempt(context, scope, stmt, [&] { initializeBy(stmt); });
   }
 
-  void runGeneration() {
+  /// Gives the names of its block.
+  Scope &runGeneration() {
+    Scope &own = context.newScope(&scope);
+    watchFaults();
     bool seen = false;
     for (const Stmt &stmt : statementsOf(Kind::Generation)) {
       if (std::exchange(seen, true))
         context.fail(stmt.name, "a program has only one generation block");
-      execute(context, context.newScope(&scope), stmt.body);
+      execute(context, own, stmt.body);
     }
-  }
-
-  void observe() {
-    ProgramInfo &info = context.info;
-    for (const Stmt &stmt : statementsOf(Kind::Track)) {
-      if (stmt.name.text() == "generation")
-        context.fail(stmt.name,
-                     "a track cannot be named 'generation', which is a column of every trace");
-      for (const auto &[name, tensor] : declareRunTime(stmt)) {
-        evo::TrackOp::create(builder, context.locate(stmt.name), tensor, name, info.tracks.size());
-        TensorType type = reference::toTensorType(tensor.getType());
-        info.tracks.push_back({name, type, info.trackSlotBytes});
-        info.trackSlotBytes += llvm::alignTo(type.bytes(), trackAlignmentBytes);
-      }
-    }
-    // Stops take the last numbers, so that a fault in the same generation is the one reported.
-    SmallVector<std::pair<Span, Value>> stops;
-    for (const Stmt &stmt : statementsOf(Kind::Stop)) {
-      Object object = evaluate(context, scope, stmt.value);
-      Value condition = toTensorOf(context, object, builder.getI1Type(), "a stop condition");
-      if (rankOf(condition) > 0)
-        context.fail(object.span,
-                     fmt::format("a stop condition must be one bool, but this is {}",
-                                 describe(context, {condition})),
-                     "write any(...) or all(...)");
-      stops.emplace_back(stmt.name, condition);
-    }
-    for (auto [span, condition] : stops)
-      context.stopWhen(span, condition);
+    return own;
   }
 
   Context &context;
@@ -221,6 +246,7 @@ private:
   Location nowhere;
   Value seed;
   DrawScope draws;
+  std::vector<const Stmt *> states;
 };
 
 } // namespace

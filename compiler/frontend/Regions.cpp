@@ -1,5 +1,7 @@
 #include "compiler/frontend/Regions.h"
 
+#include "compiler/frontend/Logging.h"
+
 #include <llvm/Support/SaveAndRestore.h>
 
 using namespace mlir;
@@ -20,30 +22,32 @@ static void nestDraws(Context &context, DrawScope &draws, Block *body, Value ind
   context.place.draws = &draws;
 }
 
-Loop::Loop(Context &context, Span span, Kind kind, ArrayRef<Variable *> variables)
+Loop::Loop(Context &context, Span span, Kind kind, ArrayRef<Variable *> variables, Value first)
     : context(context), span(span), kind(kind), variables(variables), outside(context.place) {
   OpBuilder &builder = context.builder;
-  const Value zero = kind == Kind::Open ? context.at(span).intConstant(0) : Value();
+  if (kind == Kind::Open && !first)
+    first = context.at(span).intConstant(0);
   OperationState state(context.locate(span), kind == Kind::Branch ? evo::IfOp::getOperationName()
-                                             : zero               ? evo::WhileOp::getOperationName()
+                                             : first              ? evo::WhileOp::getOperationName()
                                                                   : evo::ForOp::getOperationName());
   state.addRegion();
   op = builder.create(state);
   body = builder.createBlock(&op->getRegion(0));
   if (kind != Kind::Branch)
-    count = body->addArgument(RankedTensorType::get({}, builder.getIntegerType(zero ? 1 : 32)),
+    count = body->addArgument(RankedTensorType::get({}, builder.getIntegerType(first ? 1 : 32)),
                               op->getLoc());
   for (Variable *variable : variables)
     replaceTensors(variable->value, [&](Value tensor) { return carry(tensor); });
   Place &place = context.place;
   place.isConditional = true;
+  place.logs.clear();
   place.evaluations.back() = evaluationsAtStart = carry(place.evaluations.back());
   if (place.faulted || kind == Kind::Open)
     place.faulted = noFault = context.at(span).boolConstant(false);
   if (kind == Kind::Branch)
     return;
-  if (zero)
-    count = carry(zero);
+  if (first)
+    count = carry(first);
   nestDraws(context, draws, body, count);
   if (int line = context.lineOf(span); !llvm::is_contained(context.info.loopLines, line))
     context.info.loopLines.push_back(line);
@@ -53,6 +57,29 @@ Value Loop::carry(Value first) {
   context.countStep(span);
   initial.push_back(first);
   return body->addArgument(first.getType(), op->getLoc());
+}
+
+Value Loop::carryOutput(Type type, double start) {
+  OpBuilder before(op);
+  evo::GraphBuilder outer(before, op->getLoc());
+  const auto tensor = cast<RankedTensorType>(type);
+  const Type element = tensor.getElementType();
+  return carry(outer.broadcast(outer.number(element, isa<FloatType>(element) ? start : 0),
+                               tensor.getShape()));
+}
+
+void Loop::limitTrips(int64_t most) { cast<evo::WhileOp>(op).setMostTrips(most); }
+
+void Loop::yieldLogs(ArrayRef<Log> logs, Value faulted, SmallVectorImpl<Value> &yielded) {
+  const bool repeats = kind != Kind::Branch;
+  for (Log log : logs) {
+    const Log earlier{
+        log.number, carryOutput(log.count.getType(), 0), carryOutput(log.kept.getType()),
+        carryOutput(repeats ? gatheredEntriesOf(context, log) : log.entries.getType())};
+    if (repeats)
+      log = appendLog(context.at(span), earlier, unlessFaulted(context, span, log, faulted));
+    yielded.append({log.count, log.kept, log.entries});
+  }
 }
 
 SmallVector<Value> Loop::close(ValueRange control, ValueRange outputs) {
@@ -72,21 +99,17 @@ SmallVector<Value> Loop::close(ValueRange control, ValueRange outputs) {
     llvm::append_range(yielded, tensorsOf(variable->value));
   yielded.push_back(context.place.evaluations.back());
   if (isOpen)
-    yielded.push_back(draws.key ? graph.apply(Fn::Add, {count, graph.intConstant(1)}) : count);
-  auto addOutput = [&](Value value) {
-    OpBuilder before(op);
-    evo::GraphBuilder outer(before, op->getLoc());
-    Type element = elementTypeOf(value);
-    return carry(
-        outer.broadcast(outer.number(element, isa<FloatType>(element) ? NAN : 0), shapeOf(value)));
-  };
+    yielded.push_back(count.use_empty() ? count : graph.apply(Fn::Add, count, 1));
   for (Value output : outputs) {
-    addOutput(output);
+    carryOutput(output.getType());
     yielded.push_back(output);
   }
-  bool passesFaultOn = outside.faulted && faulted != noFault;
+  const bool passesFaultOn = outside.faulted && faulted != noFault;
+  Value faultedEarlier = passesFaultOn ? carryOutput(faulted.getType()) : Value();
   if (passesFaultOn)
-    yielded.push_back(graph.apply(Fn::Or, {addOutput(faulted), faulted}));
+    yielded.push_back(graph.apply(Fn::Or, {faultedEarlier, faulted}));
+  const std::vector<Log> logs = context.place.logs;
+  yieldLogs(logs, faultedEarlier, yielded);
 
   // What the body leaves as it was is not carried, and so stays known if it was.
   SmallVector<Value> results = initial;
@@ -118,13 +141,18 @@ SmallVector<Value> Loop::close(ValueRange control, ValueRange outputs) {
   for (Variable *variable : variables)
     replaceTensors(variable->value, [&](Value) { return *result++; });
   context.place.evaluations.back() = *result++;
+  const ArrayRef<Value> made(result + (isOpen ? 1 : 0), outputs.size());
+  result = made.end();
   if (passesFaultOn)
-    context.addFault(span, results.back());
-  return llvm::to_vector(ArrayRef(result + (isOpen ? 1 : 0), outputs.size()));
+    context.addFault(span, *result++);
+  for (const Log &log : logs)
+    context.place.logs.push_back(unlessFaulted(
+        context, span, {log.number, *result++, *result++, *result++}, outside.faulted));
+  return llvm::to_vector(made);
 }
 
 bool Loop::isHarmless() const {
-  return context.place.evaluations.back() == evaluationsAtStart &&
+  return context.place.evaluations.back() == evaluationsAtStart && context.place.logs.empty() &&
          llvm::none_of(*body, [](Operation &inner) {
            return evo::holds<evo::CheckOp, evo::CarryingOp, evo::ExternOp>(&inner);
          });
@@ -133,6 +161,8 @@ bool Loop::isHarmless() const {
 void Loop::dissolve() {
   Value evaluations = context.place.evaluations.back(), faulted = context.place.faulted;
   evaluationsAtStart.replaceAllUsesWith(initial.front());
+  for (const Log &log : context.place.logs)
+    outside.logs.push_back(unlessFaulted(context, span, log, outside.faulted));
   context.place = outside;
   if (evaluations != evaluationsAtStart)
     context.place.evaluations.back() = evaluations;
@@ -193,6 +223,10 @@ Object buildMap(Context &context, Span span, int64_t rows, ArrayRef<Object> inpu
   place.countsEvaluations &= objective.empty();
   place.evaluations.push_back(noEvaluations);
   place.faulted = place.faulted ? noFault : Value();
+  place.logs.clear();
+  enterLevel(context, row, objective.empty() ? "row " : "individual ",
+             objective.empty() || objective.starts_with('_') ? ""
+                                                             : fmt::format(" of {}", objective));
   Object result = toRunTime(context, function(row, arguments));
 
   SmallVector<Value> yielded = tensorsOf(result);
@@ -200,6 +234,9 @@ Object buildMap(Context &context, Span span, int64_t rows, ArrayRef<Object> inpu
   const reference::Array *knownCount = context.constants.evaluateIfQuick(evaluations);
   int64_t countPerRow = knownCount ? knownCount->front().as<int64_t>() : 0;
   bool hasFaults = place.faulted && place.faulted != noFault;
+  const std::vector<Log> logs = place.logs;
+  for (const Log &log : logs)
+    yielded.append({log.count, log.kept, log.entries});
   if (!knownCount)
     yielded.push_back(evaluations);
   if (hasFaults)
@@ -219,6 +256,10 @@ Object buildMap(Context &context, Span span, int64_t rows, ArrayRef<Object> inpu
   place = outside;
   auto stacked = map->result_begin();
   replaceTensors(result, [&](Value) -> Value { return *stacked++; });
+  for (const Log &log : logs)
+    place.logs.push_back(unlessFaulted(
+        context, span, joinRows(context, span, {log.number, *stacked++, *stacked++, *stacked++}),
+        place.faulted));
   if (!knownCount)
     context.addEvaluations(span, graph.reduce(evo::Reduction::Sum, *stacked++, 0));
   else if (countPerRow > 0)

@@ -18,12 +18,17 @@ public:
   };
 
   /// `variables` are those that the body may assign.
-  Loop(Context &context, Span span, Kind kind, llvm::ArrayRef<Variable *> variables = {});
+  /// An open loop counts from `first`, or from 0.
+  Loop(Context &context, Span span, Kind kind, llvm::ArrayRef<Variable *> variables = {},
+       mlir::Value first = {});
   Loop(const Loop &) = delete;
   Loop &operator=(const Loop &) = delete;
 
   /// An int that goes up by one in each pass, and that the draws in the body depend on.
   mlir::Value counter() const { return count; }
+
+  /// Of an open loop.
+  void limitTrips(int64_t most);
 
   /// `control` is a branch's condition, a counted loop's first and end, or an open loop's condition
   /// before the first pass and after each. Returns `outputs` as the last pass made them; if there
@@ -37,6 +42,11 @@ public:
 
 private:
   mlir::Value carry(mlir::Value first);
+  /// Carries a value that is 0 before the first pass; or `start`, if it is a float.
+  mlir::Value carryOutput(mlir::Type type, double start = NAN);
+  /// `faulted` is whether an earlier pass has, and may be null.
+  void yieldLogs(llvm::ArrayRef<Log> logs, mlir::Value faulted,
+                 llvm::SmallVectorImpl<mlir::Value> &yielded);
 
   Context &context;
   Span span;

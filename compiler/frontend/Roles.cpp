@@ -1,5 +1,6 @@
 // Makes the call of a role a node of the evolution graph, and holds it to the role's contract.
 #include "compiler/frontend/Evaluate.h"
+#include "compiler/frontend/Populations.h"
 #include "compiler/frontend/Regions.h"
 
 using namespace mlir;
@@ -38,7 +39,8 @@ public:
     }
     Place before = context.place;
     Object result = holdToContract(parents, resultOfBody());
-    if (context.place.evaluations != before.evaluations || context.place.faulted != before.faulted)
+    if (context.place.evaluations != before.evaluations ||
+        context.place.faulted != before.faulted || context.place.logs.size() != before.logs.size())
       return dissolve(op, inputs, result);
     SmallVector<Value> yielded = tensorsOf(result);
     evo::YieldOp::create(builder, op.getLoc(), yielded);
@@ -52,14 +54,9 @@ public:
 
   Object callObjective(const std::optional<Object> &active) {
     const Parameter &individual = function.parameters.front();
-    if (!individual.annotation || !individual.annotation->shape)
-      context.fail(individual.name,
-                   "an objective's first parameter must give the shape of one individual",
-                   fmt::format("write {}: [d]", individual.name.text()));
     Object &first = *arguments.front();
-    Value given = toTensor(context, first);
-    size_t genomeRank = std::min(individual.annotation->shape->size(), shapeOf(given).size());
-    ArrayRef<int64_t> leading = shapeOf(given).drop_back(genomeRank);
+    const Shape leading = findPopulationShape(context, function, first);
+    Object population = toRunTime(context, first);
     int64_t rows = elementCount(leading);
     checkShape(context, span, {rows});
     evo::GraphBuilder graph = context.at(span);
@@ -74,6 +71,8 @@ public:
 
     auto scoreRow = [&](Value row, ArrayRef<Object> inputs) {
       first.content = inputs.front().content;
+      context.place.levels.back().parameter = individual.name.text();
+      context.place.levels.back().individual = first;
       if (!mask)
         return resultOfBody();
       Value isActive = graph.gather(mask, row);
@@ -83,10 +82,13 @@ public:
       replaceTensors(score, [next = kept.begin()](Value) mutable { return *next++; });
       return score;
     };
-    Value population =
-        graph.reshape(given, joinShapes({rows}, shapeOf(given).take_back(genomeRank)));
-    Object scores = buildMap(context, span, rows, Object{population, first.span}, scoreRow,
-                             function.name.text());
+    const Value *matrix = population.as<Value>();
+    const int64_t matrixRows =
+        matrix && leading.empty() && rankOf(*matrix) == 2 ? shapeOf(*matrix)[0] : 0;
+    replaceTensors(population, [&](Value each) {
+      return graph.reshape(each, joinShapes({rows}, shapeOf(each).drop_front(leading.size())));
+    });
+    Object scores = buildMap(context, span, rows, population, scoreRow, function.name.text());
     context.addEvaluations(span,
                            mask ? graph.reduce(evo::Reduction::Sum, graph.convert(mask, count), 0)
                                 : graph.number(count, rows));
@@ -95,8 +97,7 @@ public:
     });
 
     const auto *only = scores.as<Value>();
-    if (leading.empty() && genomeRank == 2 && only &&
-        shapeOf(*only) == shapeOf(given).take_front() && shapeOf(given)[0] > 1)
+    if (matrixRows > 1 && only && shapeOf(*only) == ArrayRef(matrixRows))
       context.warn(individual.annotation->span,
                    fmt::format("'{}' takes the whole population as one individual, so a call "
                                "counts as one evaluation",
@@ -114,7 +115,7 @@ private:
     return toRunTime(context, returned);
   }
 
-  /// An operator that evaluates, or that may end a loop, gives more than its result.
+  /// An operator that evaluates, prints or may end a loop gives more than its result.
   Object dissolve(Operation *op, ValueRange inputs, Object result) {
     Block &body = op->getRegion(0).front(), *enclosing = op->getBlock();
     replaceTensors(result, [&](Value tensor) {

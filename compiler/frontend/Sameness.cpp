@@ -26,6 +26,8 @@ static void addNames(const std::optional<Annotation> &annotation,
   if (annotation && annotation->shape)
     for (const Expr &size : *annotation->shape)
       addNames(size, names);
+  for (const Annotation &field : annotation ? ArrayRef(annotation->fields) : ArrayRef<Annotation>())
+    addNames(field, names);
 }
 
 static void addNames(ArrayRef<Stmt> statements, std::set<std::string_view> &names) {

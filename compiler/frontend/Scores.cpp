@@ -52,7 +52,7 @@ void markScoreHolders(evo::ProgramOp program, ProgramInfo &info) {
     state.holdsScores = holders.contains(program.getLoop().getGeneration().getArgument(number));
   program.walk([&](evo::TrackOp track) {
     if (track.getNumber() < info.tracks.size())
-      info.tracks[track.getNumber()].holdsScores = holders.contains(track.getValue());
+      info.tracks[track.getNumber()].holdsScores |= holders.contains(track.getValue());
   });
 }
 

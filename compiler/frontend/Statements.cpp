@@ -1,4 +1,5 @@
 // Declarations and assignments.
+#include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Evaluate.h"
 #include "compiler/frontend/Records.h"
 #include "compiler/frontend/Untyped.h"
@@ -63,7 +64,8 @@ static void fixTypes(Context &context, Object &variable) {
 }
 
 void declare(Context &context, Scope &scope, const Stmt &stmt, Object value) {
-  if (auto earlier = scope.variables.find(stmt.name.text()); earlier != scope.variables.end())
+  if (auto earlier = scope.variables.find(stmt.name.text());
+      earlier != scope.variables.end() && !earlier->second.isBroken)
     context.fail(stmt.name, fmt::format("'{}' is already declared, on line {}", stmt.name.text(),
                                         earlier->second.declared.line()));
   const auto *literal = value.as<Literal>();
@@ -78,7 +80,15 @@ void declare(Context &context, Scope &scope, const Stmt &stmt, Object value) {
     value.content = toTensor(context, value, context.builder.getI64Type());
   }
   nameTensors(value, stmt.name);
+  sketch(context, stmt.name, value);
   scope.variables[stmt.name.text()] = {std::move(value), stmt.kind, stmt.name};
+}
+
+std::vector<std::pair<std::string, Value>> declareRunTime(Context &context, Scope &scope,
+                                                          Scope &view, const Stmt &stmt) {
+  Object value = toRunTime(context, evaluateDeclared(context, view, stmt, stmt.value));
+  declare(context, scope, stmt, {value.content, stmt.name});
+  return namedTensorsOf(value, std::string(stmt.name.text()));
 }
 
 /// `value` in the types and shapes of `old`.
@@ -100,17 +110,28 @@ static Object replaceWhole(Context &context, const Expr &target, const Object &o
       });
 }
 
+/// What an assignment puts in the place of `old`.
+static Object updated(Context &context, const Stmt &stmt, Object old, const Object &value) {
+  old.span = stmt.other.span;
+  Object result =
+      applyWithoutWrapping(context, *stmt.update, {old, value}, [&](ArrayRef<Object> sides) {
+        return Object{applyBinary(context, *stmt.update, sides[0], sides[1])};
+      });
+  result.span = value.span;
+  return result;
+}
+
 /// `old` with a part replaced. `path` leads from it to that part, by fields and indices.
-static Object replacePart(Context &context, Scope &scope, Object old, ArrayRef<const Expr *> path,
-                          const Object &value, bool isIndexed) {
+static Object replacePart(Context &context, Scope &scope, const Stmt &stmt, Object old,
+                          ArrayRef<const Expr *> path, const Object &value, bool isIndexed) {
   const Expr &step = *path.front();
   if (step.kind == Expr::Kind::Index) {
     std::vector<Subscript> subscripts = evaluateSubscripts(context, scope, step);
-    Object part =
-        path.size() == 1
-            ? value
-            : replacePart(context, scope, applySubscripts(context, step.span, old, subscripts),
-                          path.drop_front(), value, /*isIndexed=*/true);
+    auto read = [&] { return applySubscripts(context, step.span, old, subscripts); };
+    Object part = path.size() > 1 ? replacePart(context, scope, stmt, read(), path.drop_front(),
+                                                value, /*isIndexed=*/true)
+                  : stmt.update   ? updated(context, stmt, read(), value)
+                                  : value;
     part.span = value.span;
     return assignSubscripts(context, step.span, old, subscripts, part);
   }
@@ -126,11 +147,14 @@ static Object replacePart(Context &context, Scope &scope, Object old, ArrayRef<c
     part = &field.value;
   }
   part->span = step.span;
-  if (path.size() > 1)
-    *part = replacePart(context, scope, *part, path.drop_front(), value, isIndexed);
-  else
-    *part = isIndexed ? assignSubscripts(context, step.span, *part, {}, value)
-                      : replaceWhole(context, step, *part, value);
+  sketch(context, step.token, *part);
+  if (path.size() > 1) {
+    *part = replacePart(context, scope, stmt, *part, path.drop_front(), value, isIndexed);
+    return old;
+  }
+  const Object fresh = stmt.update ? updated(context, stmt, *part, value) : value;
+  *part = isIndexed ? assignSubscripts(context, step.span, *part, {}, fresh)
+                    : replaceWhole(context, step, *part, fresh);
   return old;
 }
 
@@ -139,6 +163,8 @@ void assign(Context &context, Scope &scope, const Stmt &stmt) {
   if (!scope.find(name))
     context.fail(stmt.name, fmt::format("'{}' is not declared", name),
                  fmt::format("write 'let {} = ...' for a new value", name));
+  if (scope.find(name)->isBroken)
+    throw Diagnostic{stmt.name};
   for (Scope *each = &scope; !each->variables.contains(name); each = each->parent)
     if (each->isFunction)
       context.fail(stmt.name, fmt::format("a function cannot assign to the outer name '{}'", name),
@@ -151,7 +177,8 @@ void assign(Context &context, Scope &scope, const Stmt &stmt) {
   while (path.front()->kind != Expr::Kind::Name)
     path.insert(path.begin(), &path.front()->operands.front());
   Object value = evaluate(context, scope, stmt.value);
-  variable.value = replacePart(context, scope, variable.value, path, value, /*isIndexed=*/false);
+  variable.value =
+      replacePart(context, scope, stmt, variable.value, path, value, /*isIndexed=*/false);
   fixTypes(context, variable.value);
   nameTensors(variable.value, stmt.name);
 }

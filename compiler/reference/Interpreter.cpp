@@ -1,6 +1,7 @@
 #include "compiler/reference/Interpreter.h"
 
 #include "compiler/reference/Elements.h"
+#include "compiler/reference/NanFinder.h"
 #include "compiler/reference/Reductions.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -43,6 +44,9 @@ void Interpreter::run(Operation *op) {
   using namespace evo;
   if (auto track = dyn_cast<TrackOp>(op)) {
     tracks[track.getNumber()] = toTensor(valueOf(track.getValue()), track.getValue().getType());
+    if (nans && track.getName() != evo::logTrackName)
+      nans->look(valueOf(track.getValue()), track.getValue(),
+                 [&] { return fmt::format("the track '{}'", track.getName().str()); });
     return;
   }
   if (auto check = dyn_cast<CheckOp>(op)) {
@@ -52,7 +56,16 @@ void Interpreter::run(Operation *op) {
   }
   if (op->getNumRegions() > 0) {
     for (auto [value, array] : llvm::zip_equal(op->getResults(), runRegion(op)))
-      values[Value(value).getImpl()] = std::move(array);
+      keep(op, value, std::move(array));
+    auto objective = dyn_cast<EvaluateOp>(op);
+    const auto score =
+        llvm::find_if(op->getResults(), [](Value each) { return isFloat(elementTypeOf(each)); });
+    if (nans && objective && score != op->result_end())
+      nans->look(valueOf(*score), *score, [&] {
+        return objective.getName().starts_with("_")
+                   ? "a score"
+                   : fmt::format("the score of '{}'", objective.getName().str());
+      });
     return;
   }
   constexpr int64_t workPerOp = 256;
@@ -67,7 +80,23 @@ void Interpreter::run(Operation *op) {
           .Case([&](SeedOp) { return Array{{seed}}; })
           .Case([&](GenerationOp) { return Array{Element::of(generation)}; })
           .Case<ReshapeOp, MaterializeOp>([&](auto same) { return valueOf(same.getSource()); });
-  values[Value(op->getResult(0)).getImpl()] = std::move(result);
+  keep(op, op->getResult(0), std::move(result));
+}
+
+void Interpreter::keep(Operation *op, Value value, Array elements) {
+  if (nans && !isCutShort())
+    nans->follow(op, value, elements);
+  values[value.getImpl()] = std::move(elements);
+}
+
+std::vector<Array> Interpreter::runBody(Operation *op, int64_t index,
+                                        std::vector<Array> arguments) {
+  if (nans)
+    nans->enter(op, index);
+  std::vector<Array> results = run(bodyOf(op), std::move(arguments));
+  if (nans)
+    nans->leave();
+  return results;
 }
 
 Array Interpreter::compute(evo::ConstantOp op) {
@@ -323,12 +352,12 @@ std::vector<Array> Interpreter::runRegion(Operation *op) {
     for (int32_t at = valueOf(counted.getFirst())[0].integer(); at < end && !isCutShort();
          ++at, --workLeft) {
       carried.insert(carried.begin(), {Element::of(at)});
-      carried = run(body, std::move(carried));
+      carried = runBody(op, at, std::move(carried));
     }
     return carried;
   }
-  for (; carried[0][0].isTrue() && !isCutShort(); --workLeft)
-    carried = run(body, std::move(carried));
+  for (int64_t pass = 0; carried[0][0].isTrue() && !isCutShort(); ++pass, --workLeft)
+    carried = runBody(op, pass, std::move(carried));
   return carried;
 }
 
@@ -340,8 +369,7 @@ std::vector<Array> Interpreter::runRows(Operation *op, int64_t rows) {
       int64_t length = sizeFromAxis(input, 1);
       arguments.push_back(ArrayRef(valueOf(input)).slice(row * length, length).vec());
     }
-    for (auto [result, own] :
-         llvm::zip(results, run(op->getRegion(0).front(), std::move(arguments))))
+    for (auto [result, own] : llvm::zip(results, runBody(op, row, std::move(arguments))))
       llvm::append_range(result, own);
   }
   for (auto [result, value] : llvm::zip(results, op->getResults()))

@@ -12,6 +12,8 @@
 
 namespace evoc::reference {
 
+class NanFinder;
+
 class Interpreter {
 public:
   uint64_t seed = 0;
@@ -19,7 +21,9 @@ public:
   std::vector<Array> params;
   /// May be null if the program calls none.
   ExternHandler *externs = nullptr;
-  /// That of an external call. Nothing more is computed after it.
+  /// May be null.
+  NanFinder *nans = nullptr;
+  /// That of an external call, or of the finder. Nothing more is computed after it.
   std::optional<Error> failure;
 
   /// The last value of each track, by number.
@@ -59,6 +63,9 @@ private:
   Array compute(evo::DotOp op);
   Array compute(evo::ScatterOp op);
   std::vector<Array> runRegion(mlir::Operation *op);
+  /// One row or pass of the op.
+  std::vector<Array> runBody(mlir::Operation *op, int64_t index, std::vector<Array> arguments);
+  void keep(mlir::Operation *op, mlir::Value value, Array elements);
   std::vector<Array> runRows(mlir::Operation *op, int64_t rows);
   /// Where in the source the part begins that the indices pick at `position`, in such parts.
   int64_t placeOf(mlir::Value source, mlir::ValueRange indices, int64_t position) const;

@@ -10,8 +10,8 @@ namespace {
 
 class ReferenceExecutor final : public Executor {
 public:
-  explicit ReferenceExecutor(std::shared_ptr<const Graph> source)
-      : graph(std::move(source)), loop(graph->program().getLoop()) {}
+  ReferenceExecutor(std::shared_ptr<const Graph> source, NanFinder::WarningSink onNan)
+      : graph(std::move(source)), loop(graph->program().getLoop()), onNan(std::move(onNan)) {}
 
   const ProgramInfo &program() const override { return graph->info; }
   std::string_view target() const override { return "reference"; }
@@ -25,6 +25,7 @@ public:
     interpreter = {};
     interpreter.externs = externs.get();
     interpreter.seed = seed;
+    interpreter.nans = onNan ? &nans.emplace(*graph, interpreter, onNan) : nullptr;
     isAbandoned = false;
     interpreter.abandoned = &isAbandoned;
     for (const Tensor &param : params)
@@ -37,6 +38,8 @@ public:
   Expected<Progress> advance(uint32_t generations, const TrackSink &sink) override {
     for (; generations > 0 && !interpreter.haltedBy && !interpreter.isCutShort(); --generations) {
       ++interpreter.generation;
+      if (nans)
+        nans->beginGeneration();
       states = interpreter.run(loop.getGeneration().front(), std::move(states));
       observe(sink);
     }
@@ -63,18 +66,32 @@ private:
       return evoc::abandoned();
     if (interpreter.failure)
       return tl::unexpected(*interpreter.failure);
-    return Progress{interpreter.generation, interpreter.haltedBy};
+    return Progress{interpreter.generation, interpreter.haltedBy,
+                    hasFault() ? trackSlot() : std::vector<std::byte>()};
   }
 
-  void observe(const TrackSink &sink) {
-    if (!loop.getObserve().empty())
-      interpreter.run(loop.getObserve().front(), states);
-    if (!sink || interpreter.isCutShort() ||
-        (interpreter.haltedBy && !program().checks[*interpreter.haltedBy].isStop))
-      return;
+  bool hasFault() const {
+    return interpreter.haltedBy && !program().checks[*interpreter.haltedBy].isStop;
+  }
+
+  std::vector<std::byte> trackSlot() const {
     std::vector<std::byte> slot(program().trackSlotBytes);
     for (const auto &[number, tensor] : interpreter.tracks)
       llvm::copy(tensor.data, slot.begin() + trackOffsetBytes(program(), number));
+    return slot;
+  }
+
+  void observe(const TrackSink &sink) {
+    for (size_t i = 0; nans && i < program().states.size(); ++i)
+      nans->look(states[i], loop.getInitial()[i],
+                 [&] { return fmt::format("the state '{}'", program().states[i].name); });
+    if (!loop.getObserve().empty())
+      interpreter.run(loop.getObserve().front(), states);
+    if (nans)
+      nans->endGeneration(hasFault());
+    if (!sink || interpreter.isCutShort() || hasFault())
+      return;
+    std::vector<std::byte> slot = trackSlot();
     for (size_t i = 0; instruments.hashesStates && i < program().states.size(); ++i) {
       const uint64_t hash = hashTensor(*readState(i));
       llvm::append_range(slot, std::as_bytes(std::span(&hash, 1)));
@@ -84,7 +101,9 @@ private:
 
   std::shared_ptr<const Graph> graph;
   evo::LoopOp loop;
+  NanFinder::WarningSink onNan;
   Interpreter interpreter;
+  std::optional<NanFinder> nans;
   std::vector<Array> states;
   Instruments instruments;
   std::atomic<bool> isAbandoned = false;
@@ -101,7 +120,8 @@ std::vector<Array> statesOf(const Snapshot &snapshot, evo::LoopOp loop) {
   return states;
 }
 
-Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Graph> graph) {
+Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Graph> graph,
+                                                   NanFinder::WarningSink onNan) {
   int64_t neededBytes = 0;
   graph->program().walk([&](mlir::Operation *op) {
     // Roles and the loop hold copies of their operands.
@@ -112,7 +132,7 @@ Expected<std::unique_ptr<Executor>> createExecutor(std::shared_ptr<const Graph> 
   if (Expected<void> fits = checkHostMemory(neededBytes, ""); !fits)
     return badInput("on the reference interpreter, {}; make the sizes smaller with -D",
                     fits.error().message);
-  return std::make_unique<ReferenceExecutor>(std::move(graph));
+  return std::make_unique<ReferenceExecutor>(std::move(graph), std::move(onNan));
 }
 
 } // namespace evoc::reference

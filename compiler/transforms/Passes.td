@@ -22,6 +22,8 @@ def InlineObservePass
 def MarkUniqueScattersPass
     : GraphPass<"mark-unique-scatters", "Find the scatters whose indices all differ">;
 def ExpandCompositesPass : GraphPass<"expand-composites", "Replace composites by their bodies">;
+def ChainBranchesPass
+    : GraphPass<"chain-branches", "Carry a tensor through the two sides of an if that returns">;
 def PruneRegionsPass : GraphPass<"prune-regions", "Drop what loops carry and maps yield in vain">;
 def SpeculateBranchesPass
     : GraphPass<"speculate-branches", "Compute a cheap branch always, and choose">;

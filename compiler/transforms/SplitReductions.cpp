@@ -75,6 +75,17 @@ static Value split(evo::GraphBuilder graph, evo::ReduceOp op, bool onlyIfTooLong
   return joinChunks(graph, op.getKind(), graph.reduce(op.getKind(), chunks, axis + 1));
 }
 
+/// Stores a transposed matrix that many rows read. Once it is cut, pack-operands cannot see that
+/// lanes would gather it.
+static Value withContiguousRows(evo::GraphBuilder graph, Value right, int64_t rows) {
+  constexpr int64_t leastReuse = 8;
+  auto view = right.getDefiningOp<evo::ViewOp>();
+  const bool isAcross = view && !view.getAxes().empty() && shapeOf(view).back() > 1 &&
+                        view.getAxes().back() != rankOf(view) - 1 &&
+                        elementCount(shapeOf(view)) <= elementCount(shapeOf(view.getSource()));
+  return isAcross && rows >= leastReuse ? graph.materialize(right) : right;
+}
+
 static Value split(evo::GraphBuilder graph, evo::DotOp op, bool onlyIfTooLong) {
   int64_t length = shapeOf(op.getLeft()).back(), results = elementCount(shapeOf(op));
   int64_t rows = results / shapeOf(op).back();
@@ -88,7 +99,8 @@ static Value split(evo::GraphBuilder graph, evo::DotOp op, bool onlyIfTooLong) {
                graph.number(elementTypeOf(op), padding));
   };
   Value left = cutOperand(op.getLeft(), 1, -0.0);
-  return joinChunks(graph, Reduction::Sum, graph.dot(left, cutOperand(op.getRight(), 2, 0.0)));
+  Value right = withContiguousRows(graph, op.getRight(), shapeOf(op).end()[-2]);
+  return joinChunks(graph, Reduction::Sum, graph.dot(left, cutOperand(right, 2, 0.0)));
 }
 
 EVOC_PASS(SplitReductionsPass) {

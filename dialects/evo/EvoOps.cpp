@@ -126,8 +126,8 @@ LogicalResult SelectOp::verifyRegions() {
 }
 
 LogicalResult EvaluateOp::verifyRegions() {
-  if (getInputs().size() != 1 || rankOf(getInputs().front()) == 0)
-    return emitOpError("takes one population");
+  if (getInputs().empty() || rankOf(getInputs().front()) == 0)
+    return emitOpError("takes one population, or the fields of one");
   return verifyRows(*this, shapeOf(getInputs().front())[0]);
 }
 

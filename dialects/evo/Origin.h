@@ -14,6 +14,9 @@
 
 namespace evoc::evo {
 
+/// Of the tracks that hold logs. No program can declare it.
+constexpr llvm::StringLiteral logTrackName = "print:log";
+
 /// Names the value, unless it has a name.
 mlir::Location withVariableName(mlir::Location location, llvm::StringRef name);
 mlir::Location withoutVariableName(mlir::Location location);

@@ -14,7 +14,7 @@ extern "C" {
 #endif
 
 /* It goes up when something is added. Nothing is ever changed or removed. */
-#define EVOC_API_VERSION 1
+#define EVOC_API_VERSION 2
 
 /* Those of the library that is loaded: its EVOC_API_VERSION, and its release, such as "0.1.0". */
 int evoc_api_version(void);
@@ -80,6 +80,11 @@ evoc_status evoc_run_bind(evoc_run *run, const char *name, evoc_objective *funct
 /* `code` is as after NAME= in --extern. 0 workers means the cores, and 0 seconds no limit. */
 evoc_status evoc_run_bind_code(evoc_run *run, const char *name, const char *code, int workers,
                                double timeout_seconds);
+
+/* From the next start or resume, `function` gets each line that the program prints, with no
+   newline. Null means none. Since version 2. */
+typedef void evoc_printer(const char *line, void *user);
+evoc_status evoc_run_print_to(evoc_run *run, evoc_printer *function, void *user);
 
 /* These two begin a run, or begin again. */
 evoc_status evoc_run_start(evoc_run *run, uint64_t seed);

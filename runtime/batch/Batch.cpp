@@ -38,12 +38,13 @@ Expected<std::optional<Checkpoint>> readIfThere(const std::string &path) {
 
 class Batch {
 public:
-  Batch(Executor &executor, std::shared_ptr<const Plan> plan, RunOptions given, const Sweep &sweep)
+  Batch(Executor &executor, std::shared_ptr<const Plan> plan, RunOptions given, const Sweep &sweep,
+        const BatchObserver &observer)
       : firstExecutor(executor), plan(std::move(plan)), program(executor.program()),
-        options(std::move(given)), sweep(sweep), table(program, sweep),
+        options(std::move(given)), sweep(sweep), observer(observer), table(program, sweep),
         nextRun(options.cluster ? options.cluster->rank() : 0) {}
 
-  Expected<BatchResult> run(const BatchObserver &observer) {
+  Expected<BatchResult> run() {
     EVOC_TRY(check());
     const Expected<OutputLocks> locks = OutputLocks::take(sweep.namesToLock());
     EVOC_TRY(locks);
@@ -161,14 +162,31 @@ private:
     Executor &executor = own ? *own : firstExecutor;
     for (size_t run = 0; !(options.interrupted && *options.interrupted) &&
                          (run = nextRun.fetch_add(options.ranks())) < sweep.runs();) {
-      BatchRow row{.run = run, .result = runOne(executor, run)};
+      if (!observer.leftOut.empty() && observer.leftOut[run])
+        continue;
+      BatchRow row{.run = run};
+      row.result = runOne(executor, run, row.curve);
       row.csv = table.lineOf(run, row.result);
       const std::scoped_lock lock(newsMutex);
       news.rows.push_back(std::move(row));
     }
   }
 
-  Expected<RunResult> runOne(Executor &executor, size_t run) {
+  void extend(std::vector<std::array<double, 2>> &curve, const Record &record) const {
+    constexpr double parts = 200;
+    const Budget &budget = options.budget;
+    const auto reached =
+        static_cast<double>(budget.evaluations ? record.evaluations : record.generation);
+    const auto whole = static_cast<double>(
+        budget.evaluations.value_or(budget.generations.value_or(Budget::defaultGenerations)));
+    if (curve.size() > 1 &&
+        std::ceil(parts * reached / whole) == std::ceil(parts * curve.back()[0] / whole))
+      curve.pop_back();
+    curve.push_back({reached, record.tracks[*observer.curveTrack].numberAt(0)});
+  }
+
+  Expected<RunResult> runOne(Executor &executor, size_t run,
+                             std::vector<std::array<double, 2>> &curve) {
     const RunOptions own = sweep.optionsOf(run);
     Expected<std::optional<Checkpoint>> resumed = readIfThere(own.resumePath);
     EVOC_TRY(resumed);
@@ -184,10 +202,13 @@ private:
       if (!lines.empty())
         news.lines.emplace_back(run, std::exchange(lines, {}));
     };
-    if (sweep.hasJointTrace())
-      request->onGeneration = [&, key = table.keyOf(run)](const Record &record) {
+    request->onGeneration = [&, key = sweep.hasJointTrace() ? table.keyOf(run)
+                                                            : ""](const Record &record) {
+      if (!key.empty())
         appendTraceRow(lines += key, record.generation, record.tracks);
-      };
+      if (observer.curveTrack)
+        extend(curve, record);
+    };
     request->onProgress = [&](const RunStatus &) { passLinesOn(); };
     request->onBegin = [&] {
       passLinesOn();
@@ -215,6 +236,8 @@ private:
     }
     for (BatchNews &each : all) {
       known.hasBegun |= each.hasBegun;
+      if (observer.onRow)
+        std::ranges::for_each(each.rows, observer.onRow);
       std::ranges::move(each.rows, std::back_inserter(known.rows));
       if (options.speaks())
         std::ranges::move(each.lines, std::back_inserter(known.lines));
@@ -274,6 +297,7 @@ private:
   const ProgramInfo &program;
   RunOptions options;
   const Sweep &sweep;
+  const BatchObserver &observer;
   BatchTable table;
   std::atomic<size_t> nextRun;
   /// What this rank's lanes have to tell; and what all ranks have told, less the lines written.
@@ -324,7 +348,7 @@ Expected<BatchResult> runBatch(Executor &executor, const std::shared_ptr<const P
   const Expected<Sweep> sweep = Sweep::of(options);
   EVOC_TRY(sweep);
   try {
-    return Batch(executor, plan, options, *sweep).run(observer);
+    return Batch(executor, plan, options, *sweep, observer).run();
   } catch (const std::bad_alloc &) {
     return runFailure("out of memory");
   } catch (const std::system_error &error) {

@@ -14,12 +14,19 @@ Expected<void> planLanes(RunOptions &options);
 /// For --resume: those of the first checkpoint that there is, with run 0's seed and no swept param.
 Expected<std::optional<Settings>> findStoredSettings(const RunOptions &options);
 
-/// Both are called on the thread of runBatch.
+/// Its functions are called on the thread of runBatch.
 struct BatchObserver {
   /// Once all is checked, and before any run begins.
   std::function<void()> onStart;
   /// Some ten times a second.
   std::function<void(size_t begunRuns, size_t runs)> onProgress;
+  /// Soon after a run of any rank has ended.
+  std::function<void(const BatchRow &)> onRow;
+  /// For each run, or empty: whether to leave it out. All ranks must agree.
+  std::vector<bool> leftOut;
+  /// The scalar track of which each row gets a curve: its first generation, and the last within
+  /// each two-hundredth of the budget.
+  std::optional<size_t> curveTrack;
 };
 
 struct BatchResult {

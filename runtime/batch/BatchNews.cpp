@@ -6,7 +6,9 @@
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): nlohmann looks these up.
 namespace evoc {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Error, kind, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, file, line, column, endLine, endColumn, message, hint,
+                                   sourceLine, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Error, kind, message, remarks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorType, element, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, type, data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExternTally, name, rows, failed, crashed, timedOut, unreadable)
@@ -15,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunResult, generation, evaluations, seconds, 
                                    stateHash, externs)
 
 static void to_json(nlohmann::json &json, const BatchRow &row) {
-  json = {{"run", row.run}, {"csv", row.csv}};
+  json = {{"run", row.run}, {"csv", row.csv}, {"curve", row.curve}};
   if (row.result)
     json["result"] = *row.result;
   else
@@ -25,6 +27,7 @@ static void to_json(nlohmann::json &json, const BatchRow &row) {
 static void from_json(const nlohmann::json &json, BatchRow &row) {
   json.at("run").get_to(row.run);
   json.at("csv").get_to(row.csv);
+  json.at("curve").get_to(row.curve);
   if (json.contains("result"))
     row.result = json.at("result").get<RunResult>();
   else

@@ -4,6 +4,8 @@
 
 #include "runtime/run/Run.h"
 
+#include <array>
+
 namespace evoc {
 
 struct BatchRow {
@@ -11,6 +13,9 @@ struct BatchRow {
   /// Its line of --table.
   std::string csv;
   Expected<RunResult> result;
+  /// As BatchObserver asks for it: the evaluations, or with no budget of them the generation; and
+  /// the track's value then.
+  std::vector<std::array<double, 2>> curve;
 };
 
 /// What the runs of one rank have done since it last said.

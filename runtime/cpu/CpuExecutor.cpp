@@ -444,8 +444,11 @@ private:
       progress->haltedBy = check;
       if (check >= program().checks.size())
         return runFailure("a kernel reported check {}, which the program does not have", check);
-      if (!program().checks[check].isStop)
+      if (!program().checks[check].isStop) {
+        progress->faultSlot.assign(resources.trackSlot.get(),
+                                   resources.trackSlot.get() + program().trackSlotBytes);
         return {};
+      }
     }
     if (!sink)
       return {};

@@ -56,7 +56,7 @@ EVOC_VECTORS void addToCells(const ScatterCall &call, uint32_t firstCell, uint32
   if (!call.mask && endCell - firstCell == call.kernel.cells) {
     for (size_t i = 0; i < count; ++i)
       if (const uint32_t cell = call.indices[0][i]; cell < endCell)
-        updateRow<Real, ScatterKernel::Add>(totals + cell * width, updates + i * width, width);
+        updateRow<Real, ScatterCodes::Add>(totals + cell * width, updates + i * width, width);
     return;
   }
   std::array<uint32_t, batch> own;
@@ -71,7 +71,7 @@ EVOC_VECTORS void addToCells(const ScatterCall &call, uint32_t firstCell, uint32
       const std::byte *later = call.updates + own[std::min(i + rowsAhead, found - 1)] * rowBytes;
       for (size_t offset = 0; offset < fetchedBytes; offset += lineBytes)
         __builtin_prefetch(later + offset);
-      updateRow<Real, ScatterKernel::Add>(totals + call.indices[0][own[i]] * width,
+      updateRow<Real, ScatterCodes::Add>(totals + call.indices[0][own[i]] * width,
                                           updates + own[i] * width, width);
     }
   }
@@ -85,7 +85,7 @@ void addRows(const ScatterCall &call, ThreadPool &pool) {
   ThreadPool::Task addRanges = [](const void *context, uint32_t first, uint32_t end) {
     const auto &[call, ranges] = *static_cast<const Job *>(context);
     const int64_t cells = call.kernel.cells;
-    (call.kernel.element == ScatterKernel::F64
+    (call.kernel.element == ScatterCodes::F64
          ? addToCells<double>
          : addToCells<float>)(call, cells * first / ranges, cells * end / ranges);
   };
@@ -155,7 +155,7 @@ template <class T, int64_t Update> void updateAll(const ScatterCall &call, Threa
     for (int64_t share = first; share < end; ++share) {
       T *copy = reinterpret_cast<T *>(call.scratch + share * call.kernel.copyBytes());
       std::fill_n(copy, elements,
-                  Update == ScatterKernel::Add ? T{} : std::numeric_limits<T>::max());
+                  Update == ScatterCodes::Add ? T{} : std::numeric_limits<T>::max());
       updateInTurn<T, Update>(call, call.kernel.updates * share / shares,
                               call.kernel.updates * (share + 1) / shares, copy);
     }
@@ -174,13 +174,13 @@ void scatter(const ScatterCall &call, ThreadPool &pool) {
   // A narrower row costs little more to add than to pick out.
   constexpr int64_t leastSharedWidth = 16, leastSharedElements = 1 << 18;
   const ScatterKernel &kernel = call.kernel;
-  if (kernel.update == ScatterKernel::Add && kernel.element <= ScatterKernel::F64 &&
+  if (kernel.update == ScatterCodes::Add && kernel.element <= ScatterCodes::F64 &&
       kernel.indexCount() == 1 && kernel.width >= leastSharedWidth &&
       kernel.updates * kernel.width >= leastSharedElements)
     return addRows(call, pool);
   withElementOf(kernel.element, [&]<class T>(T) {
-    std::array{updateAll<T, ScatterKernel::Set>, updateAll<T, ScatterKernel::Add>,
-               updateAll<T, ScatterKernel::Min>}[kernel.update](call, pool);
+    std::array{updateAll<T, ScatterCodes::Set>, updateAll<T, ScatterCodes::Add>,
+               updateAll<T, ScatterCodes::Min>}[kernel.update](call, pool);
   });
 }
 

@@ -13,6 +13,14 @@ struct BatchEnd {
   uint32_t completed = 0;
   /// Whether it was abandoned; and whether it waits after `reached`, which no check has ended.
   bool isCutShort = false, isPaused = false;
+
+  /// Gives the sink those generations, and keeps the slot of one that a fault has ended.
+  void deliver(const ProgramInfo &program, uint32_t first, const TrackSink &sink, auto slotAt) {
+    for (uint32_t slot = 0; sink && slot < completed; ++slot)
+      sink(first + slot, slotAt(slot));
+    if (reached.haltedBy && !program.checks[*reached.haltedBy].isStop)
+      reached.faultSlot.assign(slotAt(completed).begin(), slotAt(completed).end());
+  }
 };
 
 /// The first `whole` of its generations cannot have been cut short.

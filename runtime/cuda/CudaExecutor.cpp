@@ -497,8 +497,8 @@ Expected<BatchEnd> CudaExecutor::drain(const Batch &batch, const TrackSink &sink
   const uint64_t slotBytes =
       program().trackSlotBytes + (instruments.hashesStates ? hashBytes() : 0);
   // Outside `withContext`, because a sink may use CUDA itself.
-  for (uint32_t slot = 0; sink && slot < end->completed; ++slot)
-    sink(batch.firstGeneration + slot, ring.receivedSlot(batch.half, slot).first(slotBytes));
+  end->deliver(program(), batch.firstGeneration, sink,
+               [&](uint32_t slot) { return ring.receivedSlot(batch.half, slot).first(slotBytes); });
   return end;
 }
 

@@ -93,11 +93,10 @@ private:
     const Expected<Control> left = fleet->perform(lane, job);
     EVOC_TRY(left);
     const bool mayBeCut = !program().loopLines.empty() && fleet->abandonSignal.isRaised();
-    const Expected<BatchEnd> end = judgeBatch(program(), left->halt, first, generations,
-                                              mayBeCut ? left->wholeGenerations : generations);
+    Expected<BatchEnd> end = judgeBatch(program(), left->halt, first, generations,
+                                        mayBeCut ? left->wholeGenerations : generations);
     EVOC_TRY(end);
-    for (uint32_t slot = 0; sink && slot < end->completed; ++slot)
-      sink(first + slot, fleet->slotOf(lane, slot));
+    end->deliver(program(), first, sink, [&](uint32_t slot) { return fleet->slotOf(lane, slot); });
     if (end->isCutShort)
       return abandoned();
     progress = end->reached;

@@ -190,6 +190,15 @@ evoc_status evoc_run_bind_code(evoc_run *run, const char *name, const char *code
   });
 }
 
+evoc_status evoc_run_print_to(evoc_run *run, evoc_printer *function, void *user) {
+  return guardRun(run, {}, [&](Session &session) -> Expected<void> {
+    session.onPrint = nullptr;
+    if (function)
+      session.onPrint = [=](const std::string &line) { function(line.c_str(), user); };
+    return {};
+  });
+}
+
 evoc_status evoc_run_start(evoc_run *run, uint64_t seed) {
   return guardRun(run, {}, [&](Session &session) { return statusOf(*run, session.start(seed)); });
 }

@@ -57,11 +57,12 @@ Expected<std::unique_ptr<Session>> Session::create(std::shared_ptr<const Plan> p
     return createUnboundExecutor(std::move(plan), chosen, options);
   });
   EVOC_TRY(executor);
-  return std::unique_ptr<Session>(new Session(std::move(*executor)));
+  return std::unique_ptr<Session>(new Session(std::move(*executor), threads));
 }
 
-Session::Session(std::unique_ptr<Executor> made)
-    : executor(std::move(made)), bound(std::make_shared<BoundExterns>(program().externs)) {
+Session::Session(std::unique_ptr<Executor> made, int threads)
+    : executor(std::move(made)), threads(threads),
+      bound(std::make_shared<BoundExterns>(program().externs)) {
   bound->dispatch = [this](ExternHandler *handler, const ExternBatch &batch) {
     if (handler)
       return bound->areAllBound() ? handler->evaluate(batch)
@@ -114,6 +115,9 @@ Expected<void> Session::reset(const RunOptions &options, Checkpoint *resumed) {
     if (onGeneration)
       onGeneration(record);
   });
+  stepper->printTo(onPrint ? &printer.emplace(onPrint) : nullptr);
+  if (explainsFaults)
+    stepper->expectFaults();
   return {};
 }
 
@@ -153,6 +157,7 @@ Expected<void> Session::checkWhole() const {
 Expected<StopReason> Session::runUntil(const Budget &budget, bool endsAfterQuestion) {
   Expected<Goal> goal = goalOf(budget, program());
   EVOC_TRY(goal);
+  EVOC_TRY(checkAffordsStart(budget, stepper->last()));
   Pace pace(*stepper, budget, *goal, interrupted);
   stepper->limitSeconds(budget.seconds);
   for (hasAsked = false;;) {
@@ -222,6 +227,12 @@ Session::Outcome Session::outcome() const {
   if (question())
     return std::nullopt;
   return result.map([](StopReason reason) { return std::optional(reason); });
+}
+
+std::string Session::explainFault(std::shared_ptr<const Plan> plan) {
+  const auto witness =
+      createUnboundExecutor(std::move(plan), executor->target(), {.threads = threads});
+  return witness && stepper ? stepper->explainFault(**witness) : "";
 }
 
 const Record *Session::last() const { return hasGeneration ? &stepper->last() : nullptr; }

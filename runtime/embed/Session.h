@@ -54,13 +54,23 @@ public:
   Expected<uint64_t> hashStates();
   Expected<void> writeCheckpoint(const std::string &path);
 
+  /// As in Stepper. `plan` shows why that check holds.
+  std::optional<uint32_t> openFault() const {
+    return stepper ? stepper->openFault() : std::nullopt;
+  }
+  std::string explainFault(std::shared_ptr<const Plan> plan);
+
   /// Once it is true, the call in progress ends as a run does on Ctrl-C. It is the host's to clear.
   const std::atomic<bool> *interrupted = nullptr;
   /// On the calling thread; and on its stack, if every extern is bound.
   Stepper::Observer onGeneration;
+  /// In the same way, each line that the program prints.
+  LineSink onPrint;
+  /// Whether the host may call `explainFault`.
+  bool explainsFaults = false;
 
 private:
-  explicit Session(std::unique_ptr<Executor> executor);
+  Session(std::unique_ptr<Executor> executor, int threads);
 
   void discardRun();
   Expected<void> reset(const RunOptions &options, Checkpoint *resumed);
@@ -71,10 +81,12 @@ private:
   Outcome outcome() const;
 
   std::unique_ptr<Executor> executor;
+  int threads;
   std::shared_ptr<BoundExterns> bound;
   /// For the next run; and of the present one.
   RunOptions next;
   RunRequest request;
+  std::optional<Printer> printer;
   std::optional<Stepper> stepper;
   bool hasGeneration = false, hasAsked = false;
   Expected<StopReason> result;

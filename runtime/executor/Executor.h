@@ -24,6 +24,8 @@ struct Progress {
   uint32_t generation = 0;
   /// The number of the check that ended the run in that generation, if one did.
   std::optional<uint32_t> haltedBy;
+  /// The track slot of that generation, if the check is a fault. Only its logs mean anything.
+  std::vector<std::byte> faultSlot;
 };
 
 /// What a target does besides running the program.

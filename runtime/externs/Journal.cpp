@@ -37,7 +37,7 @@ public:
     return {};
   }
 
-  template <class Work> Expected<Progress> replay(std::string_view scores, Work work) {
+  template <class Work> Expected<Progress> replay(std::string_view scores, const Work &work) {
     unplayed = scores;
     Expected<Progress> progress = work();
     unplayed.reset();
@@ -73,8 +73,7 @@ Expected<Progress> ExternJournal::startAgain(uint64_t seed, std::span<const Tens
   return recorder->replay(recorder->initial, [&] { return executor.start(seed, params, sink); });
 }
 
-void ExternJournal::mark(Snapshot snapshot) {
-  marked = std::move(snapshot);
+void ExternJournal::mark() {
   recorder->recent.clear();
   recorder->failedOnEnd = 0;
 }
@@ -88,13 +87,10 @@ std::optional<uint32_t> ExternJournal::firstFailedGeneration() const {
   return recorder->firstFailedGeneration;
 }
 
-Expected<void> ExternJournal::rewind(uint64_t seed, std::span<const Tensor> params,
-                                     uint32_t generation, const TrackSink &sink) {
-  EVOC_TRY(startAgain(seed, params, recorder->initial));
-  EVOC_TRY(executor.restore(marked));
-  EVOC_TRY(recorder->replay(
-      recorder->recent, [&] { return executor.advance(generation - marked.generation, sink); }));
-  return {};
+Expected<Progress> ExternJournal::replay(Executor &target, bool isInitial,
+                                         const std::function<Expected<Progress>()> &work) {
+  target.externs = recorder;
+  return recorder->replay(isInitial ? recorder->initial : recorder->recent, work);
 }
 
 } // namespace evoc

@@ -21,23 +21,21 @@ public:
   Expected<Progress> startAgain(uint64_t seed, std::span<const Tensor> params, std::string scores,
                                 const TrackSink &sink = {});
 
-  /// Makes this the point that `rewind` begins from.
-  void mark(Snapshot snapshot);
+  /// Forgets the scores since generation 0 or the last mark.
+  void mark();
   /// Whether the last call ended in an error.
   bool hasFailed() const;
   /// The first generation of those whose rows have all failed of late, if there is one.
   std::optional<uint32_t> firstFailedGeneration() const;
-  /// Brings the executor to the end of a generation since the mark, and gives the sink those on
-  /// the way.
-  Expected<void> rewind(uint64_t seed, std::span<const Tensor> params, uint32_t generation,
-                        const TrackSink &sink);
+  /// While `work` runs, `target` gets the scores of generation 0, or those since the mark.
+  Expected<Progress> replay(Executor &target, bool isInitial,
+                            const std::function<Expected<Progress>()> &work);
 
 private:
   class Recorder;
 
   Executor &executor;
   std::shared_ptr<Recorder> recorder;
-  Snapshot marked;
 };
 
 } // namespace evoc

@@ -68,6 +68,24 @@ template <class Io, class Part> void listFields(Io &io, Part &part) {
     io.field("evaluations_offset_bytes", part.evaluationsOffsetBytes);
     io.field("externs", part.externs);
     io.field("read_paths", part.readPaths);
+    io.field("logs", part.logs);
+  } else if constexpr (std::is_same_v<T, LogInfo>) {
+    io.field("levels", part.levels);
+    io.field("order", part.order);
+    io.field("parts", part.parts);
+    io.field("place", part.place);
+    io.field("is_witness", part.isWitness);
+    io.field("is_initial", part.isInitial);
+    io.field("capacity", part.capacity);
+    io.field("offset_bytes", part.offsetBytes);
+  } else if constexpr (std::is_same_v<T, LogInfo::Level>) {
+    io.field("order", part.order);
+    io.field("before", part.before);
+    io.field("after", part.after);
+  } else if constexpr (std::is_same_v<T, LogInfo::Part>) {
+    io.field("text", part.text);
+    io.field("value", part.value);
+    io.field("words", part.words);
   } else if constexpr (std::is_same_v<T, ExternInfo>) {
     io.field("name", part.name);
     io.field("x", part.x);

@@ -131,6 +131,8 @@ void migratePlan(nlohmann::json &plan, int version) {
     migration::version1::migrate(plan);
   if (version < 3)
     migration::version2::migrate(plan);
+  // A reader that does not know this field only prints nothing, so it came with no new version.
+  plan.at("program").emplace("logs", nlohmann::json::array());
 }
 
 } // namespace evoc

@@ -72,6 +72,7 @@ struct ScatterKernel {
   static constexpr std::string_view name = "scatter";
   static constexpr uint64_t alignmentBytes = 8;
   using Element = ScatterCodes::Element;
+  // In a template, name these through ScatterCodes, since GCC 12 crashes on them there.
   using enum ScatterCodes::Update;
   using enum ScatterCodes::Element;
 

@@ -69,6 +69,20 @@ Expected<void> validateEvaluations(const ProgramInfo &program) {
   return {};
 }
 
+Expected<void> validateLog(const LogInfo &log, uint64_t slotBytes) {
+  constexpr uint32_t mostEntries = 1024;
+  auto isPossible = [](const LogInfo::Part &part) {
+    return !part.value ||
+           (isValid(*part.value) && part.value->bytes() > 0 &&
+            (part.words.empty() ? shownPartOf(*part.value).elementCount() <= mostShownElements
+                                : part.value->elementCount() <= mostSpelledWords));
+  };
+  if (!std::ranges::all_of(log.parts, isPossible) || log.capacity > mostEntries ||
+      !liesWithin(log.offsetBytes, log.bytes(), slotBytes))
+    return badInput("what {} prints does not fit the track slot", log.place);
+  return {};
+}
+
 Expected<void> validateProgram(const ProgramInfo &program) {
   EVOC_TRY(validateNames(program.params, "param"));
   EVOC_TRY(validateNames(program.states, "state"));
@@ -96,6 +110,8 @@ Expected<void> validateProgram(const ProgramInfo &program) {
     if (!isValid(track.type) || track.offsetBytes % 16 != 0 ||
         !liesWithin(track.offsetBytes, track.type.bytes(), program.trackSlotBytes))
       return badInput("the track '{}' does not fit the track slot", track.name);
+  for (const LogInfo &log : program.logs)
+    EVOC_TRY(validateLog(log, program.trackSlotBytes));
   for (const CheckInfo &check : program.checks)
     if (check.line < 0 || check.column < 0)
       return badInput("a check has a negative line or column");

@@ -2,7 +2,7 @@
 #ifndef EVOC_RUNTIME_PLAN_PROGRAM_H
 #define EVOC_RUNTIME_PLAN_PROGRAM_H
 
-#include "runtime/support/Tensor.h"
+#include "runtime/plan/Logs.h"
 
 #include <map>
 #include <optional>
@@ -102,6 +102,8 @@ struct ProgramInfo {
 
   /// Indexed by their numbers.
   std::vector<ExternInfo> externs;
+
+  std::vector<LogInfo> logs;
 };
 
 /// A run between two generations. With the seed and the params, it decides all that follows.

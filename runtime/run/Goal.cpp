@@ -4,6 +4,13 @@
 
 namespace evoc {
 
+Expected<void> checkAffordsStart(const Budget &budget, const Record &last) {
+  if (last.generation == 0 && budget.evaluations && *budget.evaluations < last.evaluations)
+    return badInput("{} evaluations are too few: generation 0 alone takes {}", *budget.evaluations,
+                    last.evaluations);
+  return {};
+}
+
 Expected<Goal> goalOf(const Budget &budget, const ProgramInfo &program) {
   uint32_t unstated =
       budget.evaluations || budget.seconds ? mostGenerations : Budget::defaultGenerations;
@@ -11,9 +18,7 @@ Expected<Goal> goalOf(const Budget &budget, const ProgramInfo &program) {
             StopReason::Generations};
   if (!budget.evaluations || program.evaluationsOffsetBytes)
     return goal;
-  if (*budget.evaluations < program.initialEvaluations)
-    return badInput("{} evaluations are too few: generation 0 alone takes {}", *budget.evaluations,
-                    program.initialEvaluations);
+  EVOC_TRY(checkAffordsStart(budget, {.evaluations = program.initialEvaluations}));
   if (program.evaluationsPerGeneration == 0) {
     if (budget.generations || budget.seconds)
       return goal;

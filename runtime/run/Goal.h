@@ -17,6 +17,9 @@ Expected<Goal> goalOf(const RunRequest &request, const ProgramInfo &program);
 /// For a run from generation 0.
 Expected<Goal> goalOf(const Budget &budget, const ProgramInfo &program);
 
+/// Refuses a budget that generation 0 has passed.
+Expected<void> checkAffordsStart(const Budget &budget, const Record &last);
+
 } // namespace evoc
 
 #endif

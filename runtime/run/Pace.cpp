@@ -23,7 +23,8 @@ std::optional<StopReason> Pace::reasonToStop() const {
     return StopReason::Stop;
   if (stepper.last().generation >= goal.generation)
     return goal.reason;
-  if (watchedEvaluations && stepper.last().evaluations >= *watchedEvaluations)
+  if (watchedEvaluations && (stepper.last().evaluations >= *watchedEvaluations ||
+                             stepper.nextEvaluations() > *watchedEvaluations))
     return StopReason::Evaluations;
   if (watchedEvaluations && !budget.generations && !budget.seconds &&
       stepper.idleGenerations() >= Budget::mostIdleGenerations)
@@ -64,7 +65,7 @@ double Pace::fractionDone(uint32_t firstGeneration, uint64_t initialEvaluations)
   consider(firstGeneration, stepper.last().generation, goal.generation);
   if (watchedEvaluations)
     consider(static_cast<double>(initialEvaluations),
-             static_cast<double>(stepper.last().evaluations),
+             static_cast<double>(std::max(stepper.last().evaluations, stepper.nextEvaluations())),
              static_cast<double>(*watchedEvaluations));
   if (budget.seconds)
     consider(0, secondsSince(began), *budget.seconds);

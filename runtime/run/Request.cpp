@@ -50,7 +50,8 @@ Expected<RunRequest> makeRequest(const ProgramInfo &program, const RunOptions &o
                      .resumedPath = options.resumePath,
                      .checkpointEvery = options.checkpointEvery,
                      .timesKernels = options.profile,
-                     .frontState = options.frontState};
+                     .frontState = options.frontState,
+                     .printer = options.printer};
   for (const auto &[name, value] : options.values) {
     const auto param = std::ranges::find(program.params, name, &ParamInfo::name);
     if (param == program.params.end())

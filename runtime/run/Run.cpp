@@ -24,6 +24,10 @@ public:
         checkpoints(request.checkpointEvery) {}
 
   Expected<RunResult> run() {
+    stepper.printTo(request.printer,
+                    request.runNumber ? fmt::format("run {}, ", *request.runNumber) : "");
+    if (request.makeWitness)
+      stepper.expectFaults();
     // Only a run with externs can go back to a whole generation, and write that before the kill.
     constexpr double hurriedGraceSeconds = 0.2;
     if (request.interrupted)
@@ -35,6 +39,7 @@ public:
       executor.externs->clearTallies();
     executor.setInstruments({outputs.isRecording(), request.timesKernels});
     EVOC_TRY(request.resumed ? stepper.resume(*request.resumed) : stepper.start());
+    EVOC_TRY(checkAffordsStart(request.budget, stepper.last()));
     firstGeneration = stepper.last().generation;
     initialEvaluations = stepper.last().evaluations;
     EVOC_TRY(watchScores(/*hasEnded=*/false));
@@ -84,6 +89,15 @@ public:
     if (executor.cluster && !isAlone)
       EVOC_TRY(addUpTallies(*executor.cluster, result.externs));
     return result;
+  }
+
+  /// Notes on the fault that has ended the run, if one has.
+  std::string explainFault() {
+    const std::optional<uint32_t> check = stepper.openFault();
+    if (!check || !request.makeWitness)
+      return {};
+    const Expected<std::unique_ptr<Executor>> witness = request.makeWitness(*check);
+    return witness ? stepper.explainFault(**witness) : "";
   }
 
   Expected<void> writeCheckpoint() {
@@ -180,8 +194,9 @@ private:
     if (hasWarned)
       request.onWarning(fmt::format(
           "every score is {} in generation {}, so selection has nothing to go by; look in the "
-          "objective for 0 / 0, an overflow, or the root or logarithm of a negative number",
-          *scores == Scores::AllAreNan ? "NaN" : "NaN or infinite", last.generation));
+          "objective for 0 / 0, an overflow, or the root or logarithm of a negative number{}",
+          *scores == Scores::AllAreNan ? "NaN" : "NaN or infinite", last.generation,
+          *scores == Scores::AllAreNan ? ", or give evoc run --find-nan" : ""));
     return {};
   }
 
@@ -225,6 +240,8 @@ Expected<RunResult> runAndWrite(Executor &executor, const RunRequest &request) {
   // The files of an interrupted run are taken to be whole, so it must be said if they are not.
   if (wasAbandoned)
     EVOC_TRY(closed);
+  if (!result)
+    result.error().message += loop.explainFault();
   EVOC_TRY(result);
   // Even if another output has just failed: the final states are what the run was for.
   EVOC_TRY(outputs->save(executor, result->tracks));

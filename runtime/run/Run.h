@@ -20,8 +20,8 @@ struct Budget {
   static constexpr uint32_t mostIdleGenerations = 10'000;
   /// The generation to reach. Generation 0 always runs.
   std::optional<uint32_t> generations;
-  /// Never exceeded: a generation that would go over it does not begin. But if their number varies,
-  /// the run ends with the first generation that reaches it.
+  /// Never exceeded: a generation that would go over it does not begin, or, if their number varies,
+  /// is taken back.
   std::optional<uint64_t> evaluations;
   /// From the start of this process's part of the run.
   std::optional<double> seconds;
@@ -93,6 +93,10 @@ struct RunRequest {
   std::function<void()> onBegin;
   /// Its place in a batch, if it is part of one.
   std::optional<size_t> runNumber;
+  /// Gets what the program prints. It may be null.
+  Printer *printer = nullptr;
+  /// If it is set, it gives what Stepper::explainFault takes for a check.
+  std::function<Expected<std::unique_ptr<Executor>>(uint32_t check)> makeWitness;
 };
 
 /// Checks the outputs before generation 0, and leaves them as they are if it fails in that

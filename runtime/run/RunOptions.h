@@ -47,6 +47,8 @@ struct RunOptions {
   bool isKilledSoon = false;
   /// In a batch, several threads may call it at once.
   std::function<void(const std::string &)> onWarning;
+  /// Gets what the programs print. It may be null.
+  Printer *printer = nullptr;
   /// Each NAME=FILE[:KEY] of --input. Whoever loads the program makes them its defaults.
   std::vector<std::string> inputs;
   ExternOptions externs;

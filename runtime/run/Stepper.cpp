@@ -2,58 +2,50 @@
 
 #include "runtime/support/Hash.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 namespace evoc {
 
-static Error describeAbandonment(const ProgramInfo &program, uint32_t generation,
-                                 double graceSeconds) {
-  std::set<int> lines(program.loopLines.begin(), program.loopLines.end());
-  if (!program.externs.empty())
-    return {Error::Kind::Interrupted,
-            fmt::format("generation {} was abandoned, because it had not ended {:g} s after the "
-                        "interrupt",
-                        generation, graceSeconds)};
-  const bool hasOthers = lines.erase(0) > 0;
-  std::string loops = fmt::format(
-      "{} {} of {}", lines.size() == 1 ? "the loop on line" : "a loop on one of the lines",
-      fmt::join(lines, ", "), program.sourcePath);
-  if (lines.empty())
-    loops = "a loop in an imported function";
-  else if (hasOthers)
-    loops += ", or one in an imported function,";
-  return {Error::Kind::Interrupted,
-          fmt::format("generation {} was abandoned, because it had not ended {:g} s after the "
-                      "interrupt; {} may be endless",
-                      generation, graceSeconds, loops)};
+static uint64_t evaluationsAfter(const ProgramInfo &program, uint32_t generation,
+                                 std::span<const std::byte> slot) {
+  uint64_t count = program.initialEvaluations + generation * program.evaluationsPerGeneration;
+  if (program.evaluationsOffsetBytes)
+    std::memcpy(&count, &slot[*program.evaluationsOffsetBytes], sizeof count);
+  return count;
 }
 
 Stepper::Stepper(Executor &executor, uint64_t seed, std::span<const Tensor> params,
                  Observer onGeneration)
-    : executor(executor), seed(seed), params(params) {
-  if (executor.externs)
-    journal.emplace(executor);
-  sink = [this, observer = std::move(onGeneration)](uint32_t generation,
-                                                    std::span<const std::byte> slot) {
-    const uint64_t before = record.evaluations;
-    readSlot(record, this->executor.program(), generation, slot);
-    completedCount = generation + 1;
-    idleCount = generation > 0 && record.evaluations == before ? idleCount + 1 : 0;
-    if (journal) {
-      const double now = secondsSince(began);
-      longestSeconds = std::max<double>(longestSeconds, now - generationBegan.exchange(now));
-    }
-    if (observer)
-      observer(record);
-  };
+    : executor(executor), seed(seed), params(params), onGeneration(std::move(onGeneration)) {}
+
+void Stepper::printTo(Printer *wanted, std::string prefix) {
+  printer = executor.program().logs.empty() ? nullptr : wanted;
+  printPrefix = std::move(prefix);
+}
+
+void Stepper::receive(uint32_t generation, std::span<const std::byte> slot) {
+  const ProgramInfo &program = executor.program();
+  const uint64_t before = record.evaluations, after = evaluationsAfter(program, generation, slot);
+  pastBudget = after > budget ? after : 0;
+  if (pastBudget > 0)
+    return;
+  readSlot(record, program, generation, slot);
+  completedCount = generation + 1;
+  idleCount = generation > 0 && after == before ? idleCount + 1 : 0;
+  lastCount = after > before ? after - before : lastCount;
+  if (replay.journal) {
+    const double now = secondsSince(began);
+    longestSeconds = std::max<double>(longestSeconds, now - generationBegan.exchange(now));
+  }
+  if (printer)
+    printer->print(program, generation, slot, printPrefix);
+  if (onGeneration)
+    onGeneration(record);
 }
 
 Expected<void> Stepper::watch(const std::atomic<bool> &interrupted, double seconds) {
-  if (!journal && executor.program().loopLines.empty())
+  if (!replay.journal && executor.program().loopLines.empty())
     return {};
   graceSeconds = seconds;
   return watchdog.watch(interrupted, seconds);
@@ -61,7 +53,7 @@ Expected<void> Stepper::watch(const std::atomic<bool> &interrupted, double secon
 
 void Stepper::limitSeconds(std::optional<double> seconds) {
   generationBegan = secondsSince(began);
-  deadline = journal && seconds ? generationBegan + *seconds : INFINITY;
+  deadline = replay.journal && seconds ? generationBegan + *seconds : INFINITY;
 }
 
 bool Stepper::isOverdue() const {
@@ -89,8 +81,9 @@ Expected<void> Stepper::resume(Checkpoint &checkpoint) {
   const TrackSink readFirst = [&](uint32_t generation, std::span<const std::byte> slot) {
     readSlot(record, program, generation, slot);
   };
-  EVOC_TRY(accept(journal ? journal->startAgain(seed, params, initialScores, readFirst)
-                          : executor.start(seed, params, readFirst)));
+  EVOC_TRY(accept(replay.journal
+                      ? replay.journal->startAgain(seed, params, initialScores, readFirst)
+                      : executor.start(seed, params, readFirst)));
   hasStates = false;
   Snapshot snapshot{stored.generation, stored.evaluations};
   for (const StateInfo &state : program.states) {
@@ -104,19 +97,34 @@ Expected<void> Stepper::resume(Checkpoint &checkpoint) {
   for (size_t i = 0; i < program.tracks.size(); ++i)
     if (std::optional<Tensor> kept = takeNamed(program.tracks[i].name, settings.tracks, tracks))
       record.tracks[i] = std::move(*kept);
-  hasStates = true;
+  hasStates = replay.wasResumed = true;
   stopHeld = hasStopped;
   completedCount = snapshot.generation + 1;
   return {};
 }
 
 Expected<void> Stepper::advance(uint32_t generations, std::optional<uint64_t> evaluations) {
-  executor.limitEvaluations(evaluations.value_or(UINT64_MAX));
-  EVOC_TRY(markJournal());
+  budget =
+      executor.program().evaluationsOffsetBytes ? evaluations.value_or(UINT64_MAX) : UINT64_MAX;
+  const Expected<uint64_t> pause = replay.prepare(record, budget, lastCount);
+  EVOC_TRY(pause);
+  executor.limitEvaluations(*pause);
   hasStates = wentBack = false;
+  pastBudget = 0;
   generationBegan = secondsSince(began);
-  const Expected<Progress> progress = executor.advance(generations, sink);
-  return !progress && journal && !isDiscarded ? goBack(progress.error()) : accept(progress);
+  Expected<Progress> progress = executor.advance(generations, sink);
+  // Nor does a fault count, in a generation that is taken back.
+  if (progress && budget != UINT64_MAX && !progress->faultSlot.empty())
+    if (const uint64_t count =
+            evaluationsAfter(executor.program(), progress->generation, progress->faultSlot);
+        count > budget)
+      pastBudget = count;
+  if (progress && pastBudget > 0)
+    progress = replay.goBackTo(record.generation, /*isLost=*/false).map([&] {
+      return Progress{record.generation};
+    });
+  return !progress && replay.marked() && replay.journal && !isDiscarded ? goBack(progress.error())
+                                                                        : accept(progress);
 }
 
 Expected<void> Stepper::accept(const Expected<Progress> &progress) {
@@ -130,50 +138,47 @@ Expected<void> Stepper::accept(const Expected<Progress> &progress) {
   if (progress->haltedBy && *progress->haltedBy >= program.checks.size())
     return runFailure("the run was ended by check {}, which the program does not have",
                       *progress->haltedBy);
-  if (progress->haltedBy && !program.checks[*progress->haltedBy].isStop)
-    return tl::unexpected(describeFault(program.checks[*progress->haltedBy], progress->generation));
+  if (progress->haltedBy && !program.checks[*progress->haltedBy].isStop) {
+    fault = *progress;
+    if (printer)
+      printer->print(program, fault->generation, fault->faultSlot, printPrefix,
+                     /*passesLimit=*/printPrefix.empty());
+    return tl::unexpected(describeFault(program.checks[*fault->haltedBy], fault->generation));
+  }
   stopHeld = progress->haltedBy.has_value();
   hasStates = true;
   return {};
 }
 
-/// Not while rows keep failing, since the run may have to go back to before them.
-Expected<void> Stepper::markJournal() {
-  const double now = secondsSince(began);
-  if (!journal ||
-      (marked && (!marks.isDue(record.generation, now) || journal->firstFailedGeneration())))
+std::optional<uint32_t> Stepper::openFault() const {
+  return fault && replay.isAtHand() ? fault->haltedBy : std::nullopt;
+}
+
+std::string Stepper::explainFault(Executor &witness) {
+  if (!fault || witness.program().codeHash != executor.program().codeHash)
     return {};
-  journal->mark({});
-  marked.reset();
-  Expected<std::vector<Tensor>> states = readStates(executor);
-  EVOC_TRY(states);
-  journal->mark({record.generation, record.evaluations, std::move(*states)});
-  marked = record;
-  marks.noteWritten(now, secondsSince(began));
-  return {};
+  const Expected<Progress> again = replay.repeatOn(witness, fault->generation);
+  return again && again->generation == fault->generation && again->haltedBy == fault->haltedBy
+             ? describeWitness(witness.program(), again->faultSlot)
+             : "";
 }
 
 Expected<void> Stepper::goBack(const Error &error) {
   const bool wasInterrupted = error.kind == Error::Kind::Interrupted;
-  if (!wasInterrupted && !journal->hasFailed())
+  if (!wasInterrupted && !replay.journal->hasFailed())
     return tl::unexpected(error);
   unwatch();
   uint32_t generation = record.generation;
-  if (const std::optional<uint32_t> failed = journal->firstFailedGeneration();
+  record = *replay.marked();
+  if (const std::optional<uint32_t> failed = replay.journal->firstFailedGeneration();
       failed && !wasInterrupted)
-    generation = std::max(*failed, marked->generation + 1) - 1;
-  record = *marked;
-  // The other ranks may be anywhere, so this one goes back alone.
-  Cluster *const cluster = std::exchange(executor.cluster, nullptr);
+    generation = std::max(*failed, record.generation + 1) - 1;
   const Expected<void> rewound =
-      journal->rewind(seed, params, generation, [&](uint32_t each, auto slot) {
+      replay.goBackTo(generation, /*isLost=*/true, [&](uint32_t each, auto slot) {
         readSlot(record, executor.program(), each, slot);
       });
-  executor.cluster = cluster;
   hasStates = rewound.has_value();
   wentBack = wasInterrupted;
-  // The scores of the generation that was given up must not be played again.
-  marked.reset();
   return wasInterrupted ? rewound : tl::unexpected(error);
 }
 
@@ -194,15 +199,13 @@ Expected<Checkpoint> Stepper::makeCheckpoint(Settings settings) const {
                     {record.generation, record.evaluations, std::move(*states)},
                     record.tracks,
                     stopHeld,
-                    journal ? journal->initialScores() : ""};
+                    replay.journal ? replay.journal->initialScores() : ""};
 }
 
 void readSlot(Record &record, const ProgramInfo &program, uint32_t generation,
               std::span<const std::byte> slot) {
   record.generation = generation;
-  record.evaluations = program.initialEvaluations + generation * program.evaluationsPerGeneration;
-  if (program.evaluationsOffsetBytes)
-    std::memcpy(&record.evaluations, &slot[*program.evaluationsOffsetBytes], sizeof(uint64_t));
+  record.evaluations = evaluationsAfter(program, generation, slot);
   record.tracks.resize(program.tracks.size());
   for (size_t i = 0; i < program.tracks.size(); ++i) {
     const TrackInfo &track = program.tracks[i];
@@ -213,20 +216,6 @@ void readSlot(Record &record, const ProgramInfo &program, uint32_t generation,
   std::span<const std::byte> hashes = slot.subspan(program.trackSlotBytes);
   record.hashes.resize(hashes.size() / sizeof(uint64_t));
   std::ranges::copy(hashes, reinterpret_cast<std::byte *>(record.hashes.data()));
-}
-
-Error describeFault(const CheckInfo &check, uint32_t generation) {
-  std::string message = fmt::format("{}:{}:{}: error: {} (in generation {})", check.file,
-                                    check.line, check.column, check.message, generation);
-  if (!check.sourceLine.empty()) {
-    message += fmt::format("\n{}\n", check.sourceLine);
-    // Columns count bytes. The caret needs a space for each character, and the same tabs.
-    for (char c : check.sourceLine.substr(0, std::max(check.column, 1) - 1))
-      if ((c & 0xc0) != 0x80)
-        message += c == '\t' ? '\t' : ' ';
-    message += '^';
-  }
-  return {Error::Kind::Failure, message};
 }
 
 } // namespace evoc

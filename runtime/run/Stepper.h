@@ -1,17 +1,16 @@
-// Takes an executor through a run, and knows where it stands. It words the faults, ends a
-// generation that will not end, and goes back to a whole generation after one that an extern left
-// half done.
+// Takes an executor through a run, and knows where it stands. It reports the faults, ends a
+// generation that will not end, and goes back after one that an extern left half done or that
+// passed the budget.
 #ifndef EVOC_RUNTIME_RUN_STEPPER_H
 #define EVOC_RUNTIME_RUN_STEPPER_H
 
 #include "runtime/executor/Watchdog.h"
-#include "runtime/externs/Journal.h"
 #include "runtime/formats/Checkpoint.h"
-#include "runtime/formats/Recording.h"
-#include "runtime/run/CheckpointSchedule.h"
+#include "runtime/run/Faults.h"
+#include "runtime/run/Printer.h"
+#include "runtime/run/Replay.h"
 
 #include <atomic>
-#include <chrono>
 #include <cmath>
 
 namespace evoc {
@@ -31,12 +30,18 @@ public:
   void limitSeconds(std::optional<double> seconds);
   void unwatch() { watchdog.rest(); }
 
+  /// The printer must outlive it. `prefix` is as in Printer::print.
+  void printTo(Printer *printer, std::string prefix = {});
+  /// Keeps what `explainFault` needs of a long run.
+  void expectFaults() { replay.servesFaults = true; }
+
   Expected<void> start();
   /// Takes over the checkpoint's states, by name. A state that it lacks stays as generation 0 makes
   /// it.
   Expected<void> resume(Checkpoint &checkpoint);
   /// With externs, an abandoned generation is no error: the run is then at the one before.
-  /// `evaluations` is for Executor::limitEvaluations.
+  /// So it is after one that passes a budget of `evaluations`, if their number varies. Unless the
+  /// executor can limit them, there must then be one generation.
   Expected<void> advance(uint32_t generations, std::optional<uint64_t> evaluations = {});
   /// The states will not be read again, so an `advance` that fails need not replay the way back.
   void discard() { isDiscarded = true; }
@@ -53,27 +58,39 @@ public:
   /// How many of the latest evaluated nothing. Generation 0 never counts.
   uint32_t idleGenerations() const { return idleCount; }
 
+  /// The count of evaluations after the next generation, if that has been tried and has passed a
+  /// budget; and otherwise 0.
+  uint64_t nextEvaluations() const { return pastBudget; }
+
+  /// The number of the check whose fault has ended the run, if it can be looked into.
+  std::optional<uint32_t> openFault() const;
+  /// Notes on that fault, each after a newline. `witness` runs the program as it is compiled to
+  /// show why that check holds.
+  std::string explainFault(Executor &witness);
+
   Expected<uint64_t> hashStates() const;
   Expected<Checkpoint> makeCheckpoint(Settings settings) const;
 
 private:
   Expected<void> accept(const Expected<Progress> &progress);
-  Expected<void> markJournal();
+  void receive(uint32_t generation, std::span<const std::byte> slot);
   bool isOverdue() const;
   Expected<void> goBack(const Error &error);
 
   Executor &executor;
   uint64_t seed;
   std::span<const Tensor> params;
-  TrackSink sink;
+  Observer onGeneration;
+  TrackSink sink = std::bind_front(&Stepper::receive, this);
   Record record;
   bool hasStates = false, stopHeld = false, wentBack = false, isDiscarded = false;
   uint32_t completedCount = 0, idleCount = 0;
-
-  /// For a program with externs: their scores, when to mark them, and the generation last marked.
-  std::optional<ExternJournal> journal;
-  CheckpointSchedule marks{0};
-  std::optional<Record> marked;
+  /// `lastCount` is what the latest generation that evaluated anything has added.
+  uint64_t budget = UINT64_MAX, pastBudget = 0, lastCount = 0;
+  std::optional<Progress> fault;
+  Printer *printer = nullptr;
+  std::string printPrefix;
+  Replay replay{executor, seed, params};
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
   /// In seconds since `began`; and the longest that a generation has taken, or 0 before the first.
@@ -85,13 +102,6 @@ private:
 /// Fills `record` from what a TrackSink was given, and allocates only the first time.
 void readSlot(Record &record, const ProgramInfo &program, uint32_t generation,
               std::span<const std::byte> slot);
-
-/// "file:line:column: error: ...", then the source line and a caret.
-Error describeFault(const CheckInfo &check, uint32_t generation);
-
-inline double secondsSince(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 } // namespace evoc
 

@@ -7,8 +7,19 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace evoc {
+
+/// What an error or a warning says of one place in a program.
+struct Remark {
+  std::string file;
+  /// They count from 1, a column is a character, and the end is past the last. 0 is nowhere.
+  int line = 0, column = 0, endLine = 0, endColumn = 0;
+  std::string message, hint, sourceLine;
+  /// All of it, with its notes, as a person reads it.
+  std::string text;
+};
 
 struct Error {
   enum class Kind {
@@ -22,6 +33,8 @@ struct Error {
   Kind kind;
   /// In the user's words, with no "error:" before it and no newline after it.
   std::string message;
+  /// If it is about places in a program. The message then begins with their texts, a line apart.
+  std::vector<Remark> remarks;
 };
 
 template <class T> using Expected = tl::expected<T, Error>;

@@ -67,6 +67,30 @@ Json valueJson(const Tensor &value) {
   return nestedJson(value.type.element, value.type.shape, next);
 }
 
+Json remarkJson(const Remark &remark, std::string_view severity) {
+  return {{"severity", severity},
+          {"message", remark.message},
+          {"file", remark.file},
+          {"line", remark.line},
+          {"column", remark.column},
+          {"end_line", remark.endLine},
+          {"end_column", remark.endColumn},
+          {"hint", remark.hint},
+          {"source_line", remark.sourceLine},
+          {"text", remark.text}};
+}
+
+Json errorJson(const Error &error) {
+  std::vector<Remark> remarks = error.remarks;
+  if (remarks.empty())
+    remarks.push_back({.message = error.message});
+  size_t earlierBytes = 0;
+  for (size_t i = 0; i + 1 < remarks.size(); ++i)
+    earlierBytes += remarks[i].text.size() + 1;
+  remarks.back().text = error.message.substr(earlierBytes);
+  return arrayOf(remarks, [](const Remark &remark) { return remarkJson(remark, "error"); });
+}
+
 std::string printJson(const Json &json) {
   std::string text;
   appendJson(text, json);

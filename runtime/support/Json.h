@@ -2,6 +2,7 @@
 #ifndef EVOC_RUNTIME_SUPPORT_JSON_H
 #define EVOC_RUNTIME_SUPPORT_JSON_H
 
+#include "runtime/support/Error.h"
 #include "runtime/support/Tensor.h"
 
 #include <nlohmann/json.hpp>
@@ -12,6 +13,11 @@ using Json = nlohmann::ordered_json;
 
 /// A scalar, or nested arrays. A narrow float becomes the double that has its digits.
 Json valueJson(const Tensor &value);
+
+/// docs/cli.md gives the fields.
+Json remarkJson(const Remark &remark, std::string_view severity);
+/// An array of its remarks, or of one with no place. Their texts make up the message.
+Json errorJson(const Error &error);
 
 /// An object from the name of each item to what `describe` gives for it.
 template <class Items, class Describe> Json objectOf(const Items &items, Describe describe) {

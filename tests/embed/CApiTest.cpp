@@ -82,6 +82,18 @@ TEST(CApi, DescribesABundle) {
   evoc_bundle_free(bundle);
 }
 
+TEST(CApi, PassesOnWhatAProgramPrints) {
+  const Owned run = create();
+  std::vector<std::string> lines;
+  auto keep = [](const char *line, void *user) {
+    static_cast<std::vector<std::string> *>(user)->emplace_back(line);
+  };
+  ASSERT_EQ(evoc_run_print_to(run.get(), keep, &lines), EVOC_OK);
+  ASSERT_EQ(evoc_run_start(run.get(), 0), EVOC_OK);
+  ASSERT_EQ(evoc_run_advance(run.get(), 2), EVOC_OK);
+  EXPECT_THAT(lines, ElementsAre("[generation 1] at 1", "[generation 2] at 2"));
+}
+
 TEST(CApi, ParamsInputsAndTheStopCondition) {
   const Owned run = create();
   set(run, "sigma", 0);

@@ -15,6 +15,8 @@ TYPES = ["real"] * 6 + ["int"] * 3 + ["bool"] * 2 + ["f64", "i64", "f16", "bf16"
 BASE = {"f64": "real", "f16": "real", "bf16": "real", "i64": "int"}
 # Earlier seeds have no moving slices, so that docs/testing.md stays true of them.
 FIRST_SEED_WITH_MOVES = 200
+# The same for jumps, updates, prints, and scatters with several indices.
+FIRST_SEED_WITH_JUMPS = 300
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Generator:
         self.swaps = random.Random(f"swaps {seed}")
         self.masks = random.Random(f"masks {seed}")
         self.may_move = seed >= FIRST_SEED_WITH_MOVES
+        self.may_jump = seed >= FIRST_SEED_WITH_JUMPS
         # A few sizes, so that shapes meet and values are shared.
         self.sizes = [self.pick(SIZES) for _ in range(3)]
         # Small tensors end up in one kernel, so often there is a population.
@@ -107,7 +110,7 @@ class Generator:
             text = self.pick(rules)(self, shape, type, depth - 1)
         if shape and shape[0] > 100 and self.may_draw and self.masks.random() < 0.15:
             text = self.in_live_rows(text, shape, type)
-        # A track cannot use a `let`, which would belong to the initialisation.
+        # A `let` before a track would belong to the initialisation.
         return self.declare("let", shape, type, text).name if self.may_draw else f"({text})"
 
     def in_live_rows(self, text, shape, type):
@@ -338,7 +341,10 @@ class Generator:
             # These all differ, so the compiler may make the updates in any order.
             order = f"argsort({self.value(shape[:1], 'real', depth - 1)})"
             at = f"{self.pick([order, order, f'arange({shape[0]})[::-1]'])}[:{leading[0]}]"
-        values = self.operand(leading + shape[1:], type, depth - 1)
+        rest = shape[1:]
+        if rest and self.may_jump and self.chance(0.4):
+            at, rest = f"({at}, {self.indices(leading, rest[0], depth - 1)})", rest[1:]
+        values = self.operand(leading + rest, type, depth - 1)
         mask = f", mask = {self.value(leading, 'bool', 0)}" if self.chance(0.4) else ""
         return f"{name}({base}, {at}, {values}{mask})"
 
@@ -349,6 +355,10 @@ class Generator:
                 own = self.pick([(shape, type), (self.shape(), self.pick(TYPES))])
                 self.declare("var", *own, self.value(*own, 0))
             self.statements(depth)
+        if self.may_jump and self.nesting < 3 and self.chance(0.2):
+            counter = Variable(self.name("i"), [], "int")
+            with self.block(f"for {counter.name} in 0..3", counter, repeats=True):
+                self.jump(f"return {self.value(shape, type, 1)}")
         if self.chance(0.15):
             with self.block(f"if {self.value([], 'bool', 1)}"):
                 self.lines.append(f"return {self.value(shape, type, 1)}")
@@ -412,7 +422,22 @@ class Generator:
             old = self.value(shape, target.type, 0) if self.chance(0.3) else target.name
             mixed = f"{value} != {old}" if target.type == "bool" else f"{value} * 3 - {old}"
             value = f"{target.type}({mixed})"
-        self.lines.append(f"{target.name}{part} = {value}")
+        updates = self.may_jump and target.type != "bool" and target.type[-2:] != "16"
+        symbol = self.pick(["=", "=", "+=", "-=", "*="]) if updates else "="
+        self.lines.append(f"{target.name}{part} {symbol} {value}")
+        if self.may_jump and self.chance(0.1):
+            self.lines.append(f"print({target.name})")
+
+    def jump(self, statement):
+        with self.block(f"if {self.value([], 'bool', 1)}"):
+            self.lines.append(statement)
+
+    def passes(self, depth):
+        """The body of a loop."""
+        self.statements(depth)
+        if self.may_jump and self.chance(0.5):
+            self.jump(self.pick(["break", "continue"]))
+            self.statements(depth - 1)
 
     def statements(self, depth):
         for _ in range(self.pick([1, 1, 2, 3]) if self.count < self.budget else 1):
@@ -429,12 +454,14 @@ class Generator:
                 counter = Variable(self.name("i"), [], "int")
                 end = self.pick([1, 3, None]) or f"{self.value([], 'int', 1)} % 4"
                 with self.block(f"for {counter.name} in 0..{end}", counter, repeats=True):
-                    self.statements(depth - 1)
+                    self.passes(depth - 1)
             elif kind == "while":
                 counter, going = Variable(self.name("c"), [], "int"), self.name("g")
                 self.lines += [f"var {counter.name} = 0", f"var {going} = true"]
                 with self.block(f"while {going} and {counter.name} < 3", counter, repeats=True):
                     self.statements(depth - 1)
+                    if self.may_jump and self.chance(0.3):
+                        self.jump("break")
                     self.lines.append(f"{going} = {self.value([], 'bool', 1)}")
                     self.lines.append(f"{counter.name} = {counter.name} + 1")
             else:

@@ -20,8 +20,8 @@ def points(*forms):
     return [Point(form, size, work=size * size) for form in forms for size in SIZES]
 
 
-def flagged(grid, measure, timings=3):
-    found = find_cliffs(grid, measure, threshold=1.5, timings=timings)[1]
+def flagged(grid, measure):
+    found = find_cliffs(grid, measure, threshold=1.5, timings=3)[1]
     return [(c.slow.form, c.slow.size, c.fast.form, c.fast.size, c.factor) for c in found]
 
 

@@ -161,6 +161,38 @@ def test_a_few_rows_share_their_large_scatters(tmp_path, target):
 
 
 @pytest.mark.cuda
+@pytest.mark.parametrize("type", ["f32", "f64", "int"])
+@pytest.mark.parametrize("cells", [7, 3000])
+def test_a_block_shares_the_scatters_in_the_loop_of_a_row(tmp_path, type, cells):
+    source = f"""state X = {type}(9 * normal([3, 1300, 2]))
+    state At = randint([3, 1300], {cells})
+    fn fill(x, at) {{
+      var s = {{sums: ones([{cells}], {type}), least: zeros([{cells}, 2], {type})}}
+      var last = zeros([{cells}], {type})
+      for pass in 0..2 + at[0] % 2 {{
+        s.sums = scatter_add(s.sums, at, x[:, pass % 2], mask = x[:, 0] > -4)
+        s.least = scatter_min(s.least, at, x - pass)
+        last[reshape(at, [26, 50])] = reshape(x[:, 0], [26, 50]) + pass
+      }}
+      return {{..s, last}}
+    }}
+    state s = map(fill, X, At)
+    """
+    found = final_values(tmp_path, source, "-g", 0, *SCATTERERS[2].values[0])
+    listing = evoc("inspect", "program.evo", "--emit", "schedule", "--target", "cuda").stdout
+    assert listing.count("kernel.sweep ordered 512") == 3
+    for row, (x, at) in enumerate(zip(found["X"], found["At"], strict=True)):
+        sums, least, last = (np.zeros(shape, x.dtype) for shape in (cells, (cells, 2), cells))
+        sums += 1
+        for turn in range(2 + at[0] % 2):
+            np.add.at(sums, at[x[:, 0] > -4], x[x[:, 0] > -4, turn % 2])
+            np.minimum.at(least, at, x - turn)
+            last[at] = x[:, 0] + turn
+        for name, wanted in (("sums", sums), ("least", least), ("last", last)):
+            assert_same_bits(found[f"s.{name}"][row], wanted)
+
+
+@pytest.mark.cuda
 @pytest.mark.parametrize(("rows", "inner", "columns"), [(2048, 70, 130), (2060, 33, 24)])
 def test_a_tiled_product_keeps_the_order_of_its_sums(tmp_path, rows, inner, columns):
     source = f"""state A = normal([{rows}, {inner}])
@@ -198,6 +230,15 @@ LARGE = {
     "scan": "state x = ones([300000])\ngeneration { x = cumsum(x) }",
     "sorts": "state X = ones([4, 50000])\ngeneration { X = map(fn(x) = sort(x + 1), X) }",
     "scatter": "state x = ones([9000])\ngeneration { x = scatter_add(x, int(x) % 9000, x) }",
+    **{
+        f"scatters in {rows} loops": f"""fn totals(x) {{
+          var t = zeros([500])
+          while t[0] < 3 {{ t = scatter_add(t, int(x) % 500, x) }}
+          return t
+        }}
+        state T = map(totals, ones([{rows}, 100000]))"""
+        for rows in (4, 200)
+    },
 }
 
 

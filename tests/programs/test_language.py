@@ -166,8 +166,9 @@ def test_only_rows_that_are_evaluated_count_or_fault(tmp_path, target):
     final = values(tmp_path, source, "-g", 3, *target)
     np.testing.assert_equal(final["F"], [np.nan, np.nan, np.nan, 7, 7])
     assert final["seen"] == 4 + (4 + 2) + (3 + 5 + 2) + (2 + 2)
-    result = evoc_json("run", tmp_path / "program.evo", "--evaluations", 11, *target)
-    assert (result["generations"], result["evaluations"]) == (2, 20)
+    for budget, end in [(19, (1, 10)), (20, (2, 20))]:
+        result = evoc_json("run", tmp_path / "program.evo", "--evaluations", budget, *target)
+        assert (result["generations"], result["evaluations"]) == end
 
 
 @on_every_target

@@ -6,13 +6,18 @@ import pytest
 import rollouts
 import zeros
 from fuzz import find_fault
-from generator import FIRST_SEED_WITH_MOVES, generate
+from generator import FIRST_SEED_WITH_JUMPS, FIRST_SEED_WITH_MOVES, generate
 from support import FAMILIES, evoc
 
 
 @pytest.mark.parametrize("target", FAMILIES)
 @pytest.mark.parametrize(
-    "seed", [*range(40), *range(FIRST_SEED_WITH_MOVES, FIRST_SEED_WITH_MOVES + 12)]
+    "seed",
+    [
+        *range(40),
+        *range(FIRST_SEED_WITH_MOVES, FIRST_SEED_WITH_MOVES + 12),
+        *range(FIRST_SEED_WITH_JUMPS, FIRST_SEED_WITH_JUMPS + 12),
+    ],
 )
 def test_every_target_agrees(seed, target):
     source = generate(seed)

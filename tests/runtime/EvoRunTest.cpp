@@ -109,8 +109,21 @@ TEST_F(EvoRun, AFaultIsStatus3) {
                  "  let y = x[i]\n"
                  "        ^\n");
   err.pop_back();
+  const nlohmann::json diagnostic{{"severity", "error"},
+                                  {"message", "index out of range (in generation 0)"},
+                                  {"file", "counter.evo"},
+                                  {"line", 4},
+                                  {"column", 9},
+                                  {"end_line", 4},
+                                  {"end_column", 10},
+                                  {"hint", ""},
+                                  {"source_line", "  let y = x[i]"},
+                                  {"text", err}};
   EXPECT_EQ(nlohmann::json::parse(out),
-            (nlohmann::json{{"stopped_by", "error"}, {"error", err}, {"status", 3}}));
+            (nlohmann::json{{"stopped_by", "error"},
+                            {"error", err},
+                            {"status", 3},
+                            {"diagnostics", nlohmann::json::array({diagnostic})}}));
 }
 
 TEST_F(EvoRun, AFileOnStandardOutputHasItToItself) {

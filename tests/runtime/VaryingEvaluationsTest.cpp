@@ -26,11 +26,13 @@ std::string endOf(const Budget &budget) {
   return fmt::format("{} {} {}", result.generation, result.evaluations, nameOf(result.stoppedBy));
 }
 
-TEST(VaryingEvaluations, EndWithTheGenerationThatReachesTheBudget) {
+TEST(VaryingEvaluations, EndWithTheLastGenerationWithinTheBudget) {
   EXPECT_EQ(endOf({}), "100 5150 generations");
-  EXPECT_EQ(endOf({.evaluations = 5}), "0 100 evaluations");
+  EXPECT_EQ(endOf({.evaluations = 100}), "0 100 evaluations");
+  EXPECT_EQ(runProgram(*varying<9>(), {.budget = {.evaluations = 99}}).error().message,
+            "99 evaluations are too few: generation 0 alone takes 100");
   EXPECT_EQ(endOf({.evaluations = 125'350}), "500 125350 evaluations");
-  EXPECT_EQ(endOf({.evaluations = 125'351}), "501 125851 evaluations");
+  EXPECT_EQ(endOf({.evaluations = 125'850}), "500 125350 evaluations");
   EXPECT_EQ(endOf({.generations = 3, .evaluations = 1000}), "3 106 generations");
 }
 
@@ -45,7 +47,7 @@ TEST(VaryingEvaluations, GiveTheProgressAndTheSpeed) {
       runProgram(*executor, {.budget = {.generations = 1'000'000, .evaluations = 150}}).value();
   EXPECT_EQ(result.fractionDone, 1);
   result.seconds = 0.5;
-  EXPECT_EQ(Json::parse(formatJson(*executor, result, {}, {})).at("candidates_per_second"), 110);
+  EXPECT_EQ(Json::parse(formatJson(*executor, result, {}, {})).at("candidates_per_second"), 90);
 }
 
 TEST(VaryingEvaluations, AreCompared) {

@@ -180,6 +180,19 @@ void addRunOptions(CLI::App &app, RunFlags &options) {
 std::optional<int> parseArguments(CLI::App &app, int argc, char **argv) {
   if (!app.get_option_no_throw("--version"))
     app.set_version_flag("--version", app.get_name() + " " EVOC_VERSION, "Print the version");
+  std::vector<CLI::App *> commands = app.get_subcommands({});
+  for (CLI::App *command : commands.empty() ? std::vector{&app} : commands)
+    command
+        ->add_option_function<std::string>(
+            "--diagnostics",
+            [](const std::string &form) {
+              if (form == "json")
+                reportInJson();
+            },
+            "Write errors and warnings as text (default), or as lines of json")
+        ->check(CLI::IsMember({"text", "json"}).description(""))
+        ->trigger_on_parse()
+        ->type_name("FORM");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success &request) {

@@ -37,7 +37,8 @@ void addInputOption(CLI::App &app, std::vector<std::string> &inputs);
 CLI::Option *addOutput(CLI::App &app, const std::string &name, std::string &path,
                        const char *placeholder, const std::string &help);
 
-/// Adds --version and parses. Returns an exit status if the tool has nothing more to do: after
+/// Adds --version and --diagnostics, and parses. Returns an exit status if the tool has nothing
+/// more to do: after
 /// --help, --version or a usage error.
 std::optional<int> parseArguments(CLI::App &app, int argc, char **argv);
 

@@ -10,7 +10,7 @@ namespace evoc {
 namespace {
 
 Json rowJson(const BatchRow &row, const ProgramInfo &program, const Sweep &sweep) {
-  const auto &[run, csv, result] = row;
+  const auto &[run, csv, result, curve] = row;
   const std::vector<std::string> values = sweep.valuesOf(run);
   auto nextValue = values.begin();
   auto paramJson = [&](const Sweep::Axis &axis) {
@@ -32,7 +32,7 @@ Json rowJson(const BatchRow &row, const ProgramInfo &program, const Sweep &sweep
 }
 
 std::vector<std::string> cellsOf(const BatchRow &row, const Sweep &sweep) {
-  const auto &[run, csv, result] = row;
+  const auto &[run, csv, result, curve] = row;
   std::vector<std::string> cells = sweep.valuesOf(run);
   cells.insert(cells.begin(), {std::to_string(run), std::to_string(sweep.seedOf(run))});
   if (!result) {

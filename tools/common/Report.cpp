@@ -17,7 +17,9 @@ namespace {
 constexpr std::string_view label = "error:";
 
 std::optional<Error> lastError;
-bool hasPrintedResult = false;
+bool hasPrintedResult = false, reportsInJson = false;
+
+void writeError(const std::string &text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 std::string_view environmentValue(const char *name) {
   const char *value = std::getenv(name);
@@ -36,7 +38,9 @@ size_t locationLength(std::string_view message) {
 
 } // namespace
 
-bool errorsGoToTerminal() { return isatty(STDERR_FILENO) && environmentValue("TERM") != "dumb"; }
+bool errorsGoToTerminal() {
+  return !reportsInJson && isatty(STDERR_FILENO) && environmentValue("TERM") != "dumb";
+}
 
 bool errorsUseColor() { return errorsGoToTerminal() && environmentValue("NO_COLOR").empty(); }
 
@@ -53,18 +57,35 @@ int exitStatusOf(const Error &error) {
 
 int reportError(const Error &error) {
   lastError = error;
+  if (reportsInJson) {
+    for (const Json &each : errorJson(error))
+      writeError(printJson(each));
+    return exitStatusOf(error);
+  }
   std::string text = formatError(error) + '\n';
   if (errorsUseColor())
     text.replace(locationLength(error.message), label.size(),
                  fmt::format("\033[1;31m{}\033[0m", label));
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  writeError(text);
   return exitStatusOf(error);
 }
 
 void reportWarning(std::string_view message) {
-  const std::string text =
-      fmt::format("{} {}\n", errorsUseColor() ? "\033[1;35mwarning:\033[0m" : "warning:", message);
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  reportWarning(
+      Remark{.message = std::string(message),
+             .text = fmt::format(
+                 "{} {}", errorsUseColor() ? "\033[1;35mwarning:\033[0m" : "warning:", message)});
+}
+
+void reportWarning(const Remark &warning) {
+  writeError(reportsInJson ? printJson(remarkJson(warning, "warning")) : warning.text + '\n');
+}
+
+void reportInJson() { reportsInJson = true; }
+
+void reportPrinted(const std::string &line) {
+  showProgress("");
+  writeError(line + '\n');
 }
 
 void showProgress(const std::string &line) {
@@ -84,7 +105,8 @@ int answerInJson(int argc, char **argv, int status) {
       std::find(argv, argv + argc, std::string_view("--json")) != argv + argc)
     printResult(printJson({{"stopped_by", status == exitInterrupted ? "interrupt" : "error"},
                            {"error", lastError->message},
-                           {"status", status}}));
+                           {"status", status},
+                           {"diagnostics", errorJson(*lastError)}}));
   return status;
 }
 

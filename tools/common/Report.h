@@ -26,6 +26,13 @@ std::string formatError(const Error &error);
 int exitStatusOf(const Error &error);
 
 void reportWarning(std::string_view message);
+void reportWarning(const Remark &warning);
+
+/// From now on, each error and warning is a line of JSON.
+void reportInJson();
+
+/// For a line of the program's `print`.
+void reportPrinted(const std::string &line);
 
 /// Replaces the last line of the terminal, if standard error is one.
 void showProgress(const std::string &line);

@@ -120,6 +120,10 @@ Expected<Conclusion> runOne(Runnable &runnable, const RunFlags &options, bool sh
       bar.erase();
       reportWarning(message);
     };
+  if (options.speaks())
+    request->makeWitness = runnable.makeWitness;
+  else
+    request->printer = nullptr;
   if (showsBar)
     request->onProgress = [&](const RunStatus &status) { bar.draw(status); };
   const InterruptScope interrupts;
@@ -185,6 +189,14 @@ Expected<Conclusion> loadAndRun(RunFlags &options, const Loader &load, bool &pri
 } // namespace
 
 int runAndReport(RunFlags options, const Loader &load) {
+  Printer printer(reportPrinted);
+  options.printer = &printer;
+  return workAndReport(options,
+                       [&](bool &printsAFile) { return loadAndRun(options, load, printsAFile); });
+}
+
+int workAndReport(RunFlags &options,
+                  const std::function<Expected<Conclusion>(bool &printsAFile)> &work) {
   Expected<std::unique_ptr<Cluster>> cluster = joinCluster();
   if (!cluster)
     return reportError(cluster.error());
@@ -195,7 +207,7 @@ int runAndReport(RunFlags options, const Loader &load) {
     preferCudaDevice(options.cluster->localRank());
 
   bool printsAFile = false;
-  const Expected<Conclusion> conclusion = loadAndRun(options, load, printsAFile);
+  const Expected<Conclusion> conclusion = work(printsAFile);
   Expected<void> outcome = conclusion.map([](const Conclusion &) {});
   if (options.cluster)
     outcome = options.cluster->leave(outcome);

@@ -26,6 +26,8 @@ struct Runnable {
   /// Null for the reference.
   std::shared_ptr<const Plan> plan;
   Preparation preparation;
+  /// As in RunRequest. A bundle has none.
+  std::function<Expected<std::unique_ptr<Executor>>(uint32_t check)> makeWitness;
 };
 
 /// What to print of runs that took place, and the exit status.
@@ -36,6 +38,11 @@ struct Conclusion {
 
 /// `stored`, which may be null, fills in the options that the command line left out.
 using Loader = std::function<Expected<Runnable>(RunFlags &options, const Settings *stored)>;
+
+/// Does the work as one of the ranks, if a launcher has started several, and reports its outcome.
+/// `work` sets its flag if standard output is taken.
+int workAndReport(RunFlags &options,
+                  const std::function<Expected<Conclusion>(bool &printsAFile)> &work);
 
 /// Loads, runs, writes the outputs, prints the summary or the error, and returns the exit status.
 /// Meanwhile SIGINT and SIGTERM end the run in good order.

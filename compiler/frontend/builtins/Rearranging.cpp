@@ -1,4 +1,5 @@
 // Built-ins that move elements without changing them.
+#include "compiler/frontend/Arithmetic.h"
 #include "compiler/frontend/Builtins.h"
 #include "compiler/frontend/Indexing.h"
 #include "compiler/frontend/Records.h"
@@ -158,15 +159,25 @@ static Object scatter(Context &context, Span span, ArrayRef<Object> arguments, e
           .front();
   if (rankOf(base) == 0)
     context.fail(arguments[0].span, "a scalar has no rows to update");
-  Value indices = toIndexTensor(context, arguments[1]), mask = graph.boolConstant(true);
-  if (!arguments[3].isNone()) {
+  const auto *list = arguments[1].as<List>();
+  const ArrayRef<Object> given = list && list->isTuple ? ArrayRef(list->items) : arguments[1];
+  if (std::ssize(given) > rankOf(base))
+    context.fail(arguments[1].span,
+                 fmt::format("too many indices for {}", describe(context, {base})));
+  SmallVector<Value> indices =
+      llvm::map_to_vector(given, [&](const Object &each) { return toIndexTensor(context, each); });
+  const Shape places = broadcastShape(context, span, given, indices);
+  Value mask = graph.boolConstant(true);
+  if (!arguments[3].isNone())
     mask = spreadOver(context, arguments[3],
-                      toTensorOf(context, arguments[3], elementTypeOf(mask), "the mask"),
-                      shapeOf(indices));
-    indices = graph.apply(evo::Fn::Where, {mask, indices, graph.intConstant(0)});
+                      toTensorOf(context, arguments[3], elementTypeOf(mask), "the mask"), places);
+  for (auto [index, object, extent] : llvm::zip(indices, given, shapeOf(base))) {
+    index = graph.broadcast(index, places);
+    if (!arguments[3].isNone())
+      index = graph.apply(evo::Fn::Where, {mask, index, graph.intConstant(0)});
+    index = toCheckedIndices(context, {index, object.span}, extent);
   }
-  indices = toCheckedIndices(context, {indices, arguments[1].span}, shapeOf(base)[0]);
-  Shape shape = joinShapes(shapeOf(indices), shapeOf(base).drop_front());
+  Shape shape = joinShapes(places, shapeOf(base).drop_front(indices.size()));
   checkShape(context, span, shape);
   Value values = toTensorOf(context, arguments[2], elementTypeOf(base), "the values");
   return {
@@ -177,11 +188,13 @@ void addRearrangingBuiltins(std::vector<Builtin> &table) {
   for (auto [name, kind] : {std::pair("scatter", evo::Update::Set),
                             {"scatter_add", evo::Update::Add},
                             {"scatter_min", evo::Update::Min}})
-    table.push_back({name,
-                     {"x", "indices", "values", "mask?"},
-                     [kind](Context &context, Span span, ArrayRef<Object> arguments) {
-                       return scatter(context, span, arguments, kind);
-                     }});
+    table.push_back({.name = name,
+                     .parameters = {"x", "indices", "values", "mask?"},
+                     .build =
+                         [kind](Context &context, Span span, ArrayRef<Object> arguments) {
+                           return scatter(context, span, arguments, kind);
+                         },
+                     .takesTuple = true});
   table.push_back({"moveaxis", {"x", "source", "destination"}, moveAxis});
   for (bool alongNewAxis : {false, true})
     table.push_back({alongNewAxis ? "stack" : "concat",

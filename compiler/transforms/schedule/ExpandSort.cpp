@@ -1,6 +1,7 @@
 // Batcher's sorting networks (1968) as a kernel's own ops.
 #include "compiler/costs/Prices.h"
 #include "compiler/transforms/Passes.h"
+#include "compiler/transforms/schedule/OpWriter.h"
 
 using namespace mlir;
 using namespace evoc::kernel;
@@ -9,9 +10,9 @@ using evoc::evo::Fn;
 namespace evoc::transforms {
 namespace {
 
-class SortWriter {
+class SortWriter : OpWriter {
 public:
-  explicit SortWriter(SortOp sort) : sort(sort), b(sort.getLoc(), sort) {}
+  explicit SortWriter(SortOp sort) : OpWriter(sort), sort(sort) {}
 
   /// The bitonic network. Each merge begins by comparing mirror images, so every comparator puts
   /// the lesser element first, and those that reach past the end can be left out.
@@ -56,14 +57,13 @@ private:
   void exchange(Value low, Value high) {
     Value isPair = apply(
         Fn::And, {apply(Fn::Less, {low, high}), apply(Fn::Less, {high, integer(sort.getCount())})});
-    auto branch = WhileOp::create(b, scalar(isPair), /*once=*/true);
-    const OpBuilder::InsertionGuard restore(b);
-    b.createBlock(&branch.getBodyRegion());
-    Value first = indexOf(low), second = indexOf(high);
-    Value x = load(sort.getBuffer(), first), y = load(sort.getBuffer(), second);
-    const auto [lesser, greater] = ordered(x, y);
-    StoreOp::create(b, lesser, sort.getBuffer(), first);
-    StoreOp::create(b, greater, sort.getBuffer(), second);
+    when(isPair, [&] {
+      Value first = indexOf(low), second = indexOf(high);
+      Value x = load(sort.getBuffer(), first), y = load(sort.getBuffer(), second);
+      const auto [lesser, greater] = ordered(x, y);
+      StoreOp::create(b, lesser, sort.getBuffer(), first);
+      StoreOp::create(b, greater, sort.getBuffer(), second);
+    });
   }
 
   Value indexOf(Value place) {
@@ -72,32 +72,7 @@ private:
     return apply(Fn::Add, {sort.getIndex(), place});
   }
 
-  void sweep(int64_t extent, bool isOrdered, function_ref<void(Value)> body) {
-    auto op = SweepOp::create(b, TypeRange(), extent, b.getArrayAttr({}), isOrdered);
-    const OpBuilder::InsertionGuard restore(b);
-    body(b.createBlock(&op.getBodyRegion(), {}, b.getI32Type(), b.getLoc())->getArgument(0));
-    YieldOp::create(b, ValueRange());
-  }
-
-  /// A local that holds the value.
-  Value scalar(Value value) {
-    Value local = LocalOp::create(b, MemRefType::get({}, value.getType()));
-    StoreOp::create(b, value, local, integer(0));
-    return local;
-  }
-
-  Value integer(int64_t value) {
-    return arith::ConstantOp::create(b, b.getI32IntegerAttr(static_cast<int32_t>(value)));
-  }
-  Value apply(Fn fn, ValueRange inputs) {
-    return ApplyOp::create(b, evo::resultTypeOf(fn, inputs.getTypes()), fn, inputs);
-  }
-  Value load(Value buffer, Value index) {
-    return LoadOp::create(b, elementTypeOf(buffer), buffer, index, Value(), /*own_row=*/true);
-  }
-
   SortOp sort;
-  ImplicitLocOpBuilder b;
 };
 
 } // namespace

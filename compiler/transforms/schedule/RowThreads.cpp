@@ -1,6 +1,7 @@
 #include "compiler/transforms/schedule/RowThreads.h"
 
 #include "compiler/analysis/Strides.h"
+#include "compiler/transforms/schedule/OwnedCells.h"
 #include "dialects/evo/GraphBuilder.h"
 
 using namespace mlir;
@@ -13,13 +14,14 @@ namespace evoc::transforms {
 /// indices.
 static SweepOp findOnlyInnerSweep(SweepOp outer) {
   auto inner = dyn_cast_or_null<SweepOp>(outer.getBody()->getTerminator()->getPrevNode());
-  if (!inner || outer.getOrdered() || inner.getOrdered() || outer.getNumResults() > 0 ||
+  if (!inner || (inner.getOrdered() && !outer.getOrdered()) || outer.getNumResults() > 0 ||
       inner.getNumResults() > 0 || int64_t{outer.getExtent()} * inner.getExtent() > longestAxis)
     return {};
   const BufferUses uses(inner);
   for (Operation &op : llvm::make_range(outer.getBody()->begin(), inner->getIterator())) {
     auto load = dyn_cast<LoadOp>(op);
-    if (load ? uses.written.contains(load.getBuffer()) : !isa<ApplyOp, arith::ConstantOp>(op))
+    if (load ? uses.written.contains(load.getBuffer())
+             : !isa<ApplyOp, arith::ConstantOp>(op) && !(outer.getOrdered() && isPure(&op)))
       return {};
   }
   return inner;
@@ -55,9 +57,9 @@ RowThreads::RowThreads(RowsOp rows, bool isForBlock) : copy(rows.clone()) {
   lanes.sweepGranule = warpThreads;
   if (isForBlock) {
     copy->walk([&](SweepOp outer) {
-      if (SweepOp inner = findOnlyInnerSweep(outer)) {
-        collapsed.erase(inner);
-        collapsed.insert(outer);
+      if (SweepOp inner = outer.getOrdered() ? nullptr : findOnlyInnerSweep(outer)) {
+        single.erase(inner);
+        single.insert(outer);
         collapse(outer, inner);
       }
     });
@@ -65,9 +67,45 @@ RowThreads::RowThreads(RowsOp rows, bool isForBlock) : copy(rows.clone()) {
     // that the indices of a collapsed sweep still go through memory in order.
     lanes.perInstruction = lanes.sweepGranule = 4 * warpThreads;
     lanes.startCost = 2 * costs::barrierDelay + costs::memoryDelay / 2;
-    lanes.scatteredCost = lanes.stridedCost = lanes.tiledCost = collapsed.empty() ? 8 : 2;
+    lanes.scatteredCost = lanes.stridedCost = lanes.tiledCost = single.empty() ? 8 : 2;
   }
   shared = costs::cheapestSpreading(*copy, lanes);
+}
+
+/// The elements that a nest of sweeps updates in order; or 0 if a warp has enough of each update.
+static int64_t countNarrowUpdates(SweepOp nest) {
+  int64_t updates = 1, width = 1;
+  for (SweepOp each = nest; each; each = findOnlyInnerSweep(each))
+    (each.getOrdered() ? updates : width) *= each.getExtent();
+  return width > warpThreads || updates * width > longestAxis ? 0 : updates * width;
+}
+
+void RowThreads::shareScatters() {
+  SmallVector<SweepOp> scatters;
+  copy->walk<WalkOrder::PreOrder>([&](SweepOp sweep) {
+    SweepOp innermost = sweep;
+    while (SweepOp inner = findOnlyInnerSweep(innermost))
+      innermost = inner;
+    const bool isLarge = sweep.getOrdered() && OwnedCells::canShare(innermost) &&
+                         countNarrowUpdates(sweep) >= costs::sharedScatterUpdates;
+    if (isLarge)
+      scatters.push_back(sweep);
+    return isLarge || llvm::is_contained(shared.loops, sweep) ? WalkResult::skip()
+                                                              : WalkResult::advance();
+  });
+  OwnedCells cells(*copy);
+  for (SweepOp scatter : scatters) {
+    scatter.walk([&](SweepOp inner) {
+      llvm::erase(shared.loops, inner);
+      single.erase(inner);
+    });
+    while (SweepOp inner = findOnlyInnerSweep(scatter))
+      collapse(scatter, inner);
+    for (SweepOp sweep : cells.share(scatter)) {
+      shared.loops.push_back(sweep);
+      single.insert(sweep);
+    }
+  }
 }
 
 /// The common extent of the sweeps, if no index of any of them depends on another; or else 0.
@@ -141,7 +179,7 @@ void RowThreads::spreadOver(int64_t threads) {
     auto sweep = cast<SweepOp>(loop);
     // Four neighbours share their draws too.
     const bool isShort = sweep.getExtent() <= (evo::holds<DrawOp>(sweep) ? threads : longestShort);
-    const bool isSingle = sweep.getNumResults() == 0 && (isShort || collapsed.contains(sweep));
+    const bool isSingle = sweep.getNumResults() == 0 && (isShort || single.contains(sweep));
     sweep.setSpread(threads == 1 ? 0 : isSingle ? 1 : partsPerThread);
   }
 }

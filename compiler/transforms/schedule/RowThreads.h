@@ -19,6 +19,8 @@ public:
   /// If a few rows only sweep along a great length, makes a row of each slice of each, so that
   /// many blocks share them.
   void sliceLongRows();
+  /// Lets the threads of a block share the large scatters that one of them would make.
+  void shareScatters();
   /// Spreads those sweeps over so many threads; or none, for one.
   void spreadOver(int64_t threads);
   /// Gives the original this body, count, step and shape.
@@ -26,7 +28,8 @@ public:
 
 private:
   mlir::OwningOpRef<kernel::RowsOp> copy;
-  llvm::DenseSet<mlir::Operation *> collapsed;
+  /// The sweeps of which a thread takes one index at a time.
+  llvm::DenseSet<mlir::Operation *> single;
   costs::Spreading shared;
 };
 

@@ -77,6 +77,7 @@ void dealToThreads(RowsOp rows, StringRef way, bool isUnfused) {
     Sharing block{RowThreads(rows, /*isForBlock=*/true)};
     if (!rows.takesRange() && !rows.getLive())
       block.kernel.sliceLongRows();
+    block.kernel.shareScatters();
     block.tryRange(2 * warpThreads, mostThreadsPerRow);
     double rival = costs::estimateLaunchTime(warp.kernel.rows(), 1);
     if (!prefersThreads && !warp.kernel.spreading().loops.empty()) {
