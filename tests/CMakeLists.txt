@@ -23,7 +23,7 @@ endfunction()
 
 # What the CPU executor needs, for the tests that build it again.
 get_target_property(cpuExecutorCode EvocCpuRuntime SOURCES)
-list(APPEND cpuExecutorCode plan/LibraryKernels.cpp plan/PlanValidation.cpp support/Hash.cpp
+list(APPEND cpuExecutorCode plan/LibraryKernels.cpp plan/Logs.cpp plan/PlanValidation.cpp support/Hash.cpp
   support/Host.cpp support/MemoryText.cpp support/NarrowFloats.cpp support/Tensor.cpp)
 list(TRANSFORM cpuExecutorCode PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 

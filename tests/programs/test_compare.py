@@ -204,7 +204,7 @@ def test_a_fault_names_its_seed():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "A is required"),
+        ([], "FILE is required"),
         (["masked.evo"], "give a second program"),
         (["masked.evo", "missing.evo"], "cannot read 'missing.evo'"),
         (["masked.evo", "--set-b", "tau=1"], "no param 'tau'"),
@@ -215,7 +215,10 @@ def test_a_fault_names_its_seed():
         (["masked.evo", "untracked.evo"], "untracked.evo tracks no single number"),
         (["masked.evo", "masked.evo", "--track", "worst"], "it has best, spread, spent"),
         (["masked.evo", "masked.evo", "--runs", 1], "from 2"),
-        (["masked.evo", "masked.evo", "--evaluations", 7], "generation 0 of masked.evo alone"),
+        (
+            ["masked.evo", "masked.evo", "--evaluations", 7],
+            "0 alone takes 8\nnote: that was for masked.evo",
+        ),
         (["masked.evo", "masked.evo", "--evaluations", 70, "-g", 7], "excludes"),
         (["masked.evo", "masked.evo", "--seconds", 1], "--seconds"),
     ],

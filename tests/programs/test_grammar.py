@@ -43,9 +43,11 @@ SCOPES = {
         "«if» generation { } «else» { «return» iffy }",
         "«for» i «in» 0..generation { «while» inside { } }",
         '«import» de, "my.evo" «as» mine # as\nlet as = import and x',
+        "«if» c { «break» }\n  «continue» # on\nbreak = continue",
         "éif = ifé + if₁ + if\u0301",
     ],
     "keyword.operator.word": ["«not» android «and» nor «or» λor"],
+    "keyword.operator.assignment": ["x «**=» y == z\nx «//=» 2\nx «=» a <= b"],
     "keyword.operator.range": ["for i in 0«..»n { s = {«..»s, x: 1.} }"],
     "constant.numeric.integer": ["«0»..n", "«1»..«10»", "«1_000» + x1 + λ2 + 2.5"],
     "constant.numeric.float": ["0..n", "a..5", "«1.» + «.5» - «1e-3» * «2.E+4» / «1_0.2_5»"],
@@ -53,7 +55,7 @@ SCOPES = {
     "comment": ['f("#", «# one )»\n  2) «# "two»'],
     "invalid": [
         "«1x» + «1_» + «1e» + «0x1F» + «2π»",
-        "x «+=» «!»y «^» 2 != 3",
+        "x += «!»y «^» 2 != 3",
         'x = «"open»\ny = 1',
     ],
     "entity.name.function": ["fn «適応度»(x) = de.«step»(«Δ»(x), sum(x))", "fn «sum»(x) = x"],
@@ -100,8 +102,9 @@ def names_in_tables(heading):
 
 
 def test_the_builtins_are_those_of_the_manual():
-    # The manual has `map` under functions, and `require` and `forbid` under statements.
-    assert builtins("function") == names_in_tables("Built-ins") | {"map", "require", "forbid"}
+    # The manual has `map` under functions, and the others under statements.
+    elsewhere = {"map", "require", "forbid", "assert", "print"}
+    assert builtins("function") == names_in_tables("Built-ins") | elsewhere
     assert builtins("type") == names_in_tables("Values")
     assert builtins("variable") <= names_in_tables("A program")
     for name in builtins("constant") - {"true", "false"}:

@@ -495,3 +495,19 @@ def test_refusals_destroy_nothing(tmp_path, command):
     output = [] if "-o " in command else ["-o", "out.svg"]
     assert REFUSALS[command] in evoc("plot", *command.split(), *output, status=2).stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_trace_of_a_batch_gives_the_bands_of_its_recordings():
+    with open("a.evo", "w") as file:
+        file.write(
+            "param rate = 0.5\nstate x = 1.0\ngeneration { x *= rate + uniform([]) }\n"
+            "track best = x\nstop when gen > 5 and x < 0.1\n"
+        )
+    options = ("-g", 30, "--runs", 5, "--sweep", "rate=0.25,0.5")
+    evoc("run", "a.evo", *options, "--trace", "a.csv", "--record", "{run}.jsonl")
+    joint, apart = Figure("a.csv"), Figure(*(f"{run}.jsonl" for run in range(10)))
+    assert joint.legend == apart.legend
+    assert joint.legend[0].startswith("a, rate=0.25 (5 runs")
+    assert len(joint.bands) == 2
+    for own, other in zip(joint.bands + joint.curves, apart.bands + apart.curves, strict=True):
+        np.testing.assert_allclose(own, other, atol=0.02)

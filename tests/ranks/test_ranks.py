@@ -272,3 +272,24 @@ def test_seconds_end_all_ranks_when_one_worker_hangs(worker):
     options = ("e.evo", "--workers", 1, "--seconds", 1, "--json")
     result = json.loads(mpirun((2, *options, "--extern", hangs_in_generation_3(worker))).stdout)
     assert (result["stopped_by"], result["generations"]) == ("seconds", 2)
+
+
+def test_an_experiment_is_shared_and_goes_on_from_what_is_kept():
+    options = ["compare", "a.evo", "--sweep", "N=20,30,40", "--evaluations", "300"]
+    alone = evoc(*options, "--runs", 5).stdout
+    evoc(*options, "--runs", 2, "--out", "study")
+    words = [*MPIRUN, *LOOPBACK, "-np", "3", EVOC, *options, "--runs", "5", "--out", "study"]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout) == (0, alone), done.stderr
+    assert recording("study/experiment.jsonl").count('\n{"key"') == 15
+
+
+def test_ranks_print_once_and_go_back_within_a_budget():
+    Path("a.evo").write_text(PROGRAM.replace("var y = x", "var y = x\nif x[0] > 1.5 { print(x) }"))
+    options = ("a.evo", "--evaluations", 1500, "--json")
+    alone, shared = evoc("run", *options), mpirun((3, *options))
+    assert "of rollout]" in alone.stderr
+    assert shared.stderr == alone.stderr
+    results = [json.loads(done.stdout) for done in (alone, shared)]
+    assert results[0]["state_hash"] == results[1]["state_hash"]
+    assert results[1]["evaluations"] < 1500

@@ -19,15 +19,21 @@ struct CheckOptions {
 };
 
 struct CompareOptions {
-  /// What only one of the two is given.
+  /// What only one of two is given.
   struct Side {
-    std::string path;
     std::vector<std::string> defines, assignments, inputs;
   };
+  /// The programs, or else saved results.
+  std::vector<std::string> paths;
   std::array<Side, 2> sides;
+  /// Each NAME=V1,V2,... of --sweep and of --problem.
+  std::vector<std::string> sweeps, problems;
   uint32_t runs = 31;
-  std::string track;
+  /// `scale` is the name of --per.
+  std::string track, scale, baseline, folder;
   bool isLargerBetter = false;
+  /// Whether any option was given that only running takes.
+  bool asksForRuns = false;
 };
 
 struct CommandOptions {
@@ -38,7 +44,9 @@ struct CommandOptions {
   std::optional<std::string> precision;
   /// 0 or 2, if -O was given.
   std::optional<int> optimizationLevel;
-  bool isSharded = false;
+  bool isSharded = false, findsNan = false;
+  /// Of --witness.
+  std::optional<uint32_t> witnessedCheck;
   /// Every command takes `cpu` and `inputs`, and all but compile take `json`.
   RunFlags run;
   /// -o of compile.
@@ -56,6 +64,13 @@ struct ListOptions {
   bool json = false, markdown = false, source = false;
 };
 
+struct FormatOptions {
+  std::vector<std::string> paths;
+  bool onlyChecks = false;
+};
+
+int formatCommand(const FormatOptions &options);
+int serveEditor();
 int listCommand(const ListOptions &options);
 int runCommand(const CommandOptions &options);
 int compileCommand(const CommandOptions &options);

@@ -11,16 +11,22 @@
 
 namespace evoc {
 
-static Expected<std::shared_ptr<const Graph>> load(const CommandOptions &options,
+Expected<std::shared_ptr<const Graph>> loadQuietly(const CommandOptions &options,
                                                    SourceOptions source) {
   source.defines = options.defines;
   source.inputs = options.run.inputs;
   source.precision = options.precision.value_or("f32");
-  auto graph = readProgram(options.path, source);
+  source.witnessedCheck = options.witnessedCheck;
+  return readProgram(options.path, source);
+}
+
+static Expected<std::shared_ptr<const Graph>> load(const CommandOptions &options,
+                                                   const SourceOptions &source) {
+  auto graph = loadQuietly(options, source);
   EVOC_TRY(graph);
-  for (const std::string &warning : (*graph)->warnings)
+  for (const Remark &warning : (*graph)->warnings)
     if (options.run.speaks())
-      fmt::print(stderr, "{}\n", warning);
+      reportWarning(warning);
   return graph;
 }
 
@@ -49,8 +55,10 @@ static Expected<std::shared_ptr<const Graph>> loadWithSettings(CommandOptions &o
 }
 
 Lowering loweringOf(const CommandOptions &options, bool isForGpu) {
-  return {MemoryLimit::of(options.run.memoryLimitBytes, isForGpu),
-          options.isSharded || options.run.isShared()};
+  MemoryLimit limit = MemoryLimit::of(options.run.memoryLimitBytes, isForGpu);
+  // A witness keeps an individual for each row, which the limit has not allowed for.
+  limit.isStrict = !options.witnessedCheck;
+  return {limit, options.isSharded || options.run.isShared()};
 }
 
 Expected<CachedPlan> compileFor(const std::shared_ptr<const Graph> &graph, const Targets &targets,
@@ -93,32 +101,74 @@ static Expected<Runnable> makeCompiled(const std::shared_ptr<const Graph> &graph
 }
 
 static Expected<Runnable> makeInterpreted(const std::shared_ptr<const Graph> &graph,
-                                          const RunOptions &options) {
+                                          const RunOptions &options, bool findsNan) {
   if (options.memoryLimitBytes)
     return badInput("the reference has no arena to limit; use --target cpu or cuda");
   auto externs = bindExterns(graph->info, "reference", options);
   EVOC_TRY(externs);
-  return reference::createExecutor(graph).map([&](auto executor) {
+  reference::NanFinder::WarningSink onNan;
+  if (findsNan)
+    onNan = [](const Remark &warning) { reportWarning(warning); };
+  return reference::createExecutor(graph, onNan).map([&](auto executor) {
     executor->externs = *externs;
     executor->cluster = options.isShared() ? options.cluster : nullptr;
     return Runnable{std::move(executor)};
   });
 }
 
-Expected<Runnable> makeRunnable(CommandOptions &options, const Settings *stored) {
+static Expected<Targets> targetsOf(const CommandOptions &options, bool isForGpu) {
   Expected<codegen::Processor> processor = codegen::findProcessor(options.run.cpu);
   EVOC_TRY(processor);
+  Targets targets = isForGpu ? Targets{.cuda = true} : Targets{.processors = {*processor}};
+  targets.lowering = loweringOf(options, isForGpu);
+  targets.hasAllVariants = cuda::needsAllVariants(options.run.cudaSchedule);
+  return targets;
+}
+
+/// For one process, and with no extern bound.
+static Expected<std::unique_ptr<Executor>> makeWitness(const Graph &original,
+                                                       CommandOptions options,
+                                                       const std::string &target, uint32_t check) {
+  const auto graph = rereadProgram(original, check);
+  EVOC_TRY(graph);
+  if (target == "reference")
+    return reference::createExecutor(*graph);
+  options.witnessedCheck = check;
+  options.isSharded = false;
+  options.run.cluster = nullptr;
+  options.run.cudaSchedule = "estimated";
+  return targetsOf(options, target == "cuda")
+      .and_then([&](const Targets &targets) { return compileFor(*graph, targets, options); })
+      .and_then([&](const CachedPlan &compiled) {
+        return createUnboundExecutor(compiled.plan, target, options.run);
+      });
+}
+
+Expected<Runnable> makeRunnable(const std::shared_ptr<const Graph> &graph,
+                                const CommandOptions &options) {
+  EVOC_TRY(resolveParams(graph->info, options.run.assignments));
+  if (options.findsNan && options.run.target != "auto" && options.run.target != "reference")
+    return badInput("--find-nan runs on the reference, which gives the bits of every target; leave "
+                    "out --target");
+  const Expected<std::string> target = options.findsNan ? "reference" : chooseTarget(options.run);
+  EVOC_TRY(target);
+  const Expected<Targets> targets = targetsOf(options, *target == "cuda");
+  EVOC_TRY(targets);
+  Expected<Runnable> runnable = *target == "reference"
+                                    ? makeInterpreted(graph, options.run, options.findsNan)
+                                    : makeCompiled(graph, *targets, options);
+  if (runnable)
+    runnable->makeWitness = [graph, options, name = *target](uint32_t check) {
+      return makeWitness(*graph, options, name, check);
+    };
+  return runnable;
+}
+
+Expected<Runnable> makeRunnable(CommandOptions &options, const Settings *stored) {
+  EVOC_TRY(codegen::findProcessor(options.run.cpu));
   auto graph = stored ? loadWithSettings(options, *stored) : loadProgram(options);
   EVOC_TRY(graph);
-  EVOC_TRY(resolveParams((*graph)->info, options.run.assignments));
-  Expected<std::string> target = chooseTarget(options.run);
-  EVOC_TRY(target);
-  if (*target == "reference")
-    return makeInterpreted(*graph, options.run);
-  Targets targets = *target == "cuda" ? Targets{.cuda = true} : Targets{.processors = {*processor}};
-  targets.lowering = loweringOf(options, targets.cuda);
-  targets.hasAllVariants = cuda::needsAllVariants(options.run.cudaSchedule);
-  return makeCompiled(*graph, targets, options);
+  return makeRunnable(*graph, options);
 }
 
 } // namespace evoc

@@ -51,7 +51,7 @@ int parseAndInvoke(int argc, char **argv) {
     return *status;
   if (!invocation.command)
     return reportError(badInput("give a command: run, compile, inspect, check, diff, compare, "
-                                "plot or list\nSee `evoc --help`.")
+                                "plot, list, fmt or lsp\nSee `evoc --help`.")
                            .value());
   return invokeOnLargeStack({invocation.command});
 }

@@ -11,7 +11,7 @@
 namespace evoc {
 
 int runCommand(const CommandOptions &options) {
-  return runAndReport(options.run, [&](RunFlags &run, const Settings *stored) {
+  const int status = runAndReport(options.run, [&](RunFlags &run, const Settings *stored) {
     const auto began = std::chrono::steady_clock::now();
     CommandOptions settled = options;
     settled.run = run;
@@ -21,6 +21,10 @@ int runCommand(const CommandOptions &options) {
       runnable->preparation.compileSeconds = secondsSince(began);
     return runnable;
   });
+  if (options.findsNan && status == exitSuccess)
+    reportPrinted(
+        "note: no NaN that the run has computed reaches a score, a state, a track or the library");
+  return status;
 }
 
 static Expected<void> compileToBundle(const CommandOptions &options) {

@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <set>
+
 namespace evoc {
 namespace {
 
@@ -58,6 +60,8 @@ void addCodeOptions(CLI::App &command, CommandOptions &options) {
 void describeRun(CLI::App &command, CommandOptions &options) {
   addProgram(command, options);
   addRunOptions(command, options.run);
+  command.add_flag("--find-nan", options.findsNan,
+                   "Interpret the run, and end it where the first NaN arises");
   addCacheOption(command, options);
 }
 
@@ -70,6 +74,8 @@ void describeCompile(CLI::App &command, CommandOptions &options) {
       ->type_name("NAME");
   addCodeOptions(command, options);
   command.get_option("--cuda-schedule")->description("Include the code that this schedule needs");
+  // For pyevoc, which looks into a fault with it.
+  command.add_option("--witness", options.witnessedCheck)->group("");
   addCacheOption(command, options);
 }
 
@@ -132,21 +138,38 @@ void describeDiff(CLI::App &command, CommandOptions &options) {
 
 void describeCompare(CLI::App &command, CommandOptions &options) {
   CompareOptions &compare = options.compare;
-  command.add_option("A", compare.sides[0].path, "A program")->required()->type_name("");
-  command.add_option("B", compare.sides[1].path, "Another (default: A again)")->type_name("");
+  command
+      .add_option("FILE", compare.paths,
+                  "The programs; or the folder or the runs.csv of saved results")
+      ->required()
+      ->type_name("");
+  addAssignments(command, "--sweep", compare.sweeps,
+                 "An algorithm for each value of a const, a param or an input")
+      ->type_name("NAME=V1,V2,...");
+  addAssignments(command, "--problem", compare.problems, "The same, with a problem for each value")
+      ->type_name("NAME=V1,V2,...");
+  addOutput(command, "--out", compare.folder, "FOLDER",
+            "Keep the runs, the tables and the plots there, and go on from what it holds");
+  command
+      .add_option("--baseline", compare.baseline,
+                  "The algorithm that the table's marks compare with (default: the first)")
+      ->type_name("NAME");
   addCount(command, "--runs", compare.runs, 2, mostRuns, "Seeds for each (default 31)");
   command
-      .add_option(
-          "--track", compare.track,
-          "What to compare, or NAME,NAME for A and B (default: the first score that both track)")
+      .add_option("--track", compare.track,
+                  "What to compare, or NAME,NAME,... with one for each (default: the first score "
+                  "that all track)")
       ->type_name("NAME");
   command.add_flag("--larger-is-better", compare.isLargerBetter, "By default smaller is better");
   addEvaluationsOption(command, options.run.budget, "The budget of each run");
+  command.add_option("--per", compare.scale, "Multiply the budget by the value of this --problem")
+      ->needs("--evaluations")
+      ->type_name("NAME");
   addSourceOptions(command, options);
   addRunSettings(command, options.run);
   command.get_option("-g")
       ->description(
-          "As the budget, what the thriftier spends in this many generations (default 100)")
+          "As the budget, what the thriftiest spends in this many generations (default 100)")
       ->excludes("--evaluations");
   command.get_option("--seed")->description("The first seed (default 0)");
   for (auto [side, letter] : {std::pair(&compare.sides[0], 'a'), {&compare.sides[1], 'b'}}) {
@@ -159,6 +182,20 @@ void describeCompare(CLI::App &command, CommandOptions &options) {
         ->type_name("NAME=FILE[:KEY]");
   }
   addCacheOption(command, options);
+  command.parse_complete_callback([&] {
+    const std::set<std::string> forReports{
+        "FILE", "--out", "--baseline", "--larger-is-better", "--json", "--diagnostics"};
+    for (const CLI::Option *given : command.parse_order())
+      compare.asksForRuns |= !forReports.contains(given->get_name());
+  });
+}
+
+void describeFormat(CLI::App &command, FormatOptions &options) {
+  command.add_option("FILE", options.paths, "The .evo files, or - to filter standard input")
+      ->required()
+      ->type_name("");
+  command.add_flag("--check", options.onlyChecks,
+                   "Change nothing, but name the files that would change, and exit with 1");
 }
 
 void describeList(CLI::App &command, ListOptions &options) {
@@ -192,12 +229,17 @@ void addSubcommands(CLI::App &app, Invocation &invocation) {
   add("check", "Compare every target with the reference, or a run with its recording", options,
       describeCheck, checkCommand);
   add("diff", "Find where two recordings part", options, describeDiff, diffCommand);
-  add("compare", "Say whether one program or setting is better, over many seeds", options,
+  add("compare", "Compare programs or settings over many seeds and problems", options,
       describeCompare, compareCommand);
-  add("plot", "Draw convergence curves or fronts as SVG", invocation.plot, addPlotOptions,
-      plotCommand);
+  add("plot", "Draw convergence curves, fronts or an archive as SVG", invocation.plot,
+      addPlotOptions, plotCommand);
   add("list", "Show the library: names, signatures and a line on each", invocation.list,
       describeList, listCommand);
+  add("fmt", "Lay out source files in the one style", invocation.format, describeFormat,
+      formatCommand);
+  CLI::App &server = *app.add_subcommand("lsp", "Serve an editor, by the Language Server Protocol");
+  server.add_flag("--stdio")->description("Talk on standard input and output, as it always does");
+  server.callback([&invocation] { invocation.command = serveEditor; });
 }
 
 } // namespace evoc

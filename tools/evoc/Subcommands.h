@@ -15,6 +15,7 @@ struct Invocation {
   CommandOptions options;
   PlotOptions plot;
   ListOptions list;
+  FormatOptions format;
 };
 
 void addSubcommands(CLI::App &app, Invocation &invocation);

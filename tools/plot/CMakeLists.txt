@@ -3,6 +3,7 @@ add_library(EvocPlot STATIC
   Curves.cpp
   Frame.cpp
   Fronts.cpp
+  HeatMap.cpp
   Page.cpp
   PlotArguments.cpp
   PlotCommand.cpp
@@ -13,5 +14,6 @@ add_library(EvocPlot STATIC
   Source.cpp
   Svg.cpp
   Text.cpp
-  Thinning.cpp)
+  Thinning.cpp
+  Voronoi.cpp)
 target_link_libraries(EvocPlot PUBLIC EvocToolsCommon PRIVATE CLI11::CLI11)

@@ -64,14 +64,16 @@ void addPlotOptions(CLI::App &command, PlotOptions &options) {
   addOutput(command, "-o,--output", options.output, "OUT.svg", "The figure")->required();
   CLI::Option *track =
       addList("--track", options.tracks, "NAME", "Draw this track as a curve (default: the best)");
-  addList("--front", options.fronts, "NAME", "Draw the last value of this [n, 2] or [n, 3] track")
-      ->excludes(track);
-  add("--x", "NAME", "generations (default) or evaluations", [&](const std::string &text) {
-    if (text != "generations" && text != "evaluations")
-      throw CLI::ValidationError(
-          fmt::format("--x takes generations or evaluations, not '{}'", text));
-    options.progress = text == "generations" ? Progress::Generations : Progress::Evaluations;
-  });
+  CLI::Option *front = addList("--front", options.fronts, "NAME",
+                               "Draw the last value of this [n, 2] or [n, 3] track")
+                           ->excludes(track);
+  CLI::Option *progress =
+      add("--x", "NAME", "generations (default) or evaluations", [&](const std::string &text) {
+        if (text != "generations" && text != "evaluations")
+          throw CLI::ValidationError(
+              fmt::format("--x takes generations or evaluations, not '{}'", text));
+        options.progress = text == "generations" ? Progress::Generations : Progress::Evaluations;
+      });
   add("--scale", "NAME", "auto (default), linear or log", [&](const std::string &text) {
     if (text != "auto" && text != "linear" && text != "log")
       throw CLI::ValidationError(fmt::format("--scale takes auto, linear or log, not '{}'", text));
@@ -87,8 +89,12 @@ void addPlotOptions(CLI::App &command, PlotOptions &options) {
         [&options, axis](const std::string &text) { options.axisLabels[axis] = text; });
   add("--size", "WxH", "In pixels (default: 480 wide, and as high as needed)",
       [&](const std::string &text) { options.size = parseSize(text); });
-  add("--view", "AZIMUTH,ELEVATION", "Where a 3-D front is seen from, in degrees (default 45,25)",
-      [&](const std::string &text) { options.view = parseView(text); });
+  CLI::Option *view = add("--view", "AZIMUTH,ELEVATION",
+                          "Where a 3-D front is seen from, in degrees (default 45,25)",
+                          [&](const std::string &text) { options.view = parseView(text); });
+  add("--archive", "STATE", "Draw this archive of a saved .npz as a heat map, as in s.archive",
+      [&](const std::string &text) { options.archive = text; })
+      ->excludes(track, front, progress, view);
 }
 
 } // namespace evoc

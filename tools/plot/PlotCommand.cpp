@@ -1,4 +1,4 @@
-// Reads the files, decides between curves and fronts, and writes the figure.
+// Reads the files, decides what kind of figure they make, and writes it.
 #include "tools/plot/PlotCommand.h"
 
 #include "runtime/inputs/Names.h"
@@ -6,6 +6,7 @@
 #include "tools/common/Report.h"
 #include "tools/plot/Curves.h"
 #include "tools/plot/Fronts.h"
+#include "tools/plot/HeatMap.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -37,20 +38,24 @@ bool showsFronts(const std::vector<Series> &series, const PlotOptions &options) 
   });
 }
 
-Expected<void> writeFigure(const PlotOptions &options, Warnings &warnings) {
-  EVOC_TRY(checkOutput(options));
+Expected<std::string> drawSeries(const PlotOptions &options, Warnings &warnings) {
   std::vector<Source> sources;
   for (const std::string &file : options.files) {
-    Expected<Source> source = readSource(file, options.tracks, warnings);
-    EVOC_TRY(source);
-    sources.push_back(std::move(*source));
+    Expected<std::vector<Source>> own = readSources(file, options.tracks, warnings);
+    EVOC_TRY(own);
+    std::ranges::move(*own, std::back_inserter(sources));
   }
   Expected<std::vector<Series>> series = groupSources(std::move(sources), warnings);
   EVOC_TRY(series);
   EVOC_TRY(labelSeries(*series, options.labels));
-  Expected<std::string> svg = showsFronts(*series, options)
-                                  ? drawFronts(*series, options, warnings)
-                                  : drawCurves(*series, options, warnings);
+  return showsFronts(*series, options) ? drawFronts(*series, options, warnings)
+                                       : drawCurves(*series, options, warnings);
+}
+
+Expected<void> writeFigure(const PlotOptions &options, Warnings &warnings) {
+  EVOC_TRY(checkOutput(options));
+  Expected<std::string> svg =
+      options.archive ? drawArchive(options) : drawSeries(options, warnings);
   EVOC_TRY(svg);
   return replaceFile(options.output, *svg);
 }
@@ -61,7 +66,7 @@ int plotCommand(const PlotOptions &options) {
   Warnings warnings;
   const Expected<void> written = writeFigure(options, warnings);
   for (const std::string &warning : warnings)
-    std::fputs(fmt::format("warning: {}\n", warning).c_str(), stderr);
+    reportWarning(warning);
   return written ? exitSuccess : reportError(written.error());
 }
 

@@ -1,4 +1,4 @@
-// evoc plot: convergence curves and fronts as SVG.
+// evoc plot: convergence curves, fronts and archives as SVG.
 #ifndef EVOC_TOOLS_PLOT_PLOTCOMMAND_H
 #define EVOC_TOOLS_PLOT_PLOTCOMMAND_H
 
@@ -26,6 +26,8 @@ struct PlotOptions {
   std::vector<std::string> files;
   std::string output;
   std::vector<std::string> tracks, fronts, labels;
+  /// The name of a saved state.
+  std::optional<std::string> archive;
   std::optional<Progress> progress;
   Spacing spacing = Spacing::Auto;
   std::string title;

@@ -18,8 +18,6 @@ struct Setting {
 using SettingsByName = std::map<std::string, Setting>;
 
 SettingsByName settingsByName(const Source &source) {
-  if (source.kind != Source::Kind::Recording)
-    return {};
   const Settings &settings = source.settings;
   SettingsByName found;
   for (const auto &[name, value] : settings.defines)
@@ -32,6 +30,8 @@ SettingsByName settingsByName(const Source &source) {
         input.type.toString() + input.hash,
         fmt::format("{}={}", input.name, file.empty() ? input.hash.substr(0, 6) : file)};
   }
+  if (source.kind != Source::Kind::Recording)
+    return found;
   found["precision"] = {settings.precision, settings.precision};
   found["version"] = {std::to_string(settings.numerics),
                       fmt::format("numerics {}", settings.numerics)};
@@ -39,7 +39,7 @@ SettingsByName settingsByName(const Source &source) {
 }
 
 bool belongTogether(const Source &a, const Source &b) {
-  return a.kind == Source::Kind::Recording && b.kind == a.kind &&
+  return (a.kind == Source::Kind::Recording || !a.settings.codeHash.empty()) && b.kind == a.kind &&
          a.settings.codeHash == b.settings.codeHash && a.settings.tracks == b.settings.tracks &&
          settingsByName(a) == settingsByName(b);
 }

@@ -7,7 +7,7 @@
 namespace evoc::plot {
 
 struct Series {
-  /// Of distinct seeds, with the same tracks. A trace or a table is alone.
+  /// Of distinct seeds, with the same tracks. A table, or the trace of one run, is alone.
   std::vector<Source> runs;
   std::string label;
   bool isLabelGiven = false;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 
 namespace evoc::plot {
 namespace {
@@ -101,26 +102,54 @@ size_t findColumn(const TableOutline &outline, std::string_view name) {
   return std::ranges::find_if(outline.names, isIt) - outline.names.begin();
 }
 
-Expected<Source> fromTrace(const std::string &name, const Tensor &table,
-                           const std::vector<std::string> &columns, size_t generationColumn) {
-  Source source{Source::Kind::Trace, name};
-  for (size_t column = 0; column < columns.size(); ++column) {
-    std::vector<double> &values =
-        column == generationColumn
-            ? source.generations
-            : source.tracks.emplace_back(Track{columns[column], {ElementType::F64}}).values;
-    for (int64_t row = 0; row < table.type.shape[0]; ++row)
-      values.push_back(table.numberAt(row * columns.size() + column));
-  }
-  const std::vector<double> &generations = source.generations;
-  if (!std::ranges::all_of(generations, [](double each) { return std::isfinite(each); }) ||
-      std::ranges::adjacent_find(generations, std::greater_equal()) != generations.end())
-    return badInput("'{}' is not the trace of one run: its generations do not ascend", name);
-  return source;
+using Sources = std::vector<Source>;
+
+Sources alone(Source source) {
+  Sources sources;
+  sources.push_back(std::move(source));
+  return sources;
 }
 
-Expected<Source> fromTable(const std::string &name, const std::string &path, std::string_view bytes,
-                           Warnings &warnings) {
+Expected<Sources> fromTrace(const std::string &name, const Tensor &table,
+                            const std::vector<std::string> &columns, size_t generationColumn) {
+  // That of a batch begins with the run, its seed and its swept params.
+  const bool isJoint = generationColumn >= 2 && columns[0] == "run" && columns[1] == "seed";
+  Source blank{Source::Kind::Trace, name};
+  std::vector<size_t> trackColumns;
+  for (size_t column = isJoint ? generationColumn : 0; column < columns.size(); ++column) {
+    if (column != generationColumn) {
+      trackColumns.push_back(column);
+      blank.tracks.push_back({columns[column], {ElementType::F64}});
+    }
+  }
+  std::map<double, Source> runs;
+  for (int64_t row = 0; row < table.type.shape[0]; ++row) {
+    auto cell = [&](size_t column) { return table.numberAt(row * columns.size() + column); };
+    const double number = isJoint ? cell(0) : 0, generation = cell(generationColumn);
+    if (std::isnan(number) || number < 0 || number > UINT32_MAX)
+      return badInput("'{}' is not the trace of a batch: it has a run {}", name, number);
+    auto [entry, isNew] = runs.try_emplace(number, blank);
+    Source &run = entry->second;
+    if (isNew && isJoint) {
+      run.settings = {.seed = static_cast<uint64_t>(number), .codeHash = name};
+      for (size_t column = 2; column < generationColumn; ++column)
+        run.settings.params.push_back({columns[column], fmt::format("{}", cell(column))});
+    }
+    if (!std::isfinite(generation) || (!isNew && generation <= run.generations.back()))
+      return badInput("'{}' is not the trace of {}: its generations do not ascend", name,
+                      isJoint ? "one batch" : "one run");
+    run.generations.push_back(generation);
+    for (size_t track = 0; track < trackColumns.size(); ++track)
+      run.tracks[track].values.push_back(cell(trackColumns[track]));
+  }
+  Sources sources;
+  for (auto &[number, run] : runs)
+    sources.push_back(std::move(run));
+  return sources;
+}
+
+Expected<Sources> fromTable(const std::string &name, const std::string &path,
+                            std::string_view bytes, Warnings &warnings) {
   std::string key = name.substr(std::min(path.size() + 1, name.size()));
   TableOutline outline;
   Expected<Tensor> table = decodeMatrix(path, bytes, key, outline);
@@ -152,10 +181,10 @@ Expected<Source> fromTable(const std::string &name, const std::string &path, std
   // A blank line after every row is double spacing.
   if (std::ssize(outline.setSizes) == table->type.shape[0])
     outline.setSizes.clear();
-  return Source{.kind = Source::Kind::Table,
+  return alone({.kind = Source::Kind::Table,
                 .name = name,
                 .tracks = {std::move(track)},
-                .setSizes = std::move(outline.setSizes)};
+                .setSizes = std::move(outline.setSizes)});
 }
 
 } // namespace
@@ -169,12 +198,12 @@ std::string pathOf(const std::string &name) {
   return name;
 }
 
-Expected<Source> readSource(const std::string &name, const std::vector<std::string> &wanted,
-                            Warnings &warnings) {
+Expected<std::vector<Source>>
+readSources(const std::string &name, const std::vector<std::string> &wanted, Warnings &warnings) {
   const std::string path = pathOf(name);
   // A pipe can be read only once, so there is no looking at it first.
   if (std::error_code ignored; fs::is_fifo(name, ignored))
-    return fromRecording(name, wanted, warnings);
+    return fromRecording(name, wanted, warnings).map(alone);
   Expected<inputs::FileBytes> file = inputs::FileBytes::open(path);
   if (!file)
     return badInput("cannot read '{}': {}", path, file.error().message);
@@ -185,7 +214,7 @@ Expected<Source> readSource(const std::string &name, const std::vector<std::stri
     return fromTable(name, path, bytes, warnings);
   if (path != name)
     return badInput("'{}' is a recording, and takes no key; name a track with --track", path);
-  return fromRecording(path, wanted, warnings);
+  return fromRecording(path, wanted, warnings).map(alone);
 }
 
 } // namespace evoc::plot

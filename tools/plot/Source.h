@@ -26,8 +26,10 @@ struct Source {
   Kind kind;
   /// As it was typed.
   std::string name;
-  /// Only a recording has these two.
+  /// A run of a batch's trace has only its params, the file for its code, and its number for its
+  /// seed.
   Settings settings;
+  /// Only a recording has these.
   std::vector<double> evaluations;
   std::vector<double> generations;
   /// A table has one, a front.
@@ -40,8 +42,9 @@ struct Source {
 std::string pathOf(const std::string &name);
 
 /// Each of `wanted` that names an element of an array, such as "m[0][1]", becomes a track too.
-Expected<Source> readSource(const std::string &name, const std::vector<std::string> &wanted,
-                            Warnings &warnings);
+/// The trace of a batch gives a source for each run, and any other file one.
+Expected<std::vector<Source>>
+readSources(const std::string &name, const std::vector<std::string> &wanted, Warnings &warnings);
 
 } // namespace evoc::plot
 

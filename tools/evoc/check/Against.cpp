@@ -76,9 +76,9 @@ Expected<StopReason> replay(Executor &executor, const RunRequest &request, uint3
   return stepper.hasStopped() ? StopReason::Stop : StopReason::Generations;
 }
 
-class Replay {
+class Playback {
 public:
-  Replay(const CommandOptions &options, const std::string &path, std::optional<Recording> stored)
+  Playback(const CommandOptions &options, const std::string &path, std::optional<Recording> stored)
       : options(options), path(path), stored(std::move(stored)) {}
 
   Expected<Finding> run() {
@@ -189,7 +189,7 @@ Expected<Finding> checkAgainst(CommandOptions options, const std::string &record
     EVOC_TRY(found);
     options.path = *found;
   }
-  return Replay(options, recordingPath, std::move(*stored)).run();
+  return Playback(options, recordingPath, std::move(*stored)).run();
 }
 
 } // namespace evoc

@@ -213,7 +213,7 @@ Expected<Finding> checkTargets(const CommandOptions &options) {
   showProgress("");
   EVOC_TRY(comparison);
 
-  const auto [generation, haltedBy] = comparison->progress;
+  const auto [generation, haltedBy, faultSlot] = comparison->progress;
   Finding finding{options.path,
                   fmt::format("{}, seed {}, generations 0 to {}, against the reference:\n",
                               printable(options.path), seed, generation),

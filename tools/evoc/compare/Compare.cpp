@@ -1,148 +1,115 @@
-// evoc compare: judges a trial, and words the verdict.
-#include "runtime/support/Json.h"
-#include "runtime/support/PlainText.h"
-#include "tools/evoc/compare/Statistics.h"
-#include "tools/evoc/compare/Trial.h"
-
-#include <algorithm>
-#include <cmath>
+// evoc compare: gets results by running or by reading, and reports them.
+#include "runtime/inputs/Names.h"
+#include "tools/evoc/compare/Experiment.h"
+#include "tools/evoc/compare/Folder.h"
+#include "tools/evoc/compare/Pair.h"
+#include "tools/evoc/compare/RunsTable.h"
+#include "tools/evoc/compare/Tables.h"
+#include "tools/evoc/compare/Terms.h"
 
 namespace evoc {
 namespace {
 
-constexpr double significanceLevel = 0.05;
-constexpr std::array letters{"A", "B"};
+using namespace compare;
 
-struct Judgement {
-  std::array<MedianEstimate, 2> medians;
-  RankTest test;
-  /// That a run of A beats a run of B, with a tie counted as half.
-  double chanceOfA = 0;
-  bool isIdentical = false;
+bool isFolder(const std::string &path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
 
-  std::string_view verdict() const {
-    if (isIdentical)
-      return "identical";
-    if (test.p >= significanceLevel)
-      return "no_evidence";
-    return chanceOfA > 0.5 ? "a_is_better" : "b_is_better";
+bool isTable(const std::string &path) {
+  const std::string extension = std::filesystem::path(path).extension();
+  return inputs::equalIgnoringCase(extension, ".csv") ||
+         inputs::equalIgnoringCase(extension, ".tsv");
+}
+
+/// The ledger marks the folder as an experiment's, and keeps a second one out of it.
+Expected<std::optional<Ledger>> openFolder(const CommandOptions &options, const Results &results,
+                                           const std::vector<std::string> &readPaths) {
+  EVOC_TRY(findBaseline(results, options.compare.baseline));
+  if (options.compare.folder.empty() || !options.run.speaks())
+    return std::nullopt;
+  EVOC_TRY(checkFolder(options.compare.folder, results, readPaths));
+  return Ledger::open(options.compare.folder);
+}
+
+Expected<Conclusion> conclude(const CommandOptions &options, const Results &results) {
+  if (!options.run.speaks())
+    return Conclusion();
+  const Expected<Standings> standings = rankResults(results, options.compare.baseline);
+  EVOC_TRY(standings);
+  if (!options.compare.folder.empty())
+    EVOC_TRY(writeFolder(options.compare.folder, results, *standings));
+  if (results.cells.size() == 2 && results.runs > 0)
+    return Conclusion{describePair(results, options.run.json)};
+  return Conclusion{(options.run.json ? tableAsJson : tableAsText)(results, *standings)};
+}
+
+/// Tables store no budget. A run may end a generation short of one, so a tenth is let pass.
+void warnOfUnequalBudgets(const Results &results) {
+  for (size_t problem = 0; problem < results.problems.size(); ++problem) {
+    std::map<uint64_t, std::string> byMost;
+    for (size_t algorithm = 0; algorithm < results.algorithms.size(); ++algorithm)
+      if (const uint64_t most =
+              std::ranges::max(results.at(problem, algorithm).runs, {}, &Outcome::evaluations)
+                  .evaluations)
+        byMost.emplace(most, results.algorithms[algorithm]);
+    if (byMost.empty() ||
+        byMost.begin()->first >= byMost.rbegin()->first - byMost.rbegin()->first / 10)
+      continue;
+    reportWarning(fmt::format("the budgets may differ: on the problem '{}', '{}' made at most {} "
+                              "evaluations, and '{}' {}",
+                              results.problems[problem], byMost.begin()->second,
+                              byMost.begin()->first, byMost.rbegin()->second,
+                              byMost.rbegin()->first));
   }
-};
-
-Judgement judge(const Trial &trial) {
-  // As costs, so that NaN is the worst in either direction.
-  const double sign = trial.isLargerBetter ? -1 : 1;
-  std::array<std::vector<double>, 2> costs;
-  Judgement judgement;
-  for (size_t side : {0, 1}) {
-    for (double value : trial.contenders[side].values)
-      costs[side].push_back(sign * value);
-    const auto [median, low, high, confidence] = estimateMedian(costs[side]);
-    judgement.medians[side] = trial.isLargerBetter
-                                  ? MedianEstimate{-median, -high, -low, confidence}
-                                  : MedianEstimate{median, low, high, confidence};
-  }
-  judgement.test = testRanks(costs[1], costs[0]);
-  judgement.chanceOfA = judgement.test.shareOfPairs;
-  judgement.isIdentical = std::ranges::equal(costs[0], costs[1], [](double a, double b) {
-    return a == b || (std::isnan(a) && std::isnan(b));
-  });
-  return judgement;
 }
 
-/// By the thresholds of Vargha and Delaney.
-std::string_view sizeOfEffect(double chance) {
-  const double larger = std::max(chance, 1 - chance);
-  return larger >= 0.71   ? "large"
-         : larger >= 0.64 ? "medium"
-         : larger >= 0.56 ? "small"
-                          : "negligible";
+Expected<Conclusion> reportSaved(const CommandOptions &options) {
+  const CompareOptions &given = options.compare;
+  if (!std::ranges::all_of(given.paths, isTable) && given.paths.size() > 1)
+    return badInput(
+        "give programs, or tables of runs, or one folder of an experiment; but no mixture");
+  if (given.asksForRuns)
+    return badInput("saved results are not run again, so they take only --out, --baseline, "
+                    "--larger-is-better and --json");
+  Expected<Results> results =
+      isFolder(given.paths.front())
+          ? Ledger::read(given.paths.front()).and_then([](const Ledger &ledger) {
+              return ledger.results();
+            })
+          : readRunsTables(given.paths);
+  EVOC_TRY(results);
+  if (results->runs == 0)
+    warnOfUnequalBudgets(*results);
+  results->isLargerBetter |= given.isLargerBetter;
+  const auto ledger = openFolder(options, *results, given.paths);
+  EVOC_TRY(ledger);
+  return conclude(options, *results);
 }
 
-std::string formatRange(const auto &counts) {
-  const auto [least, most] = std::ranges::minmax(counts);
-  return least == most ? std::to_string(least) : fmt::format("{} to {}", least, most);
-}
-
-std::string formatNumber(double value) {
-  return std::isnan(value) ? "nan" : fmt::format("{:.6g}", value);
-}
-
-std::string wordVerdict(const Trial &trial, const Judgement &judgement) {
-  constexpr size_t fewestToTell = 4;
-  const size_t runs = trial.contenders[0].values.size();
-  if (judgement.isIdentical)
-    return "Identical: both reach the same value on every seed.";
-  if (judgement.verdict() == "no_evidence")
-    return fmt::format("No evidence of a difference: {}.",
-                       runs < fewestToTell ? fmt::format("{} runs are too few to show any", runs)
-                                           : "other random numbers alone could give this");
-  const size_t winner = judgement.chanceOfA > 0.5 ? 0 : 1;
-  return printable(
-      fmt::format("{} ({}) is better.", letters[winner], trial.contenders[winner].label));
-}
-
-std::string judgementAsText(const Trial &trial, const Judgement &judgement) {
-  const auto &[a, b] = trial.contenders;
-  std::string text = fmt::format(
-      "{} after {}, on {} seeds from {}; {} is better\n\n",
-      a.track == b.track ? a.track : a.track + " and " + b.track,
-      trial.evaluations ? countOf(*trial.evaluations, "evaluation") : "equal generations",
-      a.values.size(), trial.firstSeed, trial.isLargerBetter ? "larger" : "smaller");
-  std::vector<std::vector<std::string>> rows{
-      {"", "", "median",
-       fmt::format("{:.0f}% interval", std::floor(100 * judgement.medians[0].confidence)),
-       "evaluations", "generations"}};
-  std::string notes;
-  for (size_t side : {0, 1}) {
-    const Contender &contender = trial.contenders[side];
-    const MedianEstimate &estimate = judgement.medians[side];
-    rows.push_back({letters[side], contender.label, formatNumber(estimate.median),
-                    formatNumber(estimate.low) + " to " + formatNumber(estimate.high),
-                    formatRange(contender.evaluations), formatRange(contender.generations)});
-    if (size_t failed =
-            std::ranges::count_if(contender.values, [](double value) { return std::isnan(value); }))
-      notes += fmt::format("{} ended in NaN in {}, which rank last.\n", letters[side],
-                           countOf(failed, "run"));
-  }
-  return fmt::format("{}{}\n{}Rank test (Mann-Whitney): p = {:.2g}\nA run of A beats a run of B in "
-                     "{:.0f}% of pairs (A12 = {:.2f}, {})\n\n{}\n",
-                     text, formatTable(rows), notes, judgement.test.p, 100 * judgement.chanceOfA,
-                     judgement.chanceOfA, sizeOfEffect(judgement.chanceOfA),
-                     wordVerdict(trial, judgement));
-}
-
-Json contenderJson(const Contender &contender, const MedianEstimate &estimate) {
-  return {{"label", contender.label},
-          {"track", contender.track},
-          {"median", estimate.median},
-          {"interval", {estimate.low, estimate.high}},
-          {"values", contender.values},
-          {"evaluations", contender.evaluations},
-          {"generations", contender.generations}};
-}
-
-std::string judgementAsJson(const Trial &trial, const Judgement &judgement) {
-  return printJson({{"verdict", judgement.verdict()},
-                    {"runs", trial.contenders[0].values.size()},
-                    {"seed", trial.firstSeed},
-                    {"evaluations", orNull(trial.evaluations)},
-                    {"larger_is_better", trial.isLargerBetter},
-                    {"p_value", judgement.test.p},
-                    {"u", judgement.test.u},
-                    {"a12", judgement.chanceOfA},
-                    {"confidence", judgement.medians[0].confidence},
-                    {"a", contenderJson(trial.contenders[0], judgement.medians[0])},
-                    {"b", contenderJson(trial.contenders[1], judgement.medians[1])}});
+Expected<Conclusion> runAndConclude(const CommandOptions &options) {
+  Expected<Design> design = spellOut(options);
+  EVOC_TRY(design);
+  EVOC_TRY(settleTerms(*design, options.compare.track));
+  Expected<std::optional<Ledger>> ledger = openFolder(options, design->results, design->readPaths);
+  EVOC_TRY(ledger);
+  if (*ledger && (*ledger)->lastDesign())
+    removeOtherPlots(options.compare.folder, *(*ledger)->lastDesign(), design->results);
+  if (*ledger)
+    EVOC_TRY((*ledger)->addDesign(design->results));
+  EVOC_TRY(runExperiment(*design, *ledger ? &**ledger : nullptr));
+  return conclude(options, design->results);
 }
 
 } // namespace
 
 int compareCommand(const CommandOptions &options) {
-  Expected<Trial> trial = runTrial(options);
-  if (!trial)
-    return reportError(trial.error());
-  return printResult((options.run.json ? judgementAsJson : judgementAsText)(*trial, judge(*trial)));
+  CommandOptions own = options;
+  const bool isSaved = std::ranges::any_of(
+      own.compare.paths, [](const std::string &path) { return isFolder(path) || isTable(path); });
+  return workAndReport(own.run,
+                       [&](bool &) { return isSaved ? reportSaved(own) : runAndConclude(own); });
 }
 
 } // namespace evoc

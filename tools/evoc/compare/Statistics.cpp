@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-namespace evoc {
+namespace evoc::compare {
 namespace {
 
 bool isBelow(double a, double b) { return a < b || (!std::isnan(a) && std::isnan(b)); }
@@ -39,7 +39,23 @@ double exactTail(size_t m, size_t n, size_t u) {
          std::accumulate(ways.begin(), ways.end(), 0.0);
 }
 
+/// That a chi-squared variable is above x.
+double chiSquaredTail(double x, size_t freedom) {
+  double tail = freedom % 2 ? std::erfc(std::sqrt(x / 2)) : 0;
+  for (size_t k = freedom % 2; k < freedom && x > 0; k += 2) {
+    const double half = static_cast<double>(k) / 2;
+    tail += std::exp(half * std::log(x / 2) - x / 2 - std::lgamma(half + 1));
+  }
+  return x > 0 ? std::min(tail, 1.0) : 1;
+}
+
 } // namespace
+
+std::vector<double> costsOf(std::vector<double> values, bool isLargerBetter) {
+  for (double &value : values)
+    value = isLargerBetter ? -value : value;
+  return values;
+}
 
 MedianEstimate estimateMedian(std::span<const double> sample) {
   constexpr double allowedMiss = 0.05;
@@ -88,4 +104,51 @@ RankTest testRanks(std::span<const double> first, std::span<const double> second
   return test;
 }
 
-} // namespace evoc
+double interquartileRange(std::span<const double> sample) {
+  const std::vector<double> values = sorted(sample);
+  auto quantile = [&](double share) {
+    const double rank = share * static_cast<double>(values.size() - 1);
+    return std::lerp(values[static_cast<size_t>(rank)],
+                     values[static_cast<size_t>(std::ceil(rank))], rank - std::floor(rank));
+  };
+  return quantile(0.75) - quantile(0.25);
+}
+
+std::vector<double> adjustByHolm(std::span<const double> p) {
+  std::vector<size_t> order(p.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t test) { return p[test]; });
+  std::vector<double> adjusted(p.size());
+  double largest = 0;
+  auto left = static_cast<double>(p.size());
+  for (size_t test : order)
+    adjusted[test] = largest = std::clamp(left-- * p[test], largest, 1.0);
+  return adjusted;
+}
+
+FriedmanTest testFriedman(const std::vector<std::vector<double>> &rows) {
+  const size_t columns = rows.front().size();
+  const auto count = static_cast<double>(rows.size());
+  const double middle = static_cast<double>(columns + 1) / 2;
+  FriedmanTest test{std::vector<double>(columns)};
+  double within = 0, between = 0;
+  for (const std::vector<double> &row : rows) {
+    const std::vector<double> ascending = sorted(row);
+    for (size_t column = 0; column < columns; ++column) {
+      const auto equal = std::ranges::equal_range(ascending, row[column], isBelow);
+      const double rank = static_cast<double>(equal.begin() - ascending.begin()) +
+                          static_cast<double>(equal.size() + 1) / 2;
+      test.meanRanks[column] += rank;
+      within += (rank - middle) * (rank - middle);
+    }
+  }
+  for (double &rank : test.meanRanks) {
+    between += (rank - count * middle) * (rank - count * middle);
+    rank /= count;
+  }
+  test.statistic = within > 0 ? static_cast<double>(columns - 1) * between / within : 0;
+  test.p = chiSquaredTail(test.statistic, columns - 1);
+  return test;
+}
+
+} // namespace evoc::compare

@@ -3,8 +3,14 @@
 #define EVOC_TOOLS_EVOC_COMPARE_STATISTICS_H
 
 #include <span>
+#include <vector>
 
-namespace evoc {
+namespace evoc::compare {
+
+constexpr double significanceLevel = 0.05;
+
+/// Negated if larger is better, so that NaN is the worst in either direction.
+std::vector<double> costsOf(std::vector<double> values, bool isLargerBetter);
 
 struct MedianEstimate {
   double median = 0;
@@ -29,6 +35,22 @@ struct RankTest {
 
 RankTest testRanks(std::span<const double> first, std::span<const double> second);
 
-} // namespace evoc
+/// From the first quartile to the third, which are interpolated as NumPy does.
+double interquartileRange(std::span<const double> sample);
+
+/// Each p, raised so that a level holds for all the tests together (Holm, 1979).
+std::vector<double> adjustByHolm(std::span<const double> p);
+
+struct FriedmanTest {
+  /// Of each column, from 1. Values that tie share their ranks.
+  std::vector<double> meanRanks;
+  /// Corrected for ties, and taken as chi-squared.
+  double statistic = 0, p = 1;
+};
+
+/// Ranks the values within each row (Friedman, 1937).
+FriedmanTest testFriedman(const std::vector<std::vector<double>> &rows);
+
+} // namespace evoc::compare
 
 #endif
