@@ -3,13 +3,18 @@
 import csv
 import io
 import re
+from pathlib import Path
 
 import numpy as np
-from support import ROOT, evoc
+from support import ROOT, evoc, final_values
 
 PATHS = {path.stem: path for path in (ROOT / "ops").glob("*/*.evo") if path.parent.name != "core"}
 SOURCES = {name: PATHS[name].read_text() for name in sorted(PATHS)}
 STEPPED = [name for name, text in SOURCES.items() if re.search(r"^fn step\(", text, re.M)]
+# It searches no box, so test_tours.py holds it to the same promises.
+STEPPED.remove("aco")
+# Its individuals are trees, so test_gp.py holds it to the same promises.
+STEPPED.remove("gp")
 MULTI_OBJECTIVE = [
     name for name in STEPPED if re.search(r"^import .*\bmulti\b", SOURCES[name], re.M)
 ]
@@ -36,6 +41,11 @@ state s = {name}.start(f, {start})
 generation {{ s = {name}.step(s{step and ", "}{step}) }}
 {tracks}
 """
+
+
+def run(source, generations, *options):
+    """The final values. It is interpreted, unless there are options."""
+    return final_values(Path(), source, "-g", generations, *(options or INTERPRETED))
 
 
 def history(folder, source, *options):

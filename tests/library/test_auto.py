@@ -119,3 +119,81 @@ stop when s.done
     assert final["s.best_fitness"] == abs(rows[:, 0]).min()
     assert final["s.best_x"].tolist() in rows.tolist()
     assert np.count_nonzero(final["s.turns"]) >= 5
+
+
+CHAIN = "abs(concat(x[1:] - sin(2 * x[:-1]), [x[0] - 1])) - 0.1"
+
+
+@pytest.mark.parametrize("fitness", ["sum([1, 2, -2] * x)", "x[1:]"])
+def test_the_units_of_constraints_do_not_move_a_bit(fitness):
+    def run(exponents):
+        units = f"2.0 ** {exponents}"
+        objective = f"""{{fitness: {fitness}, constraints: ({units})[:3] * ({CHAIN}),
+            equalities: ({units})[3] * (x[0] - 1.05), tolerance: ({units})[3] * 0.03}}"""
+        source = program("auto", objective, f"{BOX}, size = 10", tracks=TRACKS)
+        return final_values(Path(), source, "--evaluations", 2500, *F64, *INTERPRETED)
+
+    alike, unlike = run([0, 0, 0, 0]), run([40, -40, 0, 20])
+    assert alike["uncounted"] == 0 and alike["s.violation"].min() == 0
+    np.testing.assert_array_equal(alike["s.x"], unlike["s.x"])
+    np.testing.assert_array_equal(alike["s.violation"], unlike["s.violation"])
+
+
+def test_weighing_leaves_the_same_points_feasible():
+    source = """import search, units
+fn f(x) = {fitness: 0, constraints: x[0], equalities: x[1], tolerance: 1e-4}
+let h = 1e-4 * (1 + 2.0 ** -52 * arange(-2, 3))
+let x = concat(stack(zeros([5]), h, axis = 1), [[1e-300, 0], [0, 0]])
+state own = search.evaluate(f, x).violation == 0
+state weighed = map(fn(k) = search.evaluate(units.divided(f, [1e30, k]), x).violation == 0,
+                    linspace(1, 2, 50))
+"""
+    final = final_values(Path(), source, "-g", 0, *F64, *INTERPRETED)
+    assert final["own"].tolist() == [True, True, True, False, False, False, True]
+    assert (final["weighed"] == final["own"]).all()
+
+
+def test_a_small_budget_is_enough_for_mixed_variables():
+    objective = "(log(x[0]) + 7) ** 2 + log(x[1] / 12) ** 2 + abs(x[2] - 0.3) ** 3 + (x[3] != 2)"
+    space = """concat(variables.log_scaled(1e-6, 1), variables.integer(1, 64, is_log = true),
+                      variables.real(0, 0.5), variables.categorical(4))"""
+    final = solve(objective, f"space = {space}", 300, *INTERPRETED, imports="variables")
+    assert "lq_cmaes" in used(final)
+    assert final["s.best_x"] == pytest.approx([np.exp(-7), 12, 0.3, 2], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "objective",
+    [
+        "problems.rastrigin(x - 1.3)",
+        "{fitness: problems.rastrigin(x - 1.3), constraints: [sum(x) - 2, x[0] - x[1]]}",
+    ],
+)
+def test_a_run_that_its_budget_ends_reports_that(objective):
+    source = program("auto", objective, "fill([5], -5), 5", tracks=TRACKS, imports="problems")
+    Path("a.evo").write_text(source)
+    for budget in np.geomspace(20, 20_000, 8).astype(int):
+        run = evoc_json("run", "a.evo", "--evaluations", budget, "--target", "cpu", *F64)
+        assert budget - 400 < run["evaluations"] <= budget
+        assert run["tracks"]["report.stopped.budget_spent"], budget
+
+
+@pytest.mark.parametrize("upper", ["[2, 5]", "[2, 2]"])
+def test_a_sweep_passes_over_fixed_variables(upper):
+    final = solve("sum(abs(x - 3))", f"[2, 2], {upper}", 2500, *INTERPRETED)
+    assert "sweeps" in used(final)
+    assert final["report.stopped.budget_spent"] or final["report.stopped.searches_agree"]
+
+
+def test_the_least_point_of_a_lattice_is_not_the_rounded_one():
+    """Two integers in a narrow valley, with a real variable that follows them."""
+    source = """import lattice, mixed, variables
+let box = mixed.box(none, none, space = concat(variables.integer(-9, 9, 2), variables.real(-9, 9)))
+let A = f64([[30, -30, 0], [1, 1, 0], [5, 0, -5]])
+state z = lattice.least(box, zeros([3]), ones([3]), -f64([9, 5.1, 1]) @ A, transpose(A) @ A, 3)
+"""
+    rows, wanted = np.array([[30, -30, 0], [1, 1, 0], [5, 0, -5]]), np.array([9, 5.1, 1])
+    points = [(i, j, i - 0.2) for i in range(-8, 10) for j in range(-9, 10)]
+    expected = min(points, key=lambda z: np.sum((rows @ z - wanted) ** 2))
+    assert np.rint(np.linalg.solve(rows, wanted)[:2]).tolist() != list(expected[:2])
+    assert final_values(Path(), source, "-g", 0, *F64, *INTERPRETED)["z"] == pytest.approx(expected)

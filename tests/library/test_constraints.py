@@ -200,9 +200,9 @@ track uncounted = evaluations - s.evaluations
 """
 
 
-def g_search(folder, number, evaluations, seed=0, **params):
+def g_search(folder, number, evaluations, **params):
     settings = [f"--set={name}={value}" for name, value in params.items()]
-    options = ["--evaluations", evaluations, "--seed", seed, "--target", "cpu", "--threads", 1]
+    options = ["--evaluations", evaluations, "--target", "cpu", "--threads", 1]
     return final_values(folder, G_SEARCH, f"-DNUMBER={number}", *options, *settings, *F64)
 
 

@@ -7,11 +7,7 @@ import pytest
 from algorithms import program
 from numpy.testing import assert_allclose
 from support import evoc
-from test_differential import BOX, SPHERE, WELCOMING, run
-
-
-def lehmer_mean(values, gains):
-    return np.sum(gains * values**2) / np.sum(gains * values)
+from test_differential import BOX, SPHERE, WELCOMING, lehmer_mean, run
 
 
 def test_jso_limits_its_settings_by_the_share_of_the_budget(tmp_path):

@@ -79,7 +79,7 @@ def test_a_change_to_a_copy_counts(name, old, new):
     [
         ("de", "mutate.rand1(x, weight)", "mutate.rand1(x[:3], weight)", "at least 4"),
         ("de", "mutate.rand1(x, weight)", "mutate._power(x, 2)", "is private"),
-        ("openes", "evaluate(s, noise)", "evaluate(s, noise[1:])", "a row for each pair"),
+        ("openes", "batch(s, noise)", "batch(s, noise[1:])", "a row for each pair"),
         ("openes", ") @ noise", ") @ transpose(noise)", "[3, 4]"),
         ("openes", "update.optimizer, sigma_decay", "update.optimizer, 2", "`sigma_decay` must"),
     ],

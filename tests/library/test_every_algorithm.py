@@ -97,7 +97,7 @@ def test_a_warm_start_needs_no_bounds_and_is_not_forgotten(tmp_path, name):
         start, worst = "size = 13, population = 700 + linspace(0, 3, 13)[:, none] * [1, -1, 2]", 0
     else:
         start, worst = "mean = [700, 700, 700], sigma = 0.001", 1e-4
-    if name == "map_elites":
+    if name in ("map_elites", "cvt_map_elites", "cma_mae"):
         start += ", lower = 690, upper = 710"
     source = program(name, "sum((x - 700) ** 2)", start, tracks="track best = s.best_fitness")
     assert np.all(history(tmp_path, source, "-g", 5, *INTERPRETED)["best"] <= worst)

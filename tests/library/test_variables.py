@@ -37,9 +37,9 @@ def searching(name, objective, space, start="", step="", tracks="", imports=""):
     return program(name, objective, arguments, step, tracks, f"variables{imports}")
 
 
-def finals(source, track, *options, runs=10):
+def finals(source, track, *options):
     Path("a.evo").write_text(source)
-    evoc("run", "a.evo", "--runs", runs, "--target", "cpu", "--table", "a.csv", *F64, *options)
+    evoc("run", "a.evo", "--runs", 10, "--target", "cpu", "--table", "a.csv", *F64, *options)
     return np.genfromtxt("a.csv", delimiter=",", names=True)[track]
 
 
