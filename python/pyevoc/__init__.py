@@ -4,7 +4,10 @@
 give a `Program` that is written in Evo.
 """
 
-from ._errors import CompileError, Error, EvocWarning, InputError, RunError, TraceError
+from typing import TYPE_CHECKING
+
+from ._archive import Archive
+from ._errors import CompileError, Diagnostic, Error, EvocWarning, InputError, RunError, TraceError
 from ._front import Front
 from ._history import History
 from ._inspection import Inspection
@@ -21,10 +24,28 @@ from ._tracing.control import branch, loop
 from ._tracing.traced import Traced, trace
 from ._variables import Categorical, Integer, Real
 
+if TYPE_CHECKING:
+    from ._symbolic import SymbolicRegressor as SymbolicRegressor
+else:
+
+    def __getattr__(name):
+        """`SymbolicRegressor` needs scikit-learn, so it is imported when it is first named."""
+        if name != "SymbolicRegressor":
+            raise AttributeError(f"module 'pyevoc' has no attribute {name!r}")
+        from ._extras import import_extra
+
+        import_extra("sklearn", name)
+        from ._symbolic import SymbolicRegressor
+
+        return SymbolicRegressor
+
+
 __version__ = _version
 __all__ = [
+    "Archive",
     "Categorical",
     "CompileError",
+    "Diagnostic",
     "Error",
     "EvocWarning",
     "Front",

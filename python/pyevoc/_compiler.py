@@ -2,12 +2,12 @@
 
 import hashlib
 import io
+import json
 import os
-import re
 import subprocess
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,41 +15,48 @@ import numpy as np
 
 from . import _runtime
 from ._arrays import flatten, to_numpy
-from ._errors import LOCATED, CompileError, InputError, RunError, warn
+from ._errors import CompileError, Diagnostic, InputError, RunError, warn
 from ._files import scratch_folder
 
 FilePath = str | os.PathLike[str]
 
 _EVOC = Path(__file__).absolute().with_name("bin") / "evoc"
-_MESSAGE_START = re.compile(r"^(?=(?:\S.*:\d+:\d+: )?(?:error|warning): )", re.MULTILINE)
-_WARNING = re.compile(r"(.*:\d+:\d+: )?warning: ")
 
 
 def call_evoc(
-    *arguments: FilePath, source: str = "", folder: str | None = None, warns: bool = False
+    command: str,
+    *arguments: FilePath,
+    source: str = "",
+    folder: str | None = None,
+    warns: bool = False,
 ) -> str:
     """Gives its output, or raises its error."""
     try:
         done = subprocess.run(
-            [_EVOC, *arguments],
+            [_EVOC, command, "--diagnostics", "json", *arguments],
             input=source.encode(errors="surrogatepass"),
             cwd=folder,
             capture_output=True,
         )
     except OSError as error:
         raise RunError(f"cannot start the compiler: {error}") from error
-    errors = []
-    for message in _MESSAGE_START.split(done.stderr.decode(errors="replace")):
-        if not _WARNING.match(message):
-            errors.append(message)
+    errors, others = [], []
+    for line in done.stderr.decode(errors="replace").split("\n"):
+        if not line.startswith('{"severity"'):
+            others.append(line)
+        elif (diagnostic := Diagnostic(**json.loads(line))).severity == "error":
+            errors.append(diagnostic)
         elif warns:
-            warn(message.rstrip())
+            warn(diagnostic.text)
     if done.returncode == 0:
         return done.stdout.decode(errors="replace")
-    message = "".join(errors).strip().removeprefix("error: ")
+    if not errors:
+        raise RunError(
+            "\n".join([f"the compiler ended with status {done.returncode}", *others]).strip()
+        )
     if done.returncode != 2:
-        raise RunError(message or f"the compiler ended with status {done.returncode}")
-    raise CompileError(message) if LOCATED.match(message) else InputError(message)
+        raise RunError._of(errors)
+    raise (CompileError if errors[0].line else InputError)._of(errors)
 
 
 def literal(value: Any, what: str) -> str:
@@ -127,6 +134,11 @@ class Recipe:
         return call_evoc(
             command, *arguments, *options, source=self.source, folder=self.folder, warns=warns
         )
+
+    def witness(self, target: str, check: int) -> _runtime.Bundle:
+        """The same program, with a check that logs why it holds."""
+        recipe = replace(self, arguments=(*self.arguments, "--witness", str(check)))
+        return recipe.build(target, warns=False)[0]
 
     def build(self, target: str, warns: bool) -> tuple[_runtime.Bundle, bytes]:
         """Code for that target on this machine, and a hash of it and its inputs."""

@@ -37,9 +37,9 @@ class Point(NamedTuple):
 class Summary:
     """What the stopping rules need of some scored points."""
 
-    def __init__(self, best: Point, median: float, points: Array, rows: int) -> None:
+    def __init__(self, best: Point, median: float, points: Array) -> None:
         """`points` may be any that have the same box round them."""
-        self.best, self.rows = best, rows
+        self.best = best
         # Of the valid scores; NaN if there are none.
         self.median = median
         self._points = points if points.size <= _MOST_KEPT_ELEMENTS else _corners(points)
@@ -54,7 +54,7 @@ class Summary:
             valid = np.sort(scores[(scores < np.inf) & (violations == 0)])
             median = float(valid[valid.size // 2]) if valid.size else math.nan
         point = Point(rows[best].copy(), scores.item(best), violations.item(best))
-        return cls(point, median, rows, len(rows))
+        return cls(point, median, rows)
 
     @cached_property
     def corners(self) -> Array:
@@ -113,7 +113,7 @@ class Watch:
         if not gap <= _NOISE * self._widest_gap:
             return batch
         corners = np.where(self._space.is_discrete, batch.best.x, batch.corners)
-        return Summary(batch.best, batch.median, corners, batch.rows)
+        return Summary(batch.best, batch.median, corners)
 
     @property
     def is_tied(self) -> bool:
@@ -155,12 +155,9 @@ class Watch:
     def _scores_agree(self, share: float) -> bool:
         return self.scatter <= share * abs(self.leader.score) < math.inf
 
-    def corners(self, points: int | None = None) -> tuple[Array, Array]:
-        """Of the box round the recent batches, or round the last that hold about so many points."""
-        count = math.ceil(points / self._batches[-1].rows) if points else CALM_BATCHES
-        low, high = _corners(
-            np.concatenate([each.corners for each in list(self._batches)[-count:]])
-        )
+    def corners(self) -> tuple[Array, Array]:
+        """Of the box round the recent batches."""
+        low, high = _corners(np.concatenate([each.corners for each in self._batches]))
         return low, high
 
     def _closeness(self, low: Array, high: Array) -> float:

@@ -1,19 +1,40 @@
 """What pyevoc raises and warns of."""
 
 import inspect
-import re
+import json
 import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
 
-# The first line of a message that has a place, and the line of source below it.
-LOCATED = re.compile(
-    r"(?P<file>.*?):(?P<line>\d+):(?P<column>\d+): error: (?P<reason>.*)\n?(?P<source>.*)"
-)
+
+class Diagnostic(NamedTuple):
+    """What an error or a warning says of one place. Lines and columns count from 1; 0 is none."""
+
+    severity: str
+    message: str
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    hint: str
+    source_line: str
+    text: str
 
 
 class Error(Exception):
     """The base of pyevoc's errors. An objective's own exceptions are never wrapped in one."""
 
     __module__ = "pyevoc"
+
+    # Those that have a place in a program.
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @classmethod
+    def _of(cls, diagnostics: Sequence[Diagnostic]) -> "Error":
+        error = cls("\n".join(each.text for each in diagnostics))
+        error.diagnostics = tuple(each for each in diagnostics if each.line)
+        return error
 
 
 class InputError(Error, ValueError):
@@ -33,13 +54,22 @@ class CompileError(InputError):
 
     __module__ = "pyevoc"
 
-    def __init__(self, message: str) -> None:
-        super().__init__(message)
-        place = LOCATED.match(message)
-        self.file: str = place["file"] if place else ""
-        self.line: int = int(place["line"]) if place else 0
-        self.column: int = int(place["column"]) if place else 0
-        self.source_line: str = place["source"] if place else ""
+    @property
+    def file(self) -> str:
+        """This and the next three are of the first of its `diagnostics`."""
+        return self.diagnostics[0].file if self.diagnostics else ""
+
+    @property
+    def line(self) -> int:
+        return self.diagnostics[0].line if self.diagnostics else 0
+
+    @property
+    def column(self) -> int:
+        return self.diagnostics[0].column if self.diagnostics else 0
+
+    @property
+    def source_line(self) -> str:
+        return self.diagnostics[0].source_line if self.diagnostics else ""
 
 
 class TraceError(InputError):
@@ -56,6 +86,12 @@ class EvocWarning(UserWarning):
     """A warning of the compiler, or of a command that is bound to an extern."""
 
     __module__ = "pyevoc"
+
+
+def from_runtime(is_bad_input: bool, diagnostics: str) -> Error:
+    """From the runtime's array of JSON."""
+    found = [Diagnostic(**fields) for fields in json.loads(diagnostics)]
+    return (InputError if is_bad_input else RunError)._of(found)
 
 
 def warn(message: str) -> None:

@@ -11,6 +11,7 @@ def import_extra(module: str, purpose: str) -> Any:
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] != package:
             raise
+        needed = "scikit-learn" if package == "sklearn" else package
         raise ModuleNotFoundError(
-            f"{purpose} needs {package}: pip install {package}", name=package
+            f"{purpose} needs {needed}: pip install {needed}", name=package
         ) from None

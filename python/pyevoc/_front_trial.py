@@ -23,7 +23,7 @@ class FrontTrial(Account):
         self._calls_off = calls_off
         # The last whole generation's population, and the rows that have been scored since.
         self._candidates: list[tuple[Array, Array, Array]] = []
-        # The least of any point that has not failed.
+        # The least of any point that has not failed. The search's own may be weighed.
         self.violation = math.inf
 
     @property
@@ -53,7 +53,12 @@ class FrontTrial(Account):
             finally:
                 # Also after Ctrl-C, since most of a long search lies after its last look.
                 if search.generation > generation and search.evaluations - made <= self.left:
-                    self._renew(*read_population(search.states))
+                    rows, scores, violations = read_population(search.states)
+                    self._renew(rows, scores, violations)
+                    sound = np.where(_is_sound(scores, violations), violations, np.inf)
+                    if (least := sound.min()) < np.inf:
+                        least = search.in_own_units(rows[sound.argmin()], float(least))
+                    self.violation = min(self.violation, least)
                     self.generation = search.generation
                     self._charge(search.evaluations - made)
             if self.generation < 0:
@@ -79,7 +84,9 @@ class FrontTrial(Account):
                 self._report()
 
     def _keep(self, batch: Batch) -> None:
-        self._note(batch.rows, batch.scores, batch.violations)
+        self._candidates.append((batch.rows, batch.scores, batch.violations))
+        sound = batch.violations[_is_sound(batch.scores, batch.violations)]
+        self.violation = float(sound.min(initial=self.violation))
 
     def _renew(self, rows: Array, scores: Array, violations: Array) -> None:
         """Infinite scores may crowd out the others, so a population may have lost its front."""
@@ -88,12 +95,7 @@ class FrontTrial(Account):
         else:
             front = self.front
             self._candidates = [(*front, np.zeros(len(front.x)))]
-        self._note(rows, scores, violations)
-
-    def _note(self, rows: Array, scores: Array, violations: Array) -> None:
         self._candidates.append((rows, scores, violations))
-        sound = violations[_is_sound(scores, violations)]
-        self.violation = float(sound.min(initial=self.violation))
 
 
 def _is_sound(scores: Array, violations: Array) -> Array:

@@ -3,7 +3,7 @@
 import math
 
 from ._convergence import CALM_BATCHES, Watch
-from ._probes import Finding, Ground, probe, usual_cost
+from ._probes import Finding, Ground, is_creased, probe, usual_cost
 from ._space import NEAR, Space
 from ._trial import Trial
 
@@ -47,5 +47,6 @@ class Judge:
             return
         if self._space.is_near(trial.best.x, trial.recent_bests[0].x, 100 * NEAR):
             self.examine(watch)
-            if self._finding and self._finding.is_at_edge and not watch.is_gathered:
+            found = None if watch.is_gathered else self._finding
+            if found and (found.is_at_edge or is_creased(trial, self._space, found, self._share)):
                 self._finding = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ._arguments import check_known
 from ._compiler import call_evoc
+from ._errors import InputError
 
 
 class Algorithm(NamedTuple):
@@ -27,11 +28,14 @@ def signatures() -> dict[str, dict[str, str]]:
 
 
 def algorithms() -> list[str]:
-    """The names that `minimize` and `Optimizer` take."""
-    return [name for name, members in signatures().items() if {"start", "step"} <= set(members)]
+    """The names that `minimize` and `Optimizer` take. `gp` is for `SymbolicRegressor`."""
+    stepped = [name for name, members in signatures().items() if {"start", "step"} <= set(members)]
+    return [name for name in stepped if name != "gp"]
 
 
 def find_algorithm(name: str) -> Algorithm:
+    if name == "gp":
+        raise InputError("'gp' evolves formulas and not vectors; use pyevoc.SymbolicRegressor")
     return _algorithms()[check_known("algorithm", name, _algorithms())]
 
 

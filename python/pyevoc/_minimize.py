@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import non_negative, whole_number
-from ._auto import Portfolio
+from ._auto import Supervisor
 from ._callbacks import Callback, read_callback
 from ._compiler import FilePath
 from ._constraints import read_constraints
@@ -37,7 +37,7 @@ from ._program import Precision, Target
 from ._progress import Bar
 from ._restoring import RestoringOptimizer
 from ._result import Result
-from ._setup import AUTO, add_first_steps, read_setup
+from ._setup import AUTO, add_first_steps, count_variables, read_setup
 from ._space import Space
 from ._tracing.objective import CompiledObjective
 from ._tracing.search import CompiledSearch
@@ -77,7 +77,7 @@ def minimize(
 ) -> Result:
     """Searches for the least `f(x, *args)`.
 
-    "auto" runs several of the library's algorithms, and may do so differently in a later release.
+    "auto" is the library's default solver, and may search differently in a later release.
     `success` tells whether the search has settled at the `x` that it gives.
 
     `bounds` may map names to `Real`, `Integer` and `Categorical` variables. Each point is then a
@@ -113,13 +113,17 @@ def minimize(
     found, arguments = read_setup(algorithm, bounds, x0, size, options, objectives, 0, integrality)
     add_first_steps(found, arguments)
     judged, equalities = find_equalities(limits, arguments, precision)
-    weights = Weights(judged) if judged and algorithm == AUTO and objectives == 1 else None
+    weights = Weights(judged) if judged and algorithm == AUTO else None
     objective = Objective(f, args, vectorized, judged, shape, equalities, weights)
     if evaluations is not None:
         evaluations = whole_number("evaluations", evaluations, 1, 2**63 - 1)
         # Without one, such an algorithm plans for the same default as here.
         if "budget" in found.start:
             arguments.setdefault("budget", evaluations)
+    if found.name == AUTO:
+        # Always, so that one compiled program serves every call.
+        arguments.setdefault("budget", _EVALUATIONS_PER_VARIABLE * count_variables(arguments))
+        arguments.setdefault("tolerance", float(tolerance))
 
     traced, compiled = None, None
     if isinstance(f, Traced):
@@ -130,7 +134,8 @@ def minimize(
             compiled = traced
 
     def make(name: str, seed: int, options: dict[str, Any]) -> Searcher:
-        if compiled:
+        has_many_methods = name == AUTO and objectives == 1 and target == "cpu"
+        if compiled and not (has_many_methods and compiled.is_long):
             is_fixed = (objectives > 1 or (tol is None and algorithm != AUTO)) and not progress
             return CompiledSearch(
                 name, seed, options, compiled, precision, target, threads, is_fixed
@@ -189,11 +194,11 @@ def minimize(
         space = Space(arguments, row)
         judge = Judge(trial, space, tolerance)
         # A method that keeps a distribution evaluates only samples round its mean.
-        if space.start is not None:
+        if space.start is not None and "mean" in arguments:
             trial.evaluate(space.start[None])
         if algorithm == AUTO:
-            portfolio = Portfolio(trial, space, judge, make, int(seed), tolerance)
-            status = CONVERGED if portfolio.run(optimizer, stops) else SPENT
+            supervisor = Supervisor(trial, space, judge, make, int(seed), tolerance)
+            status = CONVERGED if supervisor.run(found.name, optimizer, stops) else SPENT
         else:
             status = _search(optimizer, trial, Watch(space, tolerance), judge, stops)
         if traced and trial.best.is_valid:

@@ -4,10 +4,11 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from ._archive import Archive
 from ._arguments import whole_number
 from ._arrays import Array, to_numpy, to_scores
 from ._batch_file import OpenBatch, read_batch, write_batch
@@ -67,7 +68,7 @@ class Optimizer:
         }
         self._is_plain = sum(self._columns.values()) == 1
         found, arguments = read_setup(
-            algorithm, bounds, x0, size, options, objectives, descriptors, integrality
+            algorithm, bounds, x0, size, options, objectives, descriptors, integrality, constraints
         )
         self._names = read_names(bounds)
         if algorithm == AUTO:
@@ -76,6 +77,7 @@ class Optimizer:
                 first = arguments.get("size", gaussian_size(count_variables(arguments)))
                 arguments.setdefault("max_size", _GROWTH * first)
         self._algorithm = found.name
+        self._grid_cells = arguments.get("cells", 10) if found.name == "map_elites" else None
         search = self._write_search(found, arguments)
         self._without_places = WithoutPlaces(found.name)
         self._source = search.source
@@ -174,6 +176,9 @@ class Optimizer:
             self._answer(results)
             self._describe()
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an Optimizer cannot be pickled or copied; store it with `checkpoint`")
+
     def checkpoint(self, path: FilePath, /) -> None:
         """Writes a checkpoint. In mid-batch, it keeps the results that have been told."""
         if not self.asking:
@@ -221,7 +226,7 @@ class Optimizer:
 
     @property
     def best_violation(self) -> float:
-        """The sum of the best individual's constraints that are above 0."""
+        """The sum of the best individual's constraints that are above 0. "auto" weighs them."""
         return float(self._best("best_violation")) if self._columns["constraints"] else 0.0
 
     @property
@@ -234,6 +239,11 @@ class Optimizer:
         """With several objectives, the population's feasible points that no other dominates."""
         front = find_front(*read_population(self.states))
         return front._replace(x=self._names.named(front.x)) if self._names else front
+
+    @property
+    def archive(self) -> Archive:
+        """With quality diversity, the elites."""
+        return Archive.of(self.states, cells=self._grid_cells)
 
     @property
     def source(self) -> str:
@@ -256,6 +266,10 @@ class Optimizer:
             return None, not self.asking
         with self._without_places:
             return self._run._tell_and_ask(scores)
+
+    def _standing(self) -> list[bool]:
+        """Of the library's `auto`: whether it has polished its best point, and has agreed on it."""
+        return list(self._run.tracks["standing"])
 
     def _describe(self) -> None:
         """The program asks for the descriptors after the scores, and Ctrl-C may come between."""

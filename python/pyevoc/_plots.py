@@ -16,7 +16,7 @@ _WIDE_RANGE = 1e3
 def plot_front(scores: Array, ax: Any, style: Mapping[str, Any]) -> Any:
     """Points for two objectives, or three on axes in space; otherwise a line for each point."""
     names = [f"f{number + 1}" for number in range(scores.shape[1])]
-    ax = ax or _new_axes("3d" if len(names) == 3 else None)
+    ax = ax or new_axes("3d" if len(names) == 3 else None)
     if len(names) == (3 if ax.name == "3d" else 2):
         ax.scatter(*scores.T, **style)
         ax.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
@@ -31,7 +31,7 @@ def plot_curves(
     curves: Sequence[tuple[str, Array, Array]], along: str, ax: Any, style: Mapping[str, Any]
 ) -> Any:
     """Each has a name, its places and its values. Those of one name share a colour."""
-    ax = ax or _new_axes(None)
+    ax = ax or new_axes(None)
     colours: dict[str, Any] = {}
     style = {"drawstyle": "steps-post", **_in_full(style)}
     label = style.pop("label", None)
@@ -57,5 +57,5 @@ def _in_full(style: Mapping[str, Any]) -> Any:
     return cookbook.normalize_kwargs(dict(style), lines.Line2D)
 
 
-def _new_axes(projection: str | None) -> Any:
+def new_axes(projection: str | None) -> Any:
     return import_extra("matplotlib.pyplot", "plot").figure().add_subplot(projection=projection)

@@ -64,6 +64,13 @@ def probe(trial: Trial, space: Space, share: float, noise: float) -> Finding:
     return Finding(ground, trial.best, probes.size, probes.slack, probes.is_at_edge)
 
 
+def is_creased(trial: Trial, space: Space, finding: Finding, share: float) -> bool:
+    """Whether the score rises as |x| does, and not as x², so that no probe follows a valley."""
+    if finding.ground is not Ground.MINIMUM or np.count_nonzero(finding.size) < 2:
+        return False
+    return _Probes(trial, space, 0.0).rises_linearly(share * finding.size)
+
+
 def _hops(space: Space, x: Array) -> tuple[Array, Array]:
     """The axes and offsets to each other choice, and by each power of 2 of a variable's steps."""
     axes, offsets = [np.zeros(0, int)], [np.zeros(0)]
@@ -156,6 +163,14 @@ class _Probes:
         # A variable may have no effect, so long as the others lie in a true basin.
         is_basin = matters.all() or (matters.any() and is_walled[matters].all())
         return Ground.MINIMUM if is_basin else Ground.PLATEAU
+
+    def rises_linearly(self, steps: Array | float) -> bool:
+        """A quarter of a step gives a quarter of the rise at a crease, and else a sixteenth."""
+        x, space = self._x, self._space
+        move = steps * np.cos(np.arange(x.size))
+        move = np.where((x - abs(move) >= space.lower) & (x + abs(move) <= space.upper), move, 0)
+        changes = self._changes(x + np.outer([1, -1, 0.25, -0.25], move))
+        return bool(changes[2:].sum() > changes[:2].sum() / 8)
 
     def _sizes(self) -> Array:
         """Small variables are on their way to 0 if that is no worse, and then have their unit."""

@@ -89,7 +89,7 @@ class Program:
         """
         budget = Budget.of(generations, evaluations, seconds)
         bundle, externs = self._with_traces(externs)
-        with Run(bundle, self._target, threads, history)._closed_on_error() as run:
+        with Run(bundle, self._target, threads, history, self._recipe)._closed_on_error() as run:
             run._prepare(params, inputs, externs, workers, extern_timeout)
             run._check_bound()
             run._plan_over(budget)
@@ -160,7 +160,7 @@ class Program:
         generation.
         """
         bundle, externs = self._with_traces(externs)
-        with Run(bundle, self._target, threads, history)._closed_on_error() as run:
+        with Run(bundle, self._target, threads, history, self._recipe)._closed_on_error() as run:
             run._prepare(params, inputs, externs, workers, extern_timeout)
             run._start(seed)
         return run
@@ -179,7 +179,7 @@ class Program:
     ) -> Run:
         """Gives the run at a checkpoint's generation, with its seed and params."""
         bundle, externs = self._with_traces(externs)
-        with Run(bundle, self._target, threads, history)._closed_on_error() as run:
+        with Run(bundle, self._target, threads, history, self._recipe)._closed_on_error() as run:
             run._prepare(None, inputs, externs, workers, extern_timeout)
             run._resume(checkpoint)
         return run

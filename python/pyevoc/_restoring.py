@@ -38,5 +38,5 @@ class RestoringOptimizer(Optimizer):
             f"  return {{fitness: {fitness}, constraints: y[{m}], repaired: y[{m + 1}:]}}",
             "}",
         ]
-        search.source = search.write(objective)
+        search.source = search.write(objective) + search.tracks
         return search

@@ -5,16 +5,17 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _runtime
+from ._archive import Archive
 from ._arguments import check_known, describe_unknown, non_negative, whole_number
 from ._arrays import Array, TensorType, flatten, from_bytes, to_bytes, to_scores
-from ._compiler import FilePath
-from ._errors import InputError, warn
+from ._compiler import FilePath, Recipe
+from ._errors import Error, InputError, RunError, warn
 from ._front import Front, find_front, read_population
 from ._history import History
 from ._sessions import Session, Turns
@@ -90,12 +91,19 @@ class Run:
     """
 
     def __init__(
-        self, bundle: _runtime.Bundle, target: str, threads: int | None, history: bool
+        self,
+        bundle: _runtime.Bundle,
+        target: str,
+        threads: int | None,
+        history: bool,
+        recipe: Recipe | None = None,
     ) -> None:
         threads = 0 if threads is None else whole_number("threads", threads, 1, 4096)
         session = Session(bundle, target, threads)
         session.keeps_history = bool(history)
-        self._alone = Turns(session)
+        if recipe:
+            session.expect_faults()
+        self._alone, self._recipe = Turns(session), recipe
         self._types = {
             kind: {name: (element, tuple(shape)) for name, element, shape in values}
             for kind, values in bundle.values().items()
@@ -202,6 +210,11 @@ class Run:
                 f"and there are {len(records)}"
             )
         return find_front(*read_population(self._states()._within(records[0])))
+
+    @property
+    def archive(self) -> Archive:
+        """That of the state that does quality diversity."""
+        return Archive.of(self._states())
 
     @property
     def generation(self) -> int:
@@ -349,10 +362,19 @@ class Run:
             self._stopped_by = None if status == "asking" else status
         except BaseException as error:
             self._stopped_by = "interrupt" if isinstance(error, KeyboardInterrupt) else "error"
+            if isinstance(error, RunError):
+                self._explain(session, error)
             raise
         finally:
             for text in session.take_warnings():
                 warn(text)
+
+    def _explain(self, session: _runtime.Session, error: RunError) -> None:
+        """Adds the values that have led to a fault, unless the source is gone or has changed."""
+        if self._recipe and (check := session.open_fault()) is not None:
+            with suppress(Error):
+                notes = session.explain_fault(self._recipe.witness(session.target(), check))
+                error.args = (f"{error}{notes}",)
 
     def _dispatch(self, name: str, data: bytearray) -> bytes:
         function, rows = self._externs[name], self._rows(name, data)

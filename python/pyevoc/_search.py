@@ -13,11 +13,11 @@ import numpy as np
 from ._arguments import check_known, whole_number
 from ._arrays import Array, to_numpy
 from ._compiler import literal
-from ._errors import LOCATED, Error, InputError, RunError
+from ._errors import Error, InputError, RunError
 from ._library import Algorithm, algorithms, find_algorithm, signatures
 
 # Arguments of `start` that fix no more than their own shape does.
-_DATA = ("lower", "upper", "mean", "sigma", "covariance", "population")
+_DATA = ("lower", "upper", "mean", "sigma", "covariance", "population", "distances")
 _NUMBER = r"(?:[a-z_]+ *= *)?-?\d+(?:\.\d+)?(?:e-?\d+)?"
 _FUNCTION = re.compile(rf"(\w+)\.(\w+)(\((?:{_NUMBER}(?:, *{_NUMBER})*)?\))?", re.ASCII)
 
@@ -77,10 +77,13 @@ class Search:
             ]
         self._lines.append(f"state s = {algorithm.name}.start({', '.join(start)})")
         self._step = f"s = {algorithm.name}.step({', '.join(step)})"
-        self.source = self.write(_objective(objectives, constraints))
+        self.tracks = ""
         if objectives == 1:
             fields = ["best_x", "best_fitness"] + ["best_violation"] * bool(constraints)
-            self.source += "".join(f"track {field} = s.{field}\n" for field in fields)
+            self.tracks = "".join(f"track {field} = s.{field}\n" for field in fields)
+            if algorithm.name == "auto":
+                self.tracks += "track standing = [s.is_polished, s.agreed]\n"
+        self.source = self.write(_objective(objectives, constraints)) + self.tracks
 
     def write(self, objective: list[str], more: str = "", after_a_step: str = "") -> str:
         """The program with that definition of `f`, and with `more` declarations."""
@@ -152,14 +155,15 @@ class WithoutPlaces:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if not (isinstance(error, Error) and (place := LOCATED.match(str(error)))):
+        if not (isinstance(error, Error) and error.diagnostics):
             return
+        first = error.diagnostics[0]
         # The library's checks are reported at the call of its `start` or `step`.
-        if self._holds_a_trace and f"{self._algorithm}.st" not in place["source"]:
+        if self._holds_a_trace and f"{self._algorithm}.st" not in first.source_line:
             raise RunError(
-                f"the traced function has failed: {place['reason']}\n{place['source']}"
+                f"the traced function has failed: {first.message}\n{first.source_line}"
             ) from None
-        raise InputError(f"{self._algorithm}: {place['reason']}") from None
+        raise InputError(f"{self._algorithm}: {first.message}") from None
 
 
 def _objective(objectives: int, constraints: int) -> list[str]:

@@ -14,6 +14,8 @@ from ._names import read_names
 from ._variables import Kinds, read_space
 
 AUTO = "auto"
+# With no other arguments, "auto" is the library's module of that name.
+_TAKEN_BY_AUTO = {"lower", "upper", "space", "population", "budget", "tolerance"}
 # Beyond this, a full covariance takes longer to learn than a usual budget allows.
 _MOST_COUPLED_VARIABLES = 300
 
@@ -27,6 +29,7 @@ def read_setup(
     objectives: int = 1,
     descriptors: int = 0,
     integrality: Any = None,
+    constraints: int = 0,
 ) -> tuple[Algorithm, dict[str, Any]]:
     algorithm = None if name == AUTO else find_algorithm(name)
     given = {key: value for key, value in (options or {}).items() if value is not None}
@@ -49,16 +52,30 @@ def read_setup(
             raise InputError(f"{name}: a lower bound is above its upper bound")
         if x0 is None and not np.isfinite([lower, upper]).all():
             raise InputError(f"{name}: a random start needs finite bounds; or give `x0`")
-    algorithm = algorithm or find_algorithm(_choose(arguments | given, x0, objectives, descriptors))
+    algorithm = algorithm or find_algorithm(
+        _choose(arguments | given, x0, objectives, descriptors, constraints)
+    )
+    if algorithm.name == "aco":
+        given = _of_permutations(given, x0, bounds)
     if x0 is not None:
         arguments["mean" if "mean" in algorithm.start else "population"] = x0
     if repeated := sorted(given.keys() & arguments.keys()):
         raise InputError(f"the option `{repeated[0]}` is also given by `bounds`, `x0` or `size`")
     if not (arguments.keys() - {"size"} or given):
         raise InputError("give `bounds` or `x0`")
-    if name == AUTO and x0 is not None and x0.ndim == 2 and len(x0) >= 4 and "size" not in given:
+    has_rows = x0 is not None and x0.ndim == 2 and len(x0) >= 4
+    if name == AUTO and algorithm.name != AUTO and has_rows and "size" not in given:
         arguments.setdefault("size", len(x0))
     return algorithm, arguments | given
+
+
+def _of_permutations(given: dict[str, Any], x0: Any, bounds: Any) -> dict[str, Any]:
+    """With the options by which the rest of the package knows such a search."""
+    shaped = to_numpy(given["distances"], "`distances`") if "distances" in given else x0
+    if bounds is not None or (shaped is None and "length" not in given):
+        raise InputError("aco takes no bounds: give the option `distances` or `length`")
+    length = {} if shaped is None or shaped.ndim == 0 else {"length": shaped.shape[-1]}
+    return {"genes": "permutation", **length, **given}
 
 
 def gaussian_method(variables: int) -> str:
@@ -97,10 +114,17 @@ def add_first_steps(algorithm: Algorithm, arguments: dict[str, Any]) -> None:
     arguments["sigma"] = np.where(steps > np.finfo(np.float32).tiny, steps, 1)
 
 
-def _choose(arguments: Mapping[str, Any], x0: Any, objectives: int, descriptors: int) -> str:
+def _choose(
+    arguments: Mapping[str, Any], x0: Any, objectives: int, descriptors: int, constraints: int
+) -> str:
     if descriptors:
         return "map_elites"
+    if objectives == 1 and arguments.keys() <= _TAKEN_BY_AUTO:
+        return AUTO
     if objectives > 1:
+        # All that the module adds to these two is the weighing of constraints.
+        if constraints > 1 and arguments.keys() - {"size"} <= _TAKEN_BY_AUTO:
+            return AUTO
         return "nsga2" if objectives <= 3 else "nsga3"
     if "genes" in arguments:
         return "ga"

@@ -40,8 +40,9 @@ class Space:
         self.start: Array | None = None
         # What stands for a variable's size where its value tells none.
         self.unit = np.minimum(self.width, np.where(self.kinds["is_log"], self.lower, 1))
-        if "mean" in arguments:
-            self.start = self.to_rows(to_numpy(arguments["mean"], "`x0`"))
+        if "mean" in arguments or np.ndim(arguments.get("population", 0)) == 1:
+            start = arguments.get("mean", arguments.get("population"))
+            self.start = self.to_rows(to_numpy(start, "`x0`"))
             given = abs(self.start.astype(float))
             self.unit = np.where(given > 0, np.minimum(self.unit, given), self.unit)
 

@@ -125,7 +125,8 @@ class Trial(Account):
 
     def _leap(self, search: CompiledSearch, watch: Watch) -> None:
         """What the search has found in a generation that passes the budget is not used."""
-        generation, made, earlier = search.generation, search.evaluations, self._best
+        generation, made = search.generation, search.evaluations
+        earlier, rank = self._best, self._best_rank
         try:
             if generation < 0:
                 watch.can_collapse = not search.has_fixed_mutation
@@ -141,7 +142,8 @@ class Trial(Account):
                     search.generation - generation
                 )
                 self._charge(search.evaluations - made)
-                self._offer(search.best)
+                best = search.best
+                self._offer(best, lambda: search.in_own_units(best.x, best.violation))
             elif search.generation > generation:
                 if generation < 0:
                     self.evaluate(search.states["x"])
@@ -149,7 +151,6 @@ class Trial(Account):
         if summaries := search.new_summaries():
             for summary, _ in summaries:
                 watch.add(summary)
-            rank = earlier.rank if earlier else ()
             self.recent_bests.extend(
                 earlier if earlier and rank <= best.rank else best for _, best in summaries
             )
@@ -157,14 +158,18 @@ class Trial(Account):
     def _keep(self, batch: Batch) -> None:
         if not batch.count:
             return
-        rows, scores, violations = batch.rows, batch.scores, batch.violations
+        rows, scores, weighed, own = batch.rows, batch.scores, batch.weighed, batch.violations
         if batch.count < len(rows):
-            rows, scores, violations = (a[batch.is_scored] for a in (rows, scores, violations))
-        summary = Summary.of(rows, scores, violations)
-        self._latest = summary if rows is batch.rows and violations is batch.weighed else None
-        self._offer(summary.best)
+            rows, scores, weighed, own = (a[batch.is_scored] for a in (rows, scores, weighed, own))
+        summary = Summary.of(rows, scores, weighed)
+        self._latest = summary if rows is batch.rows else None
+        best = summary.best
+        self._offer(best, lambda: float(own[(rows == best.x).all(axis=1).argmax()]))
 
-    def _offer(self, found: Point) -> None:
+    def _offer(self, found: Point, own_violation: Callable[[], float]) -> None:
+        """It ranks by the violation as weighed, and is kept with that in the constraints' units."""
         if (rank := found.rank) < self._best_rank or self._best is None:
+            if found.violation > 0:
+                found = found._replace(violation=own_violation())
             self._best, self._best_rank = found, rank
             self.gains.append((self.spent, found.score, found.violation))

@@ -220,10 +220,26 @@ def test_the_units_of_inequalities_do_not_steer_auto(prepared):
     units = 2.0 ** np.array([40, -40, 0])
     alike, unlike = search(1), search(units)
     assert alike.violation == 0 and np.array_equal(alike.x, unlike.x)
-    assert search(units, evaluations=20).violation > 0
+    early = search(units, evaluations=20)
+    assert early.violation > 0 and np.array_equal(early.x, search(1, evaluations=20).x)
     whole = search(units, checkpoint="whole")
     search(units, checkpoint="a", callback=lambda result: result.nit == 9)
     assert np.array_equal(search(units, checkpoint="a").x, whole.x) and whole.violation == 0
+
+
+@pytest.mark.parametrize("prepared", [lambda f: f, trace])
+def test_nor_do_they_steer_it_with_several_objectives(prepared):
+    def search(units, evaluations):
+        def chain(x):
+            return units * (abs(np.append(x[1:] - np.sin(2 * x[:-1]), x[0] - 1)) - 0.2)
+
+        given = {"constraints": prepared(chain), "objectives": 2, "size": 13}
+        return minimize(prepared(lambda x: x[1:]), BOX, evaluations=evaluations, **given)
+
+    units = 2.0 ** np.array([40, -40, 0])
+    alike = search(1, 2600)
+    assert alike.success and np.array_equal(alike.x, search(units, 2600).x)
+    assert search(2.0**40, 13).violation == 2**40 * search(1, 13).violation > 0
 
 
 @pytest.mark.parametrize(

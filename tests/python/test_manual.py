@@ -27,6 +27,13 @@ def test_the_page_on_variables():
         exec(block, {})
 
 
+def test_the_page_on_quality_diversity(in_tmp_path):
+    names = {}
+    for block in code_blocks(ROOT / "docs" / "diversity.md", "python"):
+        exec(block, names)
+    assert names["archive"].coverage > 0.8
+
+
 def test_the_readme_finds_its_minimum(in_tmp_path):
     names = {}
     for block in code_blocks(ROOT / "README.md", "python"):

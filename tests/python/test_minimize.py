@@ -111,9 +111,14 @@ def test_an_interrupt_that_raises_nothing_does_not_end_the_search():
 
 def test_a_callback_watches_and_stops():
     seen = []
-    result = pyevoc.minimize(sphere, BOX, callback=lambda r: seen.append(r) or r.nit == 3)
-    assert [(each.nit, each.nfev) for each in seen] == [(0, 6), (1, 12), (2, 18), (3, 24)]
-    assert (result.status, result.success, result.fun) == (2, False, seen[-1].fun)
+    for algorithm in ("auto", "cmaes"):
+        seen.clear()
+        result = pyevoc.minimize(
+            sphere, BOX, algorithm, callback=lambda r: seen.append(r) or r.nit == 3
+        )
+        assert (result.status, result.success, result.fun) == (2, False, seen[-1].fun)
+        assert ([each.nit for each in seen], result.nfev) == ([0, 1, 2, 3], seen[-1].nfev)
+    assert [each.nfev for each in seen] == [6, 12, 18, 24]
     assert pyevoc.minimize(sphere, BOX, callback=lambda r: next(iter(()))).nit == 0
 
 
@@ -146,7 +151,7 @@ def test_an_exception_passes_through_with_a_hint_only_if_it_is_about_axes():
     ("arguments", "message"),
     [
         ({"f": np.abs}, "one number.*vectorized=True"),
-        ({"f": np.sum, "vectorized": True}, r"shape \(6,\)"),
+        ({"f": np.sum, "vectorized": True}, r"shape \(10,\)"),
         ({"f": lambda x: None}, "not None"),
         ({"algorithm": "nsga2"}, "at least 2 scores"),
         ({"callback": "print"}, "must be a function"),

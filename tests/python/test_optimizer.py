@@ -1,6 +1,7 @@
 """Ask and tell with the library's algorithms."""
 
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ def drive(optimizer, generation, *functions):
 
 
 def test_the_names_are_the_librarys():
-    assert pyevoc.algorithms() == STEPPED
+    assert pyevoc.algorithms() == sorted([*STEPPED, "aco"])
 
 
 @pytest.mark.parametrize("name", STEPPED)
@@ -116,6 +117,10 @@ def test_auto_restarts_or_takes_an_algorithm_for_several_objectives():
     optimizer = pyevoc.Optimizer("auto", x0=[1e11, 0.2])
     drive(optimizer, 400, lambda x: sphere(x / [2e11, 0.3] - 1))
     assert optimizer.best_x == pytest.approx([2e11, 0.3])
+    assert np.count_nonzero(optimizer.states["turns"]) > 2
+    optimizer = pyevoc.Optimizer("auto", x0=[1e11, 0.2], size=6)
+    drive(optimizer, 400, lambda x: sphere(x / [2e11, 0.3] - 1))
+    assert optimizer.best_x == pytest.approx([2e11, 0.3])
     assert optimizer.states["restarts"] > 0
     optimizer = pyevoc.Optimizer("auto", BOX, size=13, objectives=2)
     drive(optimizer, 1, two_spheres)
@@ -133,6 +138,7 @@ def test_genes_that_are_not_real():
     [
         ({"algorithm": "CMA-ES"}, "did you mean 'cmaes'"),
         ({"algorithm": "de\nimport ga"}, "no algorithm"),
+        ({"algorithm": "gp"}, "use pyevoc.SymbolicRegressor"),
         ({"bounds": None}, "give `bounds` or `x0`"),
         ({"bounds": (-5, 5)}, "a pair"),
         ({"bounds": []}, "a pair"),
@@ -153,3 +159,8 @@ def test_genes_that_are_not_real():
 def test_bad_arguments(arguments, message):
     with pytest.raises(pyevoc.InputError, match=message):
         pyevoc.Optimizer(**{"algorithm": "de", "bounds": BOX, "size": 13, **arguments})
+
+
+def test_pickling_points_to_checkpoints():
+    with pytest.raises(TypeError, match="store it with `checkpoint`"):
+        pickle.dumps(pyevoc.Optimizer("de", [(0, 1)] * 2))

@@ -46,6 +46,11 @@ def test_auto_finds_the_least_value(name):
     assert is_right and result.success
 
 
+def test_auto_follows_a_long_narrow_valley_without_bounds():
+    result, is_right = solve("MGH10, no bounds", "auto")
+    assert is_right and result.success
+
+
 def test_auto_leaves_its_first_minimum_and_stops_early_on_a_bowl():
     def two_bowls(x):
         return min(bowl(x), 5 * bowl(x + 5) - 1)
@@ -66,6 +71,7 @@ def test_auto_leaves_its_first_minimum_and_stops_early_on_a_bowl():
         ({"options": {"genes": "binary", "length": 4}}, lambda x: x @ [1, -1, -1, 1], [0, 1, 1, 0]),
         ({"options": {"genes": "permutation", "length": 3}}, lambda x: x @ [1, 3, 2], [2, 0, 1]),
         ({"bounds": [(2, 2), (-5, 5)]}, bowl, [2, 1]),
+        ({"bounds": BOX, "x0": np.linspace([-4, 4], [4, 3], 12)}, bowl, [1, 1]),
         ({"bounds": [(2, None), (None, None)], "x0": [5, 0]}, bowl, [2, 1]),
     ],
 )
@@ -106,6 +112,18 @@ def test_a_population_that_collapses_in_a_narrow_valley_is_no_success():
 
     result = pyevoc.minimize(valley, BOX, "de", x0=np.ones((100, 2)))
     assert (result.status, result.success) == (5, False)
+
+
+@pytest.mark.parametrize(("evaluations", "is_found"), [(400, False), (20_000, True)])
+def test_a_budget_that_ends_on_the_floor_of_a_crease_is_no_success(evaluations, is_found):
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
+
+    def crease(x):
+        return np.logspace(0, 3, 4) @ abs(turn @ (x - 1))
+
+    for seed in range(1 if is_found else 8):
+        result = pyevoc.minimize(crease, [(-5, 5)] * 4, evaluations=evaluations, seed=seed)
+        assert (result.fun < 1e-9, result.success) == (is_found, is_found)
 
 
 @pytest.mark.parametrize("algorithm", ["cmaes", "de", "pso"])

@@ -12,7 +12,7 @@ import scipy.optimize
 from pyevoc import minimize, trace
 from pyevoc._run import Run
 from pyevoc._tracing.batches import Batches
-from pyevoc._tracing.search import MOST_POPULATIONS
+from pyevoc._tracing.search import MOST_POPULATIONS, CompiledSearch
 from support import ROOT, code_blocks
 
 BOX = [(-5, 5)] * 6
@@ -36,6 +36,17 @@ def test_the_defaults_solve_scipys_rosen_with_few_calls_of_python(monkeypatch):
     result = minimize(trace(scipy.optimize.rosen), BOX)
     assert result.success and np.allclose(result.x, 1, atol=1e-6)
     assert 0 < len(advances) < result.nit / 8
+
+
+def test_auto_calls_a_long_function_on_batches(monkeypatch):
+    def warped(x):
+        for _ in range(120):
+            x = np.sin(x)[::-1] / 1000 + x[::-1]
+        return bowl(x)
+
+    monkeypatch.setattr(CompiledSearch, "__init__", None)
+    result = minimize(trace(warped), BOX, evaluations=2000)
+    assert result.success and warped(result.x) < 1e-12
 
 
 @pytest.mark.parametrize("algorithm", ["cmaes", "de", "lshade", "pso"])

@@ -14,6 +14,10 @@ from .model import Model
 _ROUNDING, _NUDGE, _NUDGES = 1e-6, 1e-7, 30
 
 
+def usual_point(shape: int | tuple[int, ...]) -> Array:
+    return np.random.default_rng(1).uniform(0.2, 1, shape)
+
+
 def points_round(example: Array) -> Array:
     """The example, and others of its sizes. Integers are shuffled, so that they stay valid."""
     random = np.random.default_rng(0)

@@ -15,7 +15,7 @@ import numpy as np
 from .._arrays import Array
 from .._errors import InputError, TraceError
 from .._extras import import_extra
-from .checking import evaluate_where_defined, points_round
+from .checking import evaluate_where_defined, points_round, usual_point
 from .model_mending import Mender
 from .onnx_graph import OnnxFunction, import_onnx
 
@@ -130,7 +130,7 @@ def from_scikit_learn(estimator: Any, example: Array | None) -> OnnxFunction:
             result = getattr(estimator, methods[0])(row)
         return np.ravel(result.toarray() if hasattr(result, "toarray") else result)
 
-    point = default_point(size) if example is None else example
+    point = usual_point(size) if example is None else example
     function(point)
     _compare_round(function, call, point)
     # Far from its data, a model is often so flat that any export agrees with it.
@@ -185,10 +185,6 @@ def _flatten_output(model: Any, method: str) -> None:
     model.graph.node.append(helper.make_node("Flatten", [kept], [f"{kept} as a row"], axis=0))
     del outputs[:]
     outputs.append(helper.make_empty_tensor_value_info(f"{kept} as a row"))
-
-
-def default_point(size: int) -> Array:
-    return np.random.default_rng(1).uniform(0.2, 1, size)
 
 
 def _not_exported(exporter: str, name: str, error: Exception) -> TraceError:

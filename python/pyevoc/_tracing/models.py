@@ -9,7 +9,8 @@ from typing import Any
 
 from .._arrays import Array
 from .._errors import InputError, TraceError
-from .model_exports import default_point, from_scikit_learn, from_torch
+from .checking import usual_point
+from .model_exports import from_scikit_learn, from_torch
 from .onnx_graph import OnnxFunction, import_onnx
 
 
@@ -31,7 +32,7 @@ def read_model(
     else:
         return None
     if example is None and function.size:
-        example = default_point(function.size)
+        example = usual_point(function.size)
     return function, example
 
 

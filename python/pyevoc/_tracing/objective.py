@@ -9,7 +9,6 @@ import numpy as np
 from .._arguments import whole_number
 from .._arrays import Array, to_numpy
 from .._constraints import Constraint
-from .._equalities import Equalities
 from .._errors import InputError, TraceError, warn
 from .._evaluator import Objective
 from .._program import Precision
@@ -21,6 +20,8 @@ from .graph import kind_of
 from .model import Model
 from .traced import Traced
 from .tracer import DTYPES
+
+_MOST_COPIED_LINES = 100
 
 
 class CompiledObjective:
@@ -74,6 +75,11 @@ class CompiledObjective:
         if self.is_whole and given.equalities and given.equalities.curved:
             self._curved = _residuals(f, given.equalities.curved).model_for(points)
 
+    @property
+    def is_long(self) -> bool:
+        """Whether a copy of it for each method of `auto` would be slow to compile."""
+        return self.model.source.count("\n") > _MOST_COPIED_LINES
+
     def definition(self) -> list[str]:
         """Of the objective `f` in Evo, which has the `inputs`."""
         declaration, functions, call = self.model.text("traced_")
@@ -82,11 +88,8 @@ class CompiledObjective:
         body = [f"  let y = reshape({call}, [-1])", f"  return {result}"]
         if not (equalities := self.objective.equalities):
             return [declaration, functions, "objective f(x: [d]) {", *body, "}"]
-        lines = ["import equality", declaration, functions, "fn scored(x) {", *body, "}"]
-        arguments = []
-        for name, array in _arrays_of(equalities).items():
-            lines.append(f"input kept_{name}: real{list(array.shape)}")
-            arguments.append(f"{name} = kept_{name}")
+        inputs, arguments = equalities.spelt()
+        lines = ["import equality", declaration, functions, "fn scored(x) {", *body, "}", *inputs]
         if self._curved:
             declaration, functions, call = self._curved.text("curved_")
             lines += [declaration, functions]
@@ -96,7 +99,7 @@ class CompiledObjective:
     def inputs(self) -> dict[str, Any]:
         inputs = self.model.inputs("traced_")
         if equalities := self.objective.equalities:
-            inputs |= {f"kept_{name}": array for name, array in _arrays_of(equalities).items()}
+            inputs |= equalities.inputs
         return inputs | (self._curved.inputs("curved_") if self._curved else {})
 
     def check_at(self, x: Array) -> None:
@@ -171,15 +174,6 @@ def _residuals(f: Traced, constraints: list[Constraint]) -> Traced:
         return np.concatenate(parts)
 
     return f.variant("equalities", residuals, ())
-
-
-def _arrays_of(equalities: Equalities) -> dict[str, Array]:
-    """Arguments of the library's `equality.kept`."""
-    box = {"lower": equalities.lower, "upper": equalities.upper}
-    box |= {"step": equalities.step} if equalities.step.any() else {}
-    return box | (
-        {"A": equalities.matrix, "b": equalities.target} if equalities.target.size else {}
-    )
 
 
 def _points_within(arguments: Mapping[str, Any]) -> Array:

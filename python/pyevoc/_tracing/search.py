@@ -6,6 +6,7 @@ from contextlib import suppress
 from importlib import resources
 from typing import Any
 
+from .._arrays import Array
 from .._convergence import CALM_BATCHES, Point, Summary
 from .._errors import InputError
 from .._library import find_algorithm
@@ -71,8 +72,12 @@ class CompiledSearch:
         self._run = Run(program._bundle, program._target, threads, history=False)
         self._all_states = self._run._states()
         self.states = self._all_states._within("s.")
-        self.rows = self._run._types["states"]["s.fitness"][1][0]
+        types = self._run._types["states"]
+        self.rows = types["s.fitness"][1][0]
+        # `auto` also evaluates the population of one of its methods.
+        methods = [types.get(f"s.{name}.fitness") for name in ("gaussian", "evolution")]
         self.most_in_a_generation = MOST_POPULATIONS * max(self.rows, self.row.size + 1)
+        self.most_in_a_generation += max((each[1][0] for each in methods if each), default=0)
         self.generation, self.evaluations = -1, 0
         self.best = Point(self.row, math.nan, math.nan)
         self._look, self._seen = 0, -1
@@ -107,22 +112,29 @@ class CompiledSearch:
     def new_summaries(self) -> list[tuple[Summary, Point]]:
         """Of each generation that has one since the last call, with the best point up to there."""
         table = self._all_states["summaries"]
-        numbers = table[:, :7].tolist()
-        points = table[:, 7:].reshape(len(table), 4, -1).astype(self.row.dtype, copy=False)
+        numbers = table[:, :6].tolist()
+        points = table[:, 6:].reshape(len(table), 4, -1).astype(self.row.dtype, copy=False)
         found = []
         for row in table[:, 0].argsort().tolist():
-            generation, rows, median, score, violation, best_score, best_violation = numbers[row]
+            generation, median, score, violation, best_score, best_violation = numbers[row]
             if generation > self._seen:
                 self._seen = generation
                 leader = Point(points[row, 0], score, violation)
-                batch = Summary(leader, median, points[row, 2:], int(rows))
+                batch = Summary(leader, median, points[row, 2:])
                 found.append((batch, Point(points[row, 1], best_score, best_violation)))
         return found
 
+    def in_own_units(self, x: Array, violation: float) -> float:
+        """The violation that the search has found at `x`."""
+        return self._objective.in_own_units(x, violation)
+
+    def _standing(self) -> list[bool]:
+        """As for an `Optimizer`."""
+        return [bool(self.states["is_polished"]), bool(self.states["agreed"])]
+
     def _read_progress(self) -> None:
         if self._is_watched:
-            states, x, violation = self.states, self.states["best_x"], 0.0
-            if self._objective.has_constraints:
-                violation = self._objective.in_own_units(x, float(states["best_violation"]))
-            self.best = Point(x, float(states["best_fitness"]), violation)
+            states = self.states
+            violation = float(states["best_violation"]) if self._objective.has_constraints else 0.0
+            self.best = Point(states["best_x"], float(states["best_fitness"]), violation)
         self.generation, self.evaluations = self._run.generation, self._run.evaluations

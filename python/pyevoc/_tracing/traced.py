@@ -16,7 +16,7 @@ from .._arrays import Array, to_numpy
 from .._compiler import FilePath
 from .._errors import InputError
 from .._files import replace_file
-from .checking import check, evaluate_where_defined, points_round
+from .checking import check, evaluate_where_defined, points_round, usual_point
 from .graph import ACTIVE, kind_of
 from .model import Model
 from .models import read_model
@@ -42,13 +42,9 @@ def trace(f: Any, example: Any = None, *, args: tuple[Any, ...] = ()) -> "Traced
     return traced
 
 
-def _usual_point(shape: tuple[int, ...]) -> Array:
-    return np.random.default_rng(1).uniform(0.2, 1, shape)
-
-
 def _read_example(example: Any) -> Array:
     if isinstance(example, int | np.integer):
-        return _usual_point((whole_number("example", example, 1),))
+        return usual_point((whole_number("example", example, 1),))
     point = to_numpy(example, "`example`")
     if point.size == 0 or point.ndim == 0:
         raise InputError("`example` must be a point, or the number of variables")
@@ -128,7 +124,7 @@ class Traced:
             return self.model_for(checked.points)
         numbers = np.arange(math.prod(shape)).reshape(shape)
         example = {"i": numbers, "b": numbers % 2 == 0}.get(kind)
-        return self.model_for(points_round(_usual_point(shape) if example is None else example))
+        return self.model_for(points_round(usual_point(shape) if example is None else example))
 
     def model_for(self, points: Array) -> Model:
         """The trace for such points, of the function as it is now."""
