@@ -127,6 +127,7 @@ CASES = [
     Case("examples/knapsack.evo", seeds=(0,)),
     Case("examples/spring.evo", seeds=(0,)),
     Case("examples/spirals.evo", seeds=(0,)),
+    checked("examples/formula.evo", {}, 20, medium=True, schedules=(JOINED,)),
     Case("examples/cmaes.evo", {"D": 5}, 3, seeds=(0,), small=True, schedules=LAUNCHES),
     Case(DE, {"N": 30, "D": 131}, 3, seeds=(0,), small=True, schedules=(*LAUNCHES, *ROWS)),
     Case(OPENES, {"N": 1030, "D": 131}, 2, seeds=(0,), small=True),
@@ -186,6 +187,10 @@ CASES = [
     alone(f"{PLAIN}/gru_pendulum.evo", {}, 100, "avg"),
     alone(f"{PLAIN}/conv_es.evo", {}, 100, "avg"),
     alone(f"{PLAIN}/gp.evo", {}, 50, "best"),
+    alone(f"{OWN}/regression.evo", {"N": 16384}, 50, "best"),
     alone(f"{PLAIN}/spea2.evo", {}, 100, "igd"),
     alone(f"{PLAIN}/lv_cmaes.evo", {}, 300, "best"),
+    # CVT-MAP-Elites and CMA-MAE on the arm repertoire.
+    alone(f"{PROGRAMS}/repertoire.evo", {"METHOD": 0}, 1000, "qd_score"),
+    alone(f"{PROGRAMS}/repertoire.evo", {"METHOD": 1}, 1000, "qd_score"),
 ]

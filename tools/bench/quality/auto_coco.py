@@ -4,6 +4,7 @@ import argparse
 import functools
 import tempfile
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import chdir, suppress
 from itertools import count, product
@@ -19,6 +20,8 @@ from scipy.optimize import differential_evolution
 
 TARGETS = np.logspace(2, -8, 51)
 FUNCTIONS = range(1, 25)
+# Evaluations for each variable.
+BUDGETS = {"bbob": (100, 1000, 10_000), "bbob-mixint": (100, 1000)}
 
 
 class Finished(Exception):
@@ -26,22 +29,30 @@ class Finished(Exception):
 
 
 class Trial:
-    """A problem that ends the search at the budget or the last target, whoever calls it."""
+    """A problem that ends the search at the budget or the last target, whoever calls it.
+
+    `reached` has the evaluations that each target took, from the easiest on.
+    """
 
     def __init__(self, problem: Any, budget: int) -> None:
         self.problem, self.budget = problem, budget
         self.lower, self.upper = problem.lower_bounds, problem.upper_bounds
         self.bounds = list(zip(self.lower, self.upper, strict=True))
         self.is_integer = np.arange(problem.dimension) < problem.number_of_integer_variables
-
-    @property
-    def is_over(self) -> bool:
-        return bool(self.problem.evaluations >= self.budget or self.problem.final_target_hit)
+        self.evaluations, self.is_over = 0, False
+        self.reached: list[int] = []
+        self._least, self._targets = least_value(problem), TARGETS[::-1].tolist()
 
     def __call__(self, x: Any) -> float:
         if self.is_over:
             raise Finished
-        return float(self.problem(x))
+        score = float(self.problem(x))
+        self.evaluations += 1
+        while self._targets and score - self._least <= self._targets[-1]:
+            self._targets.pop()
+            self.reached.append(self.evaluations)
+        self.is_over = self.evaluations == self.budget or not self._targets
+        return score
 
 
 @functools.cache
@@ -78,10 +89,15 @@ def with_scipy(trial: Trial, seed: int) -> None:
 
 def with_arrde(trial: Trial, seed: int) -> None:
     def scores(rows: Any) -> list[float]:
-        return [np.inf if trial.is_over else trial(x) for x in rows]
+        return [trial(x) for x in rows]
 
-    left = trial.budget - trial.problem.evaluations
-    minionpy.Minimizer(scores, trial.bounds, algo="ARRDE", maxevals=left, seed=seed).optimize()
+    left = trial.budget - trial.evaluations
+    try:
+        minionpy.Minimizer(scores, trial.bounds, algo="ARRDE", maxevals=left, seed=seed).optimize()
+    except RuntimeError:
+        # That is what its C++ makes of `Finished`.
+        if not trial.is_over:
+            raise
 
 
 SOLVERS: dict[str, Callable[[Trial, int], None]] = {
@@ -90,24 +106,33 @@ SOLVERS: dict[str, Callable[[Trial, int], None]] = {
     "scipy": with_scipy,
     "arrde": with_arrde,
 }
+# These are not told the budget, so a longer run begins with each shorter one.
+UNPLANNED = ("pycma", "scipy")
 
 
-def share_reached(
-    solver: str, suite: str, variables: int, per_variable: int, function: int, instance: int
-) -> float:
+def one_run(
+    solver: str, budget: int, suite: str, variables: int, function: int, instance: int
+) -> dict[str, Any]:
     """A solver that ends early is started again with another seed."""
     problems = cocoex.Suite(suite, f"instances: {instance}", f"dimensions: {variables}")
     with problems.get_problem(function - 1) as problem, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        trial, seeds = (
-            Trial(problem, per_variable * variables),
-            count(1000 * (100 * instance + function)),
-        )
+        trial, seeds = Trial(problem, budget), count(1000 * (100 * instance + function))
         with suppress(Finished):
             while not trial.is_over:
                 SOLVERS[solver](trial, next(seeds))
-        best = problem.best_observed_fvalue1
-        return float(np.mean(best - least_value(problem) <= TARGETS))
+        return {"budget": budget, "reached": trial.reached}
+
+
+def share_reached(results: Results, solver: str, budget: int, *problem: Any) -> float | None:
+    def is_enough(run: dict[str, Any]) -> bool:
+        return run["budget"] >= budget or len(run["reached"]) == TARGETS.size
+
+    cell = problem if solver in UNPLANNED else (*problem, budget)
+    run = results.get(
+        solver, lambda *_: one_run(solver, budget, *problem), *cell, is_enough=is_enough
+    )
+    return run and sum(each <= budget for each in run["reached"]) / TARGETS.size
 
 
 def least_value(problem: Any) -> float:
@@ -119,21 +144,23 @@ def least_value(problem: Any) -> float:
 
 def compare(suite: str, results: Results, options: argparse.Namespace) -> None:
     solvers = [name for name in SOLVERS if suite == "bbob" or name != "arrde"]
-
-    def shares(solver: str, *cell: int) -> Any:
-        """For each instance of which all functions are known, the mean share."""
-        run = functools.partial(share_reached, solver)
-        found = {
-            instance: [results.get(solver, run, suite, *cell, f, instance) for f in FUNCTIONS]
-            for instance in options.seeds
-        }
-        return {instance: np.mean(each) for instance, each in found.items() if None not in each}
+    budgets = sorted(options.budgets or BUDGETS[suite])
+    cells = list(product(options.variables or (5, 10, 20), budgets))
+    # By solver and cell, the mean share of each instance of which all the functions are known.
+    shares: dict[tuple[str, int, int], dict[int, float]] = defaultdict(dict)
+    for instance, (d, per_variable), solver in product(options.seeds, cells[::-1], solvers):
+        found = [
+            share_reached(results, solver, d * per_variable, suite, d, function, instance)
+            for function in FUNCTIONS
+        ]
+        if None not in found:
+            shares[solver, d, per_variable][instance] = float(np.mean(np.array(found)))
 
     def rows() -> Iterator[list[object]]:
-        for variables, per_variable in product(options.variables or (5, 10, 20), options.budgets):
-            ours, *peers = (shares(solver, variables, per_variable) for solver in solvers)
+        for d, per_variable in cells:
+            ours, *peers = (shares[solver, d, per_variable] for solver in solvers)
             alone = f"{np.mean(list(ours.values())):.1%} ({len(ours)})" if ours else "not run"
-            yield [variables, f"{per_variable:,}", alone, *(paired(ours, peer) for peer in peers)]
+            yield [d, f"{per_variable:,}", alone, *(paired(ours, peer) for peer in peers)]
 
     print("Targets reached, `auto` / peer, on the instances (so many) that both have run.\n")
     print_table(["Variables", "Evaluations for each", *solvers], rows())

@@ -1,5 +1,6 @@
 """Keeps the result of each run of auto.py, so that a slow comparison can be made bit by bit."""
 
+import functools
 import hashlib
 import json
 import os
@@ -12,6 +13,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("EVOC_BUILD", ROOT / "build"))
 sys.path.insert(0, str(BUILD / "python"))
+
+import pyevoc  # noqa: E402
 
 OURS = "auto"
 
@@ -36,16 +39,25 @@ class Results:
         lines = path.read_text().splitlines() if path.exists() else []
         self._known: dict[str, Any] = dict(map(json.loads, lines))
 
-    def get(self, solver: str, run: Callable[..., Any], *cell: Any) -> Any:
+    def get(
+        self,
+        solver: str,
+        run: Callable[..., Any],
+        *cell: Any,
+        is_enough: Callable[[Any], bool] = lambda result: True,
+    ) -> Any:
         """What `run(*cell)` gives; or None if that is not known, and is not to be run now."""
         owner = f"{solver} {self._digest}" if solver == OURS else solver
         key = " ".join(map(str, (owner, *cell)))
+        if key in self._known and is_enough(self._known[key]):
+            return self._known[key]
         is_wanted = self._solvers is None or solver in self._solvers
-        if key not in self._known and is_wanted and time.monotonic() < self._deadline:
-            self._known[key] = run(*cell)
-            with self._path.open("a") as file:
-                print(json.dumps([key, self._known[key]]), file=file)
-        return self._known.get(key)
+        if not is_wanted or time.monotonic() >= self._deadline:
+            return None
+        self._known[key] = run(*cell)
+        with self._path.open("a") as file:
+            print(json.dumps([key, self._known[key]]), file=file)
+        return self._known[key]
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -64,3 +76,16 @@ generation {{ s = auto.step(s) }}
 stop when s.done
 {more}
 """
+
+
+@functools.cache
+def compiled(source: str, **inputs: Path) -> pyevoc.Program:
+    return pyevoc.compile(source, inputs=inputs, precision="f64", target="cpu")
+
+
+def measuring(declarations: str, arguments: str, error: str, margin: float) -> str:
+    """The program tracks its `error`, as far as the budget, and ends within the margin."""
+    counting = f"s = auto.step(s)\nif s.evaluations <= s.budget {{ counted = {error} }}\n"
+    source = program(declarations, arguments, "track error = counted")
+    source = source.replace("generation {", "state counted = inf\ngeneration {")
+    return source.replace("s = auto.step(s) ", counting) + f"stop when counted <= {margin}\n"

@@ -60,13 +60,16 @@ class Counted:
         self.is_solved = False
         self._target, self._budget = best_known + TOLERANCE, budget
         self._known: dict[bytes, Any] = {}
+        self._least, self._most = self.ranges(TOLERANCE)
 
     def __call__(self, x: Any) -> Any:
-        rows = np.atleast_2d(x)
-        if new := [row for row in rows if row.tobytes() not in self._known]:
+        if x.ndim == 1:
+            if x.tobytes() not in self._known:
+                self._evaluate(x[None])
+            return self._known[x.tobytes()]
+        if new := [row for row in x if row.tobytes() not in self._known]:
             self._evaluate(np.array(new[: self._budget - len(self._known)]))
-        found = np.array([self._known[row.tobytes()] for row in rows])
-        return found if x.ndim == 2 else found[0]
+        return np.array([self._known[row.tobytes()] for row in x])
 
     def ranges(self, tolerance: float) -> tuple[Any, Any]:
         counts = [self.inequalities, self.equalities]
@@ -79,9 +82,8 @@ class Counted:
         parts = [out[name] for name in "FGH" if name in out]
         values = np.column_stack([np.transpose(p) if isinstance(p, list) else p for p in parts])
         self._known.update(zip((row.tobytes() for row in rows), values, strict=True))
-        least, most = self.ranges(TOLERANCE)
-        is_feasible = np.all((values[:, 1:] >= least) & (values[:, 1:] <= most), axis=1)
-        self.is_solved = bool(np.any(is_feasible & (values[:, 0] <= self._target)))
+        if (low := values[values[:, 0] <= self._target, 1:]).size:
+            self.is_solved = bool(((low >= self._least) & (low <= self._most)).all(axis=1).any())
         if self.is_solved or is_last:
             raise OverError
 

@@ -24,6 +24,8 @@ PEERS = {
     "rvea": "pymoo RVEA",
     "rveaa": "EvoX RVEAa",
     "hype": "EvoX HypE",
+    "sms_emoa": "pymoo SMSEMOA",
+    "spea2": "pymoo SPEA2",
 }
 # Further arguments of `start`, in Evo.
 START = {
@@ -98,8 +100,10 @@ def igd(fitness: Array, front: Array) -> float:
 def run_pymoo(name: str, problem: Problem, seed: int) -> Array:
     from pymoo.optimize import minimize
 
-    method = getattr(importlib.import_module(f"pymoo.algorithms.moo.{name.lower()}"), name)
-    algorithm = method(problem.size if name == "NSGA2" else directions(problem, problem.divisions))
+    module = name.lower().removesuffix("emoa")
+    method = getattr(importlib.import_module(f"pymoo.algorithms.moo.{module}"), name)
+    takes_size = name in ("NSGA2", "SMSEMOA", "SPEA2")
+    algorithm = method(problem.size if takes_size else directions(problem, problem.divisions))
     result = minimize(in_pymoo(problem), algorithm, ("n_gen", problem.generations + 1), seed=seed)
     return np.asarray(result.pop.get("F"))
 

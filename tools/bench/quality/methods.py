@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -18,8 +18,9 @@ from typing import Any
 import cma
 import minionpy
 import numpy as np
+from auto_results import print_table
+from quality import cell_of
 from scipy.optimize import minimize
-from scipy.stats import mannwhitneyu
 from threadpoolctl import threadpool_limits
 
 BUILD = Path(os.environ.get("EVOC_BUILD", Path(__file__).resolve().parents[3] / "build"))
@@ -28,7 +29,6 @@ sys.path.insert(0, str(BUILD / "python"))
 import pyevoc  # noqa: E402
 
 VARIABLES = 10
-SOLVED, SIGNIFICANCE = 1e-8, 0.01
 CEC_BUDGET = 200_000
 CEC_DATA = Path(minionpy.__file__).parent / "cec_input_data" / "input_data_2022"
 CEC_PEERS = {"jso": "jSO", "lsrtde": "LSRTDE"}
@@ -56,22 +56,6 @@ def our_cec_errors(name: str, function: int, seeds: int) -> list[float]:
     return [run["tracks"]["error"] for run in report["runs"]]
 
 
-def cell(*errors: Any) -> str:
-    ours, theirs = (np.maximum(np.round(each, 8), SOLVED) for each in errors)
-    medians = np.median([ours, theirs], axis=1)
-    text = " / ".join("0" if median <= SOLVED else f"{median:.3g}" for median in medians)
-    test = mannwhitneyu(ours, theirs)
-    if not test.pvalue < SIGNIFICANCE:
-        return text
-    return text + (" better" if test.statistic < len(ours) ** 2 / 2 else " **worse**")
-
-
-def print_table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
-    for row in rows:
-        print(f"| {' | '.join(row)} |")
-
-
 def compare_on_cec(seeds: int) -> None:
     rows = [[f"F{function}"] for function in range(1, 13)]
     for name, peer in CEC_PEERS.items():
@@ -79,7 +63,8 @@ def compare_on_cec(seeds: int) -> None:
         theirs = np.array(minionpy.benchmark("cec", seeds, VARIABLES, **settings).results)
         for function, row in enumerate(rows, 1):
             least = minionpy.CEC2022Functions(function, VARIABLES).f_opt
-            row.append(cell(our_cec_errors(name, function, seeds), theirs[:, function - 1] - least))
+            errors = our_cec_errors(name, function, seeds), theirs[:, function - 1] - least
+            row.append(cell_of(*(np.round(each, 8).tolist() for each in errors)))
     print_table(["Function", *(f"`{name}` / minionpy" for name in CEC_PEERS)], rows)
 
 

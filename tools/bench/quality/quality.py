@@ -58,14 +58,18 @@ def compare(entry: Entry, problem: Problem, seeds: range) -> str:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "program.evo"
         write_program(program, entry, problem)
-        ours = np.maximum([run_ours(program, seed) for seed in seeds], SOLVED)
-    theirs = np.maximum([run_peer(entry, problem, seed) for seed in seeds], SOLVED)
+        ours = [run_ours(program, seed) for seed in seeds]
+    return cell_of(ours, [run_peer(entry, problem, seed) for seed in seeds])
+
+
+def cell_of(our_bests: list[float], their_bests: list[float]) -> str:
+    ours, theirs = np.maximum(our_bests, SOLVED), np.maximum(their_bests, SOLVED)
     medians = [np.median(values) for values in (ours, theirs)]
     cell = " / ".join("0" if median <= SOLVED else f"{median:.3g}" for median in medians)
     test = mannwhitneyu(ours, theirs)
     if not test.pvalue < SIGNIFICANCE:
         return cell
-    return cell + (" better" if test.statistic < len(seeds) ** 2 / 2 else " **worse**")
+    return cell + (" better" if test.statistic < len(ours) ** 2 / 2 else " **worse**")
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import resource
 import subprocess
 import tempfile
 import time
@@ -12,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from measuring import define_options
+from measuring import children_seconds, define_options
 
 # Processor time is a difference from the start's, whose noise would swamp a shorter run.
 STARTS_IN_A_STRETCH = 10
@@ -41,11 +40,6 @@ def edited(text: str, edits: dict[str, str]) -> str:
         if count != 1:
             raise EvocError(f"the edit of {pattern!r} matches {count} times, and must match once")
     return text
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def missing_tool(folder: Path) -> str | None:

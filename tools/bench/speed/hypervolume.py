@@ -1,7 +1,6 @@
 """Times `metrics.hypervolume` beside moocore, on the same points, and checks that they agree."""
 
 import argparse
-import resource
 import subprocess
 import tempfile
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import moocore
 import numpy as np
-from measuring import BIN, markdown_table, run_json
+from measuring import BIN, children_seconds, markdown_table, run_json
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
@@ -47,18 +46,13 @@ def make_shapes(objectives: int, count: int) -> dict[str, Points]:
     }
 
 
-def seconds_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def time_evoc(command: list[str]) -> tuple[float, float]:
     """The volume, and the processor's time for a generation, less that of starting."""
-    before = seconds_of_children()
+    before = children_seconds()
     run_json([*command, "-g", "0"])
-    started = seconds_of_children()
+    started = children_seconds()
     result = run_json([*command, "--seconds", str(SECONDS)])
-    seconds = seconds_of_children() - started - (started - before)
+    seconds = children_seconds() - started - (started - before)
     return result["tracks"]["found"], seconds / result["generations"]
 
 

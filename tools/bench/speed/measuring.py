@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -28,6 +29,11 @@ def run_with_peak(command: list[str]) -> tuple[Any, float]:
     with tempfile.NamedTemporaryFile("r") as kibibytes:
         result = run_json(["time", "--format=%M", f"--output={kibibytes.name}", *command])
         return result, int(kibibytes.read()) * 1024 / 1e6
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def keep_to_cores() -> None:

@@ -122,6 +122,10 @@ def cmaes(genes: int, generations: int, goal: float | None) -> Row:
     return Row(f"`cmaes`, 256 × {genes}", evoc(program), peer, goal, track="best")
 
 
+def of_the_library(title: str, name: str, generations: int, peer: Peer, track: str = "") -> Row:
+    return Row(title, evoc(Program(PROGRAMS / f"{name}.evo", generations)), peer, 1, track=track)
+
+
 def shared(title: str, name: str, generations: int) -> Row:
     program = Program(PROGRAMS / f"{name}.evo", generations)
     one = Side("One thread", [program])
@@ -150,7 +154,8 @@ LV = Peer(
     {"XLA_FLAGS": WIDE_VECTORS},
 )
 SORT = Peer("`np.sort`", PEERS / "rows_in_numpy.py", 0)
-SPEA2 = Peer("pymoo", PEERS / "spea2_in_pymoo.py", 1e-5)
+SPEA2 = Peer("pymoo", PEERS / "fronts_in_pymoo.py", 1e-5)
+EVOSAX = Peer("evosax", PEERS / "strategies_in_evosax.py", 1e-5, "", {"XLA_FLAGS": WIDE_VECTORS})
 TWO_OPT = Peer("C", PEERS / "two_opt_in_c.py", 0, "state seen_dist = dist")
 
 ROWS = {
@@ -170,6 +175,10 @@ ROWS = {
     "de-f64-large": de(1024, 128, 200),
     "cmaes-128": cmaes(128, 200, 5),
     "cmaes-1000": cmaes(1000, 30, None),
+    "sms_emoa": of_the_library("`sms_emoa`, 100 on DTLZ2", "sms_emoa", 100, SPEA2),
+    "library-spea2": of_the_library("`spea2`, 100 on DTLZ2", "library_spea2", 100, SPEA2),
+    "lm_ma_es": of_the_library("`lm_ma_es`, 24 × 1000", "lm_ma_es", 1000, EVOSAX, "best"),
+    "cr_fm_nes": of_the_library("`cr_fm_nes`, 24 × 1000", "cr_fm_nes", 1000, EVOSAX, "best"),
     "cholesky": shared("`cholesky`, 1000 × 1000", "cholesky", 10),
     "scatter": shared("`scatter_add`, 65,536 rows of 64", "scatter", 50),
     "large_rows": shared("3 rows of 512 × 512", "large_rows", 20),

@@ -70,4 +70,6 @@ ENTRIES: list[Entry] = [
     Entry("snes", "evosax SNES", evosax("SNES", SIZE)),
     Entry("separable_nes", "evosax SNES", evosax("SNES", SIZE)),
     Entry("des", "evosax DiscoveredES", evosax("DiscoveredES", 16)),
+    Entry("lm_ma_es", "evosax LM_MA_ES", evosax("LM_MA_ES", SIZE)),
+    Entry("cr_fm_nes", "evosax CR_FM_NES", evosax("CR_FM_NES", SIZE)),
 ]

@@ -1,6 +1,10 @@
-"""Serves pymoo's SPEA2 on DTLZ2. Like spea2.evo, it neither normalises nor looks for duplicates."""
+"""Serves pymoo's SPEA2 and SMS-EMOA on DTLZ2.
+
+Like evoc's, they do not look for duplicates. Beside the plain spea2.evo, SPEA2 does not normalise.
+"""
 
 from agreement import largest_difference, saved_values
+from pymoo.algorithms.moo.sms import SMSEMOA
 from pymoo.algorithms.moo.spea2 import SPEA2, SPEA2Survival
 from pymoo.core.termination import NoTermination
 from pymoo.indicators.igd import IGD
@@ -9,8 +13,9 @@ from pymoo.util.ref_dirs import get_reference_directions
 from serving import Work, serve
 
 
-class Spea2:
+class Method:
     def __init__(self, work: Work) -> None:
+        self.program = work.algorithm
         self.saved = saved_values(work)
         self.size, genes = self.saved["s.x"].shape
         self.problem = get_problem("dtlz2", n_var=genes, n_obj=3)
@@ -18,8 +23,11 @@ class Spea2:
         self.igd = IGD(self.problem.pareto_front(directions))
 
     def start(self) -> None:
-        survival = SPEA2Survival(normalize=False)
-        self.algorithm = SPEA2(self.size, survival=survival, eliminate_duplicates=False)
+        if self.program == "sms_emoa":
+            self.algorithm = SMSEMOA(self.size, eliminate_duplicates=False)
+        else:
+            survival = SPEA2Survival(normalize=self.program != "spea2")
+            self.algorithm = SPEA2(self.size, survival=survival, eliminate_duplicates=False)
         self.algorithm.setup(self.problem, seed=0, termination=NoTermination())
         self.algorithm.next()
 
@@ -37,4 +45,4 @@ class Spea2:
 
 
 if __name__ == "__main__":
-    serve(lambda work: {"": Spea2(work)})
+    serve(lambda work: {"": Method(work)})
