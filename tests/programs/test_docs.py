@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from support import C_COMPILER, ROOT, code_blocks, evoc, tool
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The steps of research.md build on each other, so test_how_to.py takes them.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/research.md"})]
 EXAMPLES = {
     f"{page.name}-{number}": block
     for page in PAGES
