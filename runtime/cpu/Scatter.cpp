@@ -72,7 +72,7 @@ EVOC_VECTORS void addToCells(const ScatterCall &call, uint32_t firstCell, uint32
       for (size_t offset = 0; offset < fetchedBytes; offset += lineBytes)
         __builtin_prefetch(later + offset);
       updateRow<Real, ScatterCodes::Add>(totals + call.indices[0][own[i]] * width,
-                                          updates + own[i] * width, width);
+                                         updates + own[i] * width, width);
     }
   }
 }
