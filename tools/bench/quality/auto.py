@@ -36,8 +36,8 @@ def constrained_run(solver: str, suite: str, number: int, seed: int) -> bool:
     error = "where(s.best_violation == 0, s.best_fitness - g.best_known, inf)"
     declarations = f"const g = problems.cec2006({number})\nconst f = g.f"
     search = compiled(measuring(declarations, "g.lower, g.upper", error, constrained.TOLERANCE))
-    variables = constrained.compiled(constrained.FACTS, number).start().states["lower"].size
-    return final_error(search, 10_000 * variables, seed) <= constrained.TOLERANCE
+    budget = constrained.Counted(number, 10_000).budget
+    return final_error(search, budget, seed) <= constrained.TOLERANCE
 
 
 def vessel_run(suite: str, seed: int) -> bool:

@@ -2,7 +2,7 @@
 
 A run is solved once it has evaluated a feasible point within 1e-4 of the best known fitness, where
 equalities hold within 1e-4. Each point counts once, whether the fitness, the constraints or both
-were asked for. All solvers but `epsilon_de` need pymoo, and take the problems from it.
+were asked for. All solvers get the library's problems, and ISRES needs pymoo.
 """
 
 import argparse
@@ -24,11 +24,18 @@ sys.path.insert(0, str(BUILD / "python"))
 import pyevoc  # noqa: E402
 
 TOLERANCE = 1e-4
-FACTS = """import problems
+# It asks for a point, and gives that point's values with its next question.
+SCORER = """import problems, search
 const NUMBER = 1
 const g = problems.cec2006(NUMBER)
-state lower = g.lower
+extern objective next_point(values: [m]) -> real[g.lower.size]
+fn scored(x) = search.evaluate_each(g.f, reshape(x, [1, -1]))
+fn row(p) = concat(p.fitness, p.values[0])
+state bounds = [g.lower, g.upper]
 state best_known = g.best_known
+state is_equality = scored(g.lower).most[0] > 0
+state values = row(scored(g.lower))
+generation { values = row(scored(next_point(values))) }
 """
 SEARCH = f"""import epsilon_de, problems
 const NUMBER = 1
@@ -49,18 +56,19 @@ class OverError(Exception):
 
 
 class Counted:
-    """One of pymoo's problems. It gives columns of the fitness, inequalities and equalities."""
+    """One of the problems. It gives columns of the fitness, inequalities and equalities."""
 
-    def __init__(self, number: int, best_known: float, budget: int) -> None:
-        self.problem = importlib.import_module("pymoo.problems").get_problem(f"g{number}")
-        # pymoo relaxes G11's equality to an inequality.
-        self.inequalities = self.problem.n_ieq_constr - (number == 11)
-        self.equalities = self.problem.n_eq_constr + (number == 11)
-        self.bounds = optimize.Bounds(self.problem.xl, self.problem.xu)
-        self.is_solved = False
-        self._target, self._budget = best_known + TOLERANCE, budget
+    def __init__(self, number: int, per_variable: int) -> None:
+        self._scorer = compiled(SCORER, number).start(threads=1, history=False)
+        facts = self._scorer.states
+        self.equalities = int(facts["is_equality"].sum())
+        self.inequalities = facts["is_equality"].size - self.equalities
+        self.bounds = optimize.Bounds(*facts["bounds"])
+        self.budget, self.is_solved = per_variable * self.bounds.lb.size, False
+        self._target = float(facts["best_known"]) + TOLERANCE
         self._known: dict[bytes, Any] = {}
         self._least, self._most = self.ranges(TOLERANCE)
+        self._scorer.ask()
 
     def __call__(self, x: Any) -> Any:
         if x.ndim == 1:
@@ -68,19 +76,20 @@ class Counted:
                 self._evaluate(x[None])
             return self._known[x.tobytes()]
         if new := [row for row in x if row.tobytes() not in self._known]:
-            self._evaluate(np.array(new[: self._budget - len(self._known)]))
+            self._evaluate(np.array(new[: self.budget - len(self._known)]))
         return np.array([self._known[row.tobytes()] for row in x])
 
     def ranges(self, tolerance: float) -> tuple[Any, Any]:
         counts = [self.inequalities, self.equalities]
         return np.repeat([-np.inf, -tolerance], counts), np.repeat([0, tolerance], counts)
 
+    def _values(self, x: Any) -> Any:
+        self._scorer.tell(x[None])
+        return np.asarray(self._scorer.ask())[0]
+
     def _evaluate(self, rows: Any) -> None:
-        is_last = len(self._known) + len(rows) >= self._budget
-        out: dict[str, Any] = {}
-        self.problem._evaluate(rows, out)
-        parts = [out[name] for name in "FGH" if name in out]
-        values = np.column_stack([np.transpose(p) if isinstance(p, list) else p for p in parts])
+        is_last = len(self._known) + len(rows) >= self.budget
+        values = np.array([self._values(row) for row in rows])
         self._known.update(zip((row.tobytes() for row in rows), values, strict=True))
         if (low := values[values[:, 0] <= self._target, 1:]).size:
             self.is_solved = bool(((low >= self._least) & (low <= self._most)).all(axis=1).any())
@@ -88,31 +97,31 @@ class Counted:
             raise OverError
 
 
-def with_scipy(g: Counted, seed: int, budget: int) -> None:
+def with_scipy(g: Counted, seed: int) -> None:
     limits = optimize.NonlinearConstraint(lambda x: g(x)[1:], *g.ranges(TOLERANCE))
     # Its polish refuses values that are not finite.
     with contextlib.suppress(ValueError):
         optimize.differential_evolution(lambda x: g(x)[0], g.bounds, constraints=limits, rng=seed)
 
 
-def with_isres(g: Counted, seed: int, budget: int) -> None:
+def with_isres(g: Counted, seed: int) -> None:
     def evaluate(self: object, x: Any, out: dict[str, Any]) -> None:
         out["F"], out["G"], out["H"] = np.split(g(x), [1, 1 + g.inequalities], axis=1)
 
     base = importlib.import_module("pymoo.core.problem").Problem
     problem = type("Problem", (base,), {"_evaluate": evaluate})(
-        g.problem.n_var, 1, g.inequalities, g.equalities, g.problem.xl, g.problem.xu
+        g.bounds.lb.size, 1, g.inequalities, g.equalities, g.bounds.lb, g.bounds.ub
     )
     method = importlib.import_module("pymoo.algorithms.soo.nonconvex.isres").ISRES()
     importlib.import_module("pymoo.optimize").minimize(
-        problem, method, ("n_eval", budget), seed=seed
+        problem, method, ("n_eval", g.budget), seed=seed
     )
 
 
-def with_minimize(g: Counted, seed: int, budget: int) -> None:
+def with_minimize(g: Counted, seed: int) -> None:
     """It is given the equalities as they are, so it cannot gain from their tolerance."""
     limits = optimize.NonlinearConstraint(lambda x: g(x)[:, 1:], *g.ranges(0))
-    given: dict[str, Any] = {"constraints": limits, "vectorized": True, "evaluations": budget}
+    given: dict[str, Any] = {"constraints": limits, "vectorized": True, "evaluations": g.budget}
     pyevoc.minimize(lambda x: g(x)[:, 0], g.bounds, seed=seed, threads=1, **given)
 
 
@@ -120,16 +129,14 @@ COUNTED = {"isres": with_isres, "scipy": with_scipy, "minimize": with_minimize}
 
 
 def is_solved(solver: str, number: int, seed: int, per_variable: int) -> bool:
-    facts = compiled(FACTS, number).start().states
-    budget = per_variable * facts["lower"].size
+    g = Counted(number, per_variable)
     if solver == "epsilon_de":
         program = compiled(SEARCH, number)
-        run = program.run(evaluations=budget, seed=seed, threads=1, history=False)
-        return run.stopped_by == "stop" and run.evaluations <= budget
-    g = Counted(number, float(facts["best_known"]), budget)
+        run = program.run(evaluations=g.budget, seed=seed, threads=1, history=False)
+        return run.stopped_by == "stop" and run.evaluations <= g.budget
     with contextlib.suppress(OverError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        COUNTED[solver](g, seed, budget)
+        COUNTED[solver](g, seed)
     return g.is_solved
 
 
